@@ -1,0 +1,42 @@
+"""Who works on a project, and on which engines."""
+
+from pathlib import PurePath
+
+from attrs import frozen
+
+AUDITOR = "auditor"
+USER = "user"
+AUTODEV = "autodev"
+RESERVED_NAMES = (AUDITOR, USER, AUTODEV)
+
+
+@frozen
+class Price:
+    """Dollars per million tokens."""
+
+    input: float
+    output: float
+
+
+@frozen
+class EngineSpec:
+    """A provider with a model and an effort."""
+
+    provider: str
+    model: str | None = None
+    effort: str | None = None
+    command: tuple[str, ...] = ()
+    overage: bool = False
+    price: Price | None = None
+
+    @property
+    def label(self) -> str:
+        detail = self.model or (self.command and PurePath(self.command[0]).name)
+        return f"{self.provider}:{detail}" if detail else self.provider
+
+
+@frozen
+class Teammate:
+    name: str
+    chain: tuple[EngineSpec, ...]
+    role: str = ""

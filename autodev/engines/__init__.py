@@ -1,0 +1,1 @@
+"""Engines: what can take a turn, and when."""

@@ -1,0 +1,1 @@
+"""A run: its board, its participants, its train and its audit."""

@@ -1,0 +1,139 @@
+"""The port through which a run reaches files: a private clone, with a worktree per seat."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Protocol
+
+from attrs import field, frozen
+
+
+@frozen
+class Snapshot:
+    """The user's checkout as it stood when the run began."""
+
+    commit: str
+    uncommitted: tuple[str, ...] = ()
+    """Changed and untracked files that are in it."""
+    left_behind: tuple[str, ...] = ()
+    """`.env*` files that are neither in it nor copied to the worktrees."""
+
+
+@frozen
+class Tooling:
+    """How commands are run in a worktree."""
+
+    env: Mapping[str, str] = field(repr=False)
+    setup_command: str | None
+    verify_command: str | None
+    timeout_s: float
+
+
+@frozen
+class Check:
+    """What a set-up or check command came to, with the end of its output."""
+
+    command: str
+    passed: bool
+    output: str = ""
+
+
+@frozen
+class Seat:
+    """A place to work. The slot numbers it among the run's worktrees; the train has 0."""
+
+    name: str
+    slot: int
+
+
+@frozen(kw_only=True)
+class Worktree:
+    path: Path
+    env: Mapping[str, str] = field(repr=False)
+    git_dir: Path
+    pid_file: Path
+    conflicts: tuple[str, ...] = ()
+    """Files where the seat's unlanded work clashed with the tip, and markers now stand."""
+    failed_setup: Check | None = None
+
+
+@frozen
+class Conflict:
+    files: tuple[str, ...]
+
+
+@frozen
+class Changes:
+    diff: str
+    """Cut to a size that fits a prompt."""
+    files: Mapping[str, str]
+    """Every changed path: `added`, `changed` or `deleted`."""
+
+
+@frozen
+class Advice:
+    """Commands that the project's files suggest."""
+
+    setup_command: str | None = None
+    verify_command: str | None = None
+
+
+class Repository(Protocol):
+    """One run's private clone. Every method is harmless when repeated after a crash."""
+
+    async def snapshot(self) -> Snapshot:
+        """Make the clone."""
+
+    async def advise(self) -> Advice: ...
+
+    async def prepare(self, seat: Seat, tip: str, landed: str | None, tooling: Tooling) -> Worktree:
+        """Make the seat's worktree hold the tip plus whatever of its own work has not landed.
+
+        `landed` is the seat's last car to land, as `capture` returned it.
+        """
+
+    async def capture(self, seat: Seat, tip: str, summary: str) -> str | None:
+        """Commit the seat's unlanded work as one car, if there is any."""
+
+    async def merge(self, car: str, tip: str) -> str | Conflict:
+        """The commit that would be the tip if the car landed; `tip` if it adds nothing."""
+
+    async def set_up(self, commit: str, tooling: Tooling) -> Check | None:
+        """Put the commit in the train's worktree, and run set-up there if it is due."""
+
+    async def check(self, commit: str, tooling: Tooling) -> Check | None:
+        """Set up and check the commit, once per tree and commands. None if no check is set."""
+
+    async def forget_failures(self) -> None:
+        """Let failed checks run again: the user may have mended their surroundings."""
+
+    async def publish(self, tip: str, branch: str) -> None:
+        """Fast-forward the branch in the user's repository, or raise `AutoDevError`."""
+
+    async def changes(self, base: str, tip: str) -> Changes: ...
+
+    async def diff(self, base: str, tip: str) -> bytes:
+        """The whole patch, binary files included."""
+
+    async def apply(self, base: str, tip: str) -> tuple[str, ...]:
+        """Change the user's files, all or none, and name them. Their index stays as it is."""
+
+    async def replay(self, base: str, tip: str, branch: str) -> int:
+        """Put the cars on the user's HEAD as a new branch, and count them."""
+
+    async def unlanded(self, tip: str, landed: Mapping[str, str | None]) -> dict[str, Path]:
+        """The worktrees of those of the named seats that hold work which has not landed."""
+
+    async def remove_worktrees(self, keep: tuple[str, ...] = ()) -> int:
+        """Remove all but the named seats' worktrees, and count them. The clone stays."""
+
+    async def discard(self) -> None:
+        """Remove the whole folder: the run was never begun."""
+
+
+class Repositories(Protocol):
+    async def root(self, path: Path) -> Path:
+        """The top of the checkout that holds `path`, or `BadInput`."""
+
+    async def branches(self, project: Path) -> frozenset[str]: ...
+
+    def open(self, project: Path, folder: Path) -> Repository: ...

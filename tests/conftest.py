@@ -1,0 +1,65 @@
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+GIT_FOLDER = str(Path(shutil.which("git")).parent)
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture(autouse=True)
+def env(tmp_path, monkeypatch):
+    """An environment built from nothing. It is this process's too, so nothing real can leak."""
+    for folder in ("user", "bin", "tmp"):
+        (tmp_path / folder).mkdir()
+    built = {
+        "HOME": str(tmp_path / "user"),
+        "TMPDIR": str(tmp_path / "tmp"),
+        "AUTODEV_HOME": str(tmp_path / "home"),
+        "PATH": os.pathsep.join([str(tmp_path / "bin"), "/usr/bin", "/bin", GIT_FOLDER]),
+        "LANG": "C.UTF-8",
+        "TZ": "UTC",
+        "GIT_CONFIG_NOSYSTEM": "1",
+    }
+    for name in os.environ.keys() - {"PYTEST_CURRENT_TEST"}:
+        monkeypatch.delenv(name)
+    for name, value in built.items():
+        monkeypatch.setenv(name, value)
+    return built
+
+
+@pytest.fixture
+def git(env):
+    """Run git as the user would, and return what it printed."""
+
+    def run(cwd, *args):
+        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+        done = subprocess.run(
+            ["git", *identity, *args], cwd=cwd, env=env, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
+    return run
+
+
+@pytest.fixture
+def project(tmp_path, git):
+    """A repository with one commit, at a path that would trip careless quoting."""
+    path = tmp_path / "my 專案"
+    path.mkdir()
+    git(path, "init", "-q", "-b", "main")
+    (path / "README.md").write_text("hello\n")
+    git(path, "add", ".")
+    git(path, "commit", "-qm", "Begin")
+    return path
