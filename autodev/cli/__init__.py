@@ -1,0 +1,53 @@
+"""The `autodev` command. Each subcommand is imported only when it runs."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from autodev.cli.terminal import fail
+from autodev.errors import AutoDevError, BadInput
+
+_MODULES = {
+    "start": "start",
+    "status": "status",
+    "log": "status",
+    "say": "steer",
+    "pause": "steer",
+    "stop": "steer",
+    "diff": "review",
+    "apply": "review",
+    "clean": "review",
+    "config": "config",
+    "team": "team",
+    "doctor": "doctor",
+    "server": "server",
+    "tool": "tool",
+    "demo": "demo",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        command: click.Command = getattr(
+            import_module(f"{__name__}.{_MODULES[cmd_name]}"), cmd_name
+        )
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except AutoDevError as error:
+            fail(str(error))
+            ctx.exit(2 if isinstance(error, BadInput) else 1)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="autodev-actors")
+def main() -> None:
+    """Give a team of coding agents a goal, and get back a checked, audited branch."""

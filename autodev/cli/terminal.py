@@ -1,0 +1,38 @@
+"""Printing and asking. Everything passes through `plain`, so nobody's text steers the terminal."""
+
+import json
+import sys
+from collections.abc import Sequence
+
+import click
+
+from autodev.text import plain
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def show(text: str = "", *, color: str | None = None, bold: bool = False) -> None:
+    click.secho(plain(text), fg=color, bold=bold or None)
+
+
+def show_json(value: object) -> None:
+    click.echo(json.dumps(value))
+
+
+def show_table(rows: Sequence[Sequence[str]], *, indent: str = "") -> None:
+    cells = [[" ".join(plain(cell).split("\n")) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        show(indent + "  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def warn(text: str) -> None:
+    click.secho(f"Warning: {plain(text)}", fg="yellow", err=True)
+
+
+def fail(text: str) -> None:
+    click.secho(f"Error: {plain(text)}", fg="red", err=True)
+
+
+def can_ask() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
