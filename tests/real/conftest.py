@@ -1,0 +1,92 @@
+"""The real agent CLIs, cut off from the network and pointed at a scripted model API."""
+
+import contextlib
+import os
+import shutil
+import socket
+from pathlib import Path
+
+import pytest
+from aiohttp import web
+from anyio.from_thread import start_blocking_portal
+from attrs import frozen
+
+from tests.real.model_server import ModelServer
+
+CLI_FOLDER = Path(__file__).parents[2] / ".agent-clis" / "node_modules" / ".bin"
+NODE = shutil.which("node")
+
+CODEX_CONFIG = """\
+model_provider = "mock"
+check_for_update_on_startup = false
+analytics.enabled = false
+feedback.enabled = false
+features = {{ plugins = false, apps = false }}
+
+[model_providers.mock]
+name = "mock"
+base_url = "{url}/v1"
+env_key = "MOCK_KEY"
+wire_api = "responses"
+"""
+
+
+@frozen
+class ModelApi:
+    url: str
+    requests: list
+    """Every request so far, with its `body` and the `step` that answered it."""
+    env: dict
+    """All that a CLI, or a host that starts one, needs to use this API."""
+
+
+@pytest.fixture(autouse=True)
+def offline_with_the_clis():
+    interfaces = [name for _, name in socket.if_nameindex()]
+    assert interfaces == ["lo"], f"{interfaces} could reach a network: use `make test-real`"
+    for cli in ("claude", "codex"):
+        assert (CLI_FOLDER / cli).exists(), f"{cli} is not installed: use `make test-real`"
+    assert NODE, "node is not installed"
+
+
+@pytest.fixture
+def model_api(env):
+    """`await model_api(script)` starts the API. Codex's config points at the latest one.
+
+    It has a thread of its own, so a test may block on a command that talks to it.
+    """
+
+    async def start(script):
+        server = ModelServer(script)
+        url = running.enter_context(portal.wrap_async_context_manager(_serving(server)))
+        config = Path(env["HOME"], ".codex", "config.toml")
+        config.parent.mkdir(exist_ok=True)
+        config.write_text(CODEX_CONFIG.format(url=url))
+        return ModelApi(url, server.requests, env | _cli_variables(url, env["PATH"]))
+
+    with start_blocking_portal() as portal, contextlib.ExitStack() as running:
+        yield start
+
+
+@contextlib.asynccontextmanager
+async def _serving(server):
+    runner = web.AppRunner(server.app(), handler_cancellation=True, shutdown_timeout=0.1)
+    await runner.setup()
+    try:
+        await web.TCPSite(runner, "127.0.0.1", 0).start()
+        yield f"http://127.0.0.1:{runner.addresses[0][1]}"
+    finally:
+        await runner.cleanup()
+
+
+def _cli_variables(url, path):
+    return {
+        "PATH": os.pathsep.join([str(CLI_FOLDER), path, str(Path(NODE).parent)]),
+        "ANTHROPIC_BASE_URL": url,
+        "CLAUDE_CODE_OAUTH_TOKEN": "dummy",  # with an API key, a usage limit is a plain 429
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "DISABLE_AUTOUPDATER": "1",
+        "DISABLE_ERROR_REPORTING": "1",
+        "DISABLE_TELEMETRY": "1",
+        "MOCK_KEY": "dummy",
+    }
