@@ -1,0 +1,137 @@
+"""A bounded queue with a policy and a shelf.
+
+The policy judges a message when its turn comes, not when it is sent. Otherwise a message that
+was queued behind a change of policy would slip through under the old one.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Iterable
+from typing import Any, Generic, TypeVar
+
+from attrs import define, frozen
+
+from actors.errors import Died, Rejected
+from actors.policy import Deliver, Policy, Reject, Shelve, Verdict
+from actors.timers import Handle
+
+M = TypeVar("M")
+
+FULL = "the mailbox is full"
+_DELIVER = Deliver()
+
+
+@frozen
+class DeadLetter:
+    """A message that will never be handled, and whose sender was not waiting to hear so."""
+
+    to: str
+    message: object
+    why: str
+
+
+class Reply(asyncio.Future[Any]):
+    """The way back to an asker. Only the first use counts, and only while the asker waits."""
+
+    def send(self, value: object) -> None:
+        if not self.done():
+            self.set_result(value)
+
+    def fail(self, error: Exception) -> None:
+        if not self.done():
+            self.set_exception(error)
+
+
+@define
+class Envelope(Generic[M]):
+    message: M
+    reply: Reply | None = None
+    origin: Handle | None = None
+    """The timer or job that sent it: cancelling that withdraws the message."""
+    was_shelved: bool = False
+
+
+class Mailbox(Generic[M]):
+    """What an actor sees of it: `set_policy`, `shelved`, `unshelve` and `refill`."""
+
+    def __init__(
+        self, name: str, capacity: int, on_dead_letter: Callable[[DeadLetter], None]
+    ) -> None:
+        self.name = name
+        self._capacity = capacity
+        self._on_dead_letter = on_dead_letter
+        self._policy: Policy[M] | None = None
+        self._queue: deque[Envelope[M]] = deque()
+        self._shelf: list[Envelope[M]] = []
+        self._arrival: asyncio.Future[None] | None = None
+        self._closed = False
+
+    def set_policy(self, policy: Policy[M] | None) -> None:
+        """Offer the shelf again, oldest first and ahead of newer messages. None delivers all."""
+        self._policy = policy
+        if self._shelf:
+            self._queue.extendleft(reversed(self._shelf))
+            self._shelf.clear()
+            self._wake()
+
+    @property
+    def shelved(self) -> tuple[M, ...]:
+        return tuple(envelope.message for envelope in self._shelf)
+
+    def unshelve(self, wanted: Callable[[M], bool], answer: object = None) -> M | None:
+        """Take the oldest wanted message off the shelf. Its asker, if any, gets `answer`."""
+        for place, envelope in enumerate(self._shelf):
+            if wanted(envelope.message):
+                del self._shelf[place]
+                if envelope.reply:
+                    envelope.reply.send(answer)
+                return envelope.message
+        return None
+
+    def refill(self, messages: Iterable[M]) -> None:
+        """Offer messages from before a restart, ahead of all others."""
+        self._shelf[:0] = [Envelope(message, was_shelved=True) for message in messages]
+        self.set_policy(self._policy)
+
+    # The rest is for refs and cells.
+
+    def _put(self, envelope: Envelope[M]) -> None:
+        if self._closed:
+            self._bounce(envelope, Died(f"{self.name} has stopped"))
+        elif len(self._queue) >= self._capacity and envelope.origin is None:
+            self._bounce(envelope, Rejected(FULL))
+        else:
+            self._queue.append(envelope)
+            if self._arrival:
+                self._wake()
+
+    async def _next_arrival(self) -> None:
+        self._arrival = asyncio.get_running_loop().create_future()
+        await self._arrival
+
+    def _judge(self, envelope: Envelope[M]) -> Verdict:
+        verdict = self._policy(envelope.message) if self._policy else _DELIVER
+        if isinstance(verdict, Shelve):
+            if len(self._shelf) >= self._capacity:
+                return Reject(FULL)
+            self._shelf.append(Envelope(envelope.message, envelope.reply, envelope.origin, True))
+        return verdict
+
+    def _bounce(self, envelope: Envelope[M], error: Exception) -> None:
+        if envelope.reply:
+            envelope.reply.fail(error)
+        else:
+            self._on_dead_letter(DeadLetter(self.name, envelope.message, str(error)))
+
+    def _close(self) -> None:
+        self._closed = True
+        self.set_policy(None)
+        while self._queue:
+            envelope = self._queue.popleft()
+            if envelope.origin is None:
+                self._put(envelope)
+
+    def _wake(self) -> None:
+        arrival, self._arrival = self._arrival, None
+        if arrival and not arrival.done():
+            arrival.set_result(None)

@@ -1,0 +1,69 @@
+"""How an actor is reached."""
+
+from typing import TYPE_CHECKING, Any, Generic, Protocol, Self, TypeVar, cast
+
+from actors.errors import Unanswered
+from actors.mailbox import Envelope, Reply
+
+if TYPE_CHECKING:
+    from actors.cell import Cell
+
+R = TypeVar("R")
+R_co = TypeVar("R_co", covariant=True)
+M_co = TypeVar("M_co", covariant=True)
+M_contra = TypeVar("M_contra", contravariant=True)
+
+
+class Question(Generic[R_co]):
+    """A message that is answered with an `R`."""
+
+    __slots__ = ()
+
+    if TYPE_CHECKING:
+
+        def _as_message(self) -> Self: ...
+        def _answer(self) -> R_co: ...
+
+
+class _Askable(Protocol[M_co, R_co]):
+    """Stands for "both an M and a Question[R]", which typing cannot say directly."""
+
+    def _as_message(self) -> M_co: ...
+    def _answer(self) -> R_co: ...
+
+
+class Ref(Generic[M_contra]):
+    """An actor's address. It stays good across the actor's restarts."""
+
+    __slots__ = ("_cell", "_put")
+
+    def __init__(self, cell: "Cell[Any]") -> None:
+        self._cell = cell
+        self._put = cell.mailbox._put
+
+    def __repr__(self) -> str:
+        return f"<Ref {self._cell.mailbox.name}>"
+
+    def tell(self, message: M_contra) -> None:
+        """Send at most once, in order, without waiting. What cannot arrive is a dead letter."""
+        self._put(Envelope(message))
+
+    async def ask(self, question: _Askable[M_contra, R], *, timeout_s: float = 30) -> R:
+        """Send and wait for the answer. A rejection or a death fails at once."""
+        reply = Reply()
+        deadlines = self._cell.world.deadlines
+        deadlines.add(reply, timeout_s)
+        try:
+            self._put(Envelope(question, reply))
+            return cast(R, await reply)
+        except deadlines.Passed:
+            raise Unanswered(f"{self!r} did not answer within {timeout_s:g} s") from None
+        finally:
+            deadlines.remove(reply)
+
+    async def stop(self) -> None:
+        """Stop the actor and its children, youngest first, and wait until they are gone."""
+        await self._cell.stop()
+
+    async def wait_stopped(self) -> None:
+        await self._cell.gone.wait()

@@ -1,0 +1,108 @@
+"""Two kinds of time.
+
+The event loop's clock stops while a laptop sleeps. That suits timeouts, which should count only
+time awake. A moment on the calendar needs the wall clock, which nothing can sleep on, so one
+shared timer reads it again at short intervals for as long as any such moment is pending.
+"""
+
+import asyncio
+import math
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any
+
+Clock = Callable[[], datetime]
+
+WALL_CLOCK_POLL_S = 30
+
+
+def system_clock() -> datetime:
+    return datetime.now(UTC)
+
+
+class Handle:
+    """A timer or a job. Once it is cancelled, its message is not delivered, even if queued."""
+
+    def __init__(self, outstanding: dict["Handle", None]) -> None:
+        self.cancelled = False
+        self._undo: Callable[[], object] = lambda: None
+        self._outstanding = outstanding
+        outstanding[self] = None
+
+    def cancel(self) -> None:
+        self.cancelled = True
+        self._undo()
+        self._release()
+
+    def _release(self) -> None:
+        self._outstanding.pop(self, None)
+
+
+class Alarms:
+    """Callbacks at wall-clock moments."""
+
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
+        self._pending: dict[Callable[[], None], datetime] = {}
+        self._timer: asyncio.TimerHandle | None = None
+
+    def add(self, ring: Callable[[], None], when: datetime) -> Callable[[], None]:
+        """Returns what takes it back."""
+        self._pending[ring] = when
+        self._check()
+        return lambda: self._remove(ring)
+
+    def _remove(self, ring: Callable[[], None]) -> None:
+        if self._pending.pop(ring, None) and not self._pending:
+            self._check()
+
+    def _check(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None
+        now = self._clock()
+        while self._pending:
+            ring = min(self._pending, key=self._pending.__getitem__)
+            left_s = (self._pending[ring] - now).total_seconds()
+            if left_s > 0:
+                loop = asyncio.get_running_loop()
+                self._timer = loop.call_later(min(left_s, WALL_CLOCK_POLL_S), self._check)
+                return
+            del self._pending[ring]
+            ring()
+
+
+class Deadlines:
+    """Fails futures that are late. Nearly all are in time, so they share one timer."""
+
+    class Passed(Exception):
+        pass
+
+    def __init__(self) -> None:
+        self._pending: dict[asyncio.Future[Any], float] = {}
+        self._timer: asyncio.TimerHandle | None = None
+        self._next = math.inf
+
+    def add(self, future: asyncio.Future[Any], timeout_s: float) -> None:
+        deadline = self._pending[future] = future.get_loop().time() + timeout_s
+        if deadline < self._next:
+            self._arm(deadline)
+
+    def remove(self, future: asyncio.Future[Any]) -> None:
+        del self._pending[future]
+
+    def close(self) -> None:
+        self._arm(math.inf)
+
+    def _arm(self, deadline: float) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._next = deadline
+        if deadline < math.inf:
+            self._timer = asyncio.get_running_loop().call_at(deadline, self._expire)
+
+    def _expire(self) -> None:
+        for future, deadline in self._pending.items():
+            if deadline <= self._next and not future.done():
+                future.set_exception(self.Passed())
+        self._arm(min((d for d in self._pending.values() if d > self._next), default=math.inf))
