@@ -30,7 +30,10 @@ class Actor(Generic[M]):
     """
 
     refusals: ClassVar[tuple[type[Exception], ...]] = ()
-    """Exceptions that are an answer: `receive` raises them to the asker, and does not crash."""
+    """Exceptions that are an answer: `receive` raises them to the asker, and does not crash.
+
+    A message that was told has no asker, so refusing it is a crash like any other.
+    """
 
     _life: "Life[M]"
 
@@ -45,7 +48,10 @@ class Actor(Generic[M]):
         """Runs last in each life, when its children and jobs have ended."""
 
     async def turned_away(self, message: M, verdict: Reject | Shelve) -> None:
-        """Hears of each rejection, before the sender does, and of each message's first shelving."""
+        """Hears of each rejection, before the sender does, and of each message's first shelving.
+
+        A message that found the queue full never arrived, and is not heard of.
+        """
 
     def child_failed(self, child: Ref[Any], error: Exception) -> None:
         """A child crashed too often and is gone. Raising, as here, crashes this actor too."""

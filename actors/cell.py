@@ -7,9 +7,10 @@ here children stop one by one, youngest first, and every task is still awaited b
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, assert_never
 
 import anyio
 from attrs import frozen
@@ -71,35 +72,43 @@ class Cell(Generic[M]):
         self.mailbox = mailbox
         self.ref: Ref[M] = Ref(self)
         self.gone = asyncio.Event()
+        self.stopping = False
+        self._siblings = siblings
         self._life: Life[M] | None = None
-        self._stopping = False
-        self._task = asyncio.create_task(
-            self._supervise(siblings, factory, restarts), name=mailbox.name
-        )
+        self._task = asyncio.create_task(self._supervise(factory, restarts), name=mailbox.name)
+        # Not a `finally`: a task that is cancelled before its first step never enters one.
+        self._task.add_done_callback(self._finish)
 
     async def stop(self) -> None:
-        self._stopping = True
+        self.stopping = True
         if self._life:
             self._life.scope.cancel()
         await self.gone.wait()
 
     async def _supervise(
-        self, siblings: Children, factory: Callable[[], Actor[M]], restarts: Restarts
-    ) -> None:
-        crashes: tuple[float, ...] | None = ()
-        error = None
-        try:
-            while not self._stopping and crashes is not None:
-                self._life = Life(self)
-                if error := await self._life.live(factory):
-                    log.error("%s crashed", self.mailbox.name, exc_info=error)
-                    crashes = restarts.after_crash(crashes, anyio.current_time())
-        finally:
-            self.mailbox._close()
-            del siblings.cells[self]
-            self.gone.set()
-        if error and not self._stopping:
-            siblings.on_failure(self.ref, error)
+        self, factory: Callable[[], Actor[M]], restarts: Restarts
+    ) -> Exception | None:
+        """Returns the crash that was one too many."""
+        crashes: tuple[float, ...] = ()
+        while not self.stopping:
+            self._life = Life(self)
+            error = await self._life.live(factory)
+            if error is None:
+                break
+            log.error("%s crashed", self.mailbox.name, exc_info=error)
+            recent = restarts.after_crash(crashes, anyio.current_time())
+            if recent is None:
+                return error
+            crashes = recent
+            await asyncio.sleep(0)  # a life can pass without once yielding to the loop
+        return None
+
+    def _finish(self, task: asyncio.Task[Exception | None]) -> None:
+        self.mailbox._close()
+        del self._siblings.cells[self]
+        self.gone.set()
+        if not task.cancelled() and (error := task.result()) and not self.stopping:
+            self._siblings.on_failure(self.ref, error)
 
 
 class Life(Generic[M]):
@@ -118,14 +127,12 @@ class Life(Generic[M]):
 
     async def live(self, factory: Callable[[], Actor[M]]) -> Exception | None:
         try:
-            with self.scope:
+            with self._crash_on_error(), self.scope:
                 self.cell.mailbox.set_policy(None)
                 self._actor = actor = factory()
                 actor._life = self
                 await actor.started()
                 await self._serve(actor)
-        except Exception as error:
-            self._error = self._error or error
         finally:
             await self._clean_up()
         return self._error
@@ -139,7 +146,7 @@ class Life(Generic[M]):
                 await mailbox._next_arrival()
                 continue
             envelope = queue.popleft()
-            if envelope.origin and envelope.origin.cancelled:
+            if envelope.withdrawn:
                 continue
             self._in_hand = envelope
             verdict = mailbox._judge(envelope)
@@ -149,10 +156,14 @@ class Life(Generic[M]):
                 await self._deliver(actor, envelope)
             elif isinstance(verdict, Reject):
                 await actor.turned_away(envelope.message, verdict)
-                mailbox._bounce(envelope, Rejected(verdict.why))
-            elif not envelope.was_shelved:
+                if not envelope.taken_reply:
+                    mailbox._bounce(envelope, Rejected(verdict.why))
+            elif isinstance(verdict, Shelve):
                 self._in_hand = None  # it is safe on the shelf, whatever happens now
-                await actor.turned_away(envelope.message, verdict)
+                if not envelope.was_shelved:
+                    await actor.turned_away(envelope.message, verdict)
+            else:
+                assert_never(verdict)
             self._in_hand = None
             handled += 1
             if handled % MESSAGES_PER_SLICE == 0:
@@ -166,15 +177,18 @@ class Life(Generic[M]):
                 raise
             envelope.reply.fail(refusal)
         else:
-            if envelope.reply:
+            if envelope.reply and not envelope.taken_reply:
                 envelope.reply.send(answer)
 
     def take_reply(self) -> Reply:
-        assert self._in_hand, "there is no message in hand"
-        reply, self._in_hand.reply = self._in_hand.reply or Reply(), None
-        self._owed[reply] = None
-        reply.add_done_callback(lambda _: self._owed.pop(reply))
-        return reply
+        envelope = self._in_hand
+        assert envelope, "there is no message in hand"
+        if not envelope.taken_reply:
+            envelope.taken_reply = envelope.reply or Reply()
+            if envelope.reply:
+                self._owed[envelope.reply] = None
+                envelope.reply.add_done_callback(self._owed.pop)
+        return envelope.taken_reply
 
     def set_timer(
         self, message: M, schedule: Callable[[Callable[[], None]], Callable[[], object]]
@@ -195,13 +209,10 @@ class Life(Generic[M]):
     async def _work(
         self, work: Callable[[], Awaitable[M | None]], handle: Handle, scope: anyio.CancelScope
     ) -> None:
-        try:
-            with scope:
-                if not handle.cancelled and (result := await work()) is not None:
-                    self.cell.mailbox._put(Envelope(result, None, handle))
-                    return
-        except Exception as error:
-            self._crash(error)
+        with self._crash_on_error(), scope:
+            if not handle.cancelled and (result := await work()) is not None:
+                self.cell.mailbox._put(Envelope(result, None, handle))
+                return
         handle._release()
 
     def _child_failed(self, child: Ref[Any], error: Exception) -> None:
@@ -211,29 +222,54 @@ class Life(Generic[M]):
         except Exception as escalated:
             self._crash(escalated)
 
+    @contextmanager
+    def _crash_on_error(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self._crash(error)
+        except asyncio.CancelledError as stray:
+            task = asyncio.current_task()
+            if task and task.cancelling():
+                raise
+            # Nobody cancelled this task. Left alone, it would end and no supervisor would know.
+            crash = RuntimeError("awaited something that was cancelled")
+            crash.__cause__ = stray
+            self._crash(crash)
+
     def _crash(self, error: Exception) -> None:
         self._error = self._error or error
         self.scope.cancel()
 
     async def _clean_up(self) -> None:
+        mailbox = self.cell.mailbox
         fate = f"crashed: {self._error!r}" if self._error else "has stopped"
-        death = Died(f"{self.cell.mailbox.name} {fate}")
-        if self._in_hand:
-            self.cell.mailbox._bounce(self._in_hand, death)
+        death = Died(f"{mailbox.name} {fate}")
+        if self._in_hand and not self._in_hand.answered:
+            mailbox._bounce(self._in_hand, death)
+        self._in_hand = None
         for reply in self._owed:
             reply.fail(death)
-        self._cancel_handles()
-        await self.children.stop()
-        if self._jobs:
-            await asyncio.wait(self._jobs, timeout=CLEAN_UP_DEADLINE_S)
+        if self.cell.stopping:
+            mailbox._close()  # now, so that no asker waits out the clean-up
+        await self._end_dependants()
         try:
-            with anyio.move_on_after(CLEAN_UP_DEADLINE_S):
+            with anyio.fail_after(CLEAN_UP_DEADLINE_S):
                 if self._actor:
                     await self._actor.stopped()
         except Exception:
-            log.exception("%s failed to clean up", self.cell.mailbox.name)
-        self._cancel_handles()
+            log.exception("%s failed to clean up", mailbox.name)
+        finally:
+            await self._end_dependants()  # `stopped` may have started more
 
-    def _cancel_handles(self) -> None:
+    async def _end_dependants(self) -> None:
         for handle in list(self._handles):
             handle.cancel()
+        await self.children.stop()
+        if self._jobs:
+            await asyncio.wait(self._jobs, timeout=CLEAN_UP_DEADLINE_S)
+        if late := [job for job in self._jobs if not job.done()]:
+            log.error("%s has a job that is slow to end", self.cell.mailbox.name)
+            for job in late:
+                job.cancel()  # unlike a scope's cancellation, this passes through shields
+            await asyncio.wait(late, timeout=CLEAN_UP_DEADLINE_S)

@@ -40,6 +40,7 @@ class Reply(asyncio.Future[Any]):
     def fail(self, error: Exception) -> None:
         if not self.done():
             self.set_exception(error)
+            self.exception()  # or asyncio logs it as never retrieved when nobody waits
 
 
 @define
@@ -49,6 +50,16 @@ class Envelope(Generic[M]):
     origin: Handle | None = None
     """The timer or job that sent it: cancelling that withdraws the message."""
     was_shelved: bool = False
+    taken_reply: Reply | None = None
+    """What `reply_later` gave out."""
+
+    @property
+    def withdrawn(self) -> bool:
+        return self.origin is not None and self.origin.cancelled
+
+    @property
+    def answered(self) -> bool:
+        return self.taken_reply is not None and self.taken_reply.done()
 
 
 class Mailbox(Generic[M]):
@@ -76,21 +87,37 @@ class Mailbox(Generic[M]):
 
     @property
     def shelved(self) -> tuple[M, ...]:
-        return tuple(envelope.message for envelope in self._shelf)
+        return tuple(envelope.message for envelope in self._shelf if not envelope.withdrawn)
 
     def unshelve(self, wanted: Callable[[M], bool], answer: object = None) -> M | None:
         """Take the oldest wanted message off the shelf. Its asker, if any, gets `answer`."""
         for place, envelope in enumerate(self._shelf):
-            if wanted(envelope.message):
+            if not envelope.withdrawn and wanted(envelope.message):
                 del self._shelf[place]
+                if envelope.origin:
+                    envelope.origin._release()
                 if envelope.reply:
                     envelope.reply.send(answer)
                 return envelope.message
         return None
 
     def refill(self, messages: Iterable[M]) -> None:
-        """Offer messages from before a restart, ahead of all others."""
-        self._shelf[:0] = [Envelope(message, was_shelved=True) for message in messages]
+        """Offer messages from before a restart, ahead of all others.
+
+        The shelf outlives a crash, so a message equal to one that survived is not added again.
+        """
+        survivors = [
+            envelope.message
+            for envelope in (*self._shelf, *self._queue)
+            if envelope.was_shelved and not envelope.withdrawn
+        ]
+        missing = []
+        for message in messages:
+            if message in survivors:
+                survivors.remove(message)
+            else:
+                missing.append(Envelope(message, was_shelved=True))
+        self._shelf[:0] = missing
         self.set_policy(self._policy)
 
     # The rest is for refs and cells.
@@ -113,12 +140,14 @@ class Mailbox(Generic[M]):
         verdict = self._policy(envelope.message) if self._policy else _DELIVER
         if isinstance(verdict, Shelve):
             if len(self._shelf) >= self._capacity:
+                self._shelf = [kept for kept in self._shelf if not kept.withdrawn]
+            if len(self._shelf) >= self._capacity:
                 return Reject(FULL)
             self._shelf.append(Envelope(envelope.message, envelope.reply, envelope.origin, True))
         return verdict
 
     def _bounce(self, envelope: Envelope[M], error: Exception) -> None:
-        if envelope.reply:
+        if envelope.reply and not envelope.reply.done():
             envelope.reply.fail(error)
         else:
             self._on_dead_letter(DeadLetter(self.name, envelope.message, str(error)))

@@ -1,5 +1,6 @@
 """How an actor is reached."""
 
+import asyncio
 from typing import TYPE_CHECKING, Any, Generic, Protocol, Self, TypeVar, cast
 
 from actors.errors import Unanswered
@@ -55,6 +56,8 @@ class Ref(Generic[M_contra]):
         deadlines.add(reply, timeout_s)
         try:
             self._put(Envelope(question, reply))
+            if reply.done():
+                await asyncio.sleep(0)  # or a sender that retries would never let the actor run
             return cast(R, await reply)
         except deadlines.Passed:
             raise Unanswered(f"{self!r} did not answer within {timeout_s:g} s") from None

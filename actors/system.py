@@ -1,5 +1,6 @@
 """The root of a tree of actors."""
 
+import asyncio
 from collections.abc import Callable
 from typing import Any, Self, TypeVar
 
@@ -31,9 +32,11 @@ class System:
         clock: Clock = system_clock,
         on_dead_letter: Callable[[DeadLetter], None] = _log_dead_letter,
     ) -> None:
-        self._world = World(clock, Alarms(clock), Deadlines(), on_dead_letter)
+        self._on_dead_letter = on_dead_letter
+        self._world = World(clock, Alarms(clock), Deadlines(), self._report)
         self._children = Children(self._world, self._child_failed)
         self._failure: Exception | None = None
+        self._ended = False
 
     def spawn(
         self,
@@ -43,17 +46,34 @@ class System:
         restarts: Restarts = DEFAULT_RESTARTS,
         capacity: int = DEFAULT_CAPACITY,
     ) -> Ref[M]:
+        if self._ended:
+            raise RuntimeError(f"cannot spawn {name}: the system has ended")
         return self._children.spawn(factory, name, restarts, capacity)
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        cancellation = None
         with anyio.CancelScope(shield=True):
-            await self._children.stop()
+            while self._children.cells:
+                try:
+                    await self._children.stop()
+                except asyncio.CancelledError as error:  # `Task.cancel` passes through shields
+                    cancellation = error
+        self._ended = True
         self._world.deadlines.close()
+        if cancellation:
+            raise cancellation
         if self._failure and kind is None:
             raise self._failure
+
+    def _report(self, letter: DeadLetter) -> None:
+        # This runs inside `tell` and in the middle of clean-up, and neither may fail.
+        try:
+            self._on_dead_letter(letter)
+        except Exception:
+            log.exception("on_dead_letter failed")
 
     def _child_failed(self, child: Ref[Any], error: Exception) -> None:
         self._failure = self._failure or error

@@ -17,7 +17,8 @@ __all__ = ["Stuck", "now", "run", "suspend"]
 T = TypeVar("T")
 
 START = datetime(2030, 1, 1, 22, tzinfo=UTC)
-MAX_HORIZON_S = 2**24  # past it a float cannot hold asyncio's nanosecond, and the loop spins
+END_OF_TIME_S = 2**24  # past it a float cannot hold asyncio's nanosecond, and the loop spins
+MAX_HORIZON_S = END_OF_TIME_S - 3600  # leaves time to clean up
 BUSY_ROUNDS_BEFORE_CREEP = 50_000
 CREEP_S = 0.01
 
@@ -61,7 +62,7 @@ class _Clock(selectors.SelectSelector):
     def __init__(self, horizon_s: float) -> None:
         super().__init__()
         self.time = 0.0
-        self._horizon_s = min(horizon_s, MAX_HORIZON_S)
+        self._horizon_s: float = min(horizon_s, MAX_HORIZON_S)
         self._busy_rounds = 0
 
     def select(self, timeout: float | None = None) -> list[Any]:
@@ -69,10 +70,11 @@ class _Clock(selectors.SelectSelector):
             raise Stuck("every task is waiting, and no timer is set")
         self._busy_rounds = 0 if timeout else self._busy_rounds + 1
         # Without the creep, a task that polls for something timed would spin for ever.
-        self.time += CREEP_S if self._busy_rounds > BUSY_ROUNDS_BEFORE_CREEP else timeout
-        if self.time > self._horizon_s:
-            self._horizon_s = MAX_HORIZON_S  # clean-up may need a little more time
-            raise Stuck(f"still running after {self.time:g} virtual seconds")
+        step_s = CREEP_S if self._busy_rounds > BUSY_ROUNDS_BEFORE_CREEP else timeout
+        if self.time + step_s > self._horizon_s:
+            horizon_s, self._horizon_s = self._horizon_s, END_OF_TIME_S
+            raise Stuck(f"not finished within {horizon_s:g} virtual seconds")
+        self.time += step_s
         return []
 
 

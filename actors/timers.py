@@ -48,7 +48,10 @@ class Alarms:
 
     def add(self, ring: Callable[[], None], when: datetime) -> Callable[[], None]:
         """Returns what takes it back."""
-        self._pending[ring] = when
+        if when.utcoffset() is None:
+            raise ValueError(f"{when} has no time zone")
+        # Within one zone, datetimes compare by their faces, which repeat when summer time ends.
+        self._pending[ring] = when.astimezone(UTC)
         self._check()
         return lambda: self._remove(ring)
 
