@@ -1,0 +1,92 @@
+"""Every setting: its kind, its default and the file that it belongs in."""
+
+import re
+from typing import Literal
+
+from attrs import frozen
+
+from autodev.config.settings import Settings
+from autodev.config.values import (
+    BOOLEAN,
+    COUNT,
+    DOLLARS,
+    MINUTES,
+    NAME,
+    SECRET_URL,
+    TEXT,
+    Kind,
+    choice,
+    describe,
+    nearest,
+)
+
+Scope = Literal["project", "machine"]
+
+
+@frozen
+class Key:
+    name: str
+    kind: Kind[object]
+    scope: Scope
+    default: object
+    field: str | None = None
+    """Its attribute of `Settings`. The machine's keys have none."""
+    inert: bool = False
+    """Accepted, stored and listed, but nothing acts on it."""
+
+    @property
+    def variable(self) -> str | None:
+        return None if "." in self.name else f"AUTODEV_{_snake_case(self.name).upper()}"
+
+
+def _snake_case(name: str) -> str:
+    return re.sub(r"\.|(?=[A-Z])", "_", name).lower()
+
+
+def _project(name: str, kind: Kind[object], *, inert: bool = False) -> Key:
+    field = _snake_case(name.removeprefix("capability."))
+    return Key(name, kind, "project", getattr(Settings(), field), field, inert)
+
+
+KEYS = {
+    key.name: key
+    for key in (
+        _project("provider", choice("claude", "codex", "gemini")),
+        _project("model", TEXT),
+        _project("effort", TEXT),
+        _project("autocompact", TEXT),
+        _project("claudeArgs", TEXT),
+        _project("codexArgs", TEXT),
+        _project("geminiArgs", TEXT, inert=True),
+        _project("maxIterations", COUNT),
+        _project("maxSpendUsd", DOLLARS),
+        _project("maxRuntimeMin", MINUTES),
+        _project("maxAcceptChecks", COUNT),
+        _project("maxWaitMin", MINUTES),
+        _project("waitRecheckMaxMin", MINUTES),
+        _project("turnTimeoutMin", MINUTES),
+        _project("maxParallel", COUNT, inert=True),
+        _project("setupCommand", TEXT),
+        _project("verifyCommand", TEXT),
+        _project("gateMode", choice("auto", "gated"), inert=True),
+        _project("checkpoints", BOOLEAN, inert=True),
+        _project("capability.computerUse.enabled", BOOLEAN, inert=True),
+        _project("capability.computerUse.headless", BOOLEAN, inert=True),
+        _project("capability.computerUse.profile", NAME, inert=True),
+        Key("notify.url", SECRET_URL, "machine", None, inert=True),
+        Key("notify.format", choice("ntfy", "json"), "machine", "ntfy", inert=True),
+        Key("suspendOnCompletion", BOOLEAN, "machine", False, inert=True),
+    )
+}
+
+VARIABLES = frozenset(key.variable for key in KEYS.values() if key.variable)
+
+
+def keys_under(name: str) -> list[str]:
+    """The keys of a block such as `notify`; none if the name is not a block's."""
+    return [key for key in KEYS if key.startswith(f"{name}.")]
+
+
+def no_such_key(name: str) -> str:
+    likely = [key for key in KEYS if f".{name}.".lower() in f".{key}.".lower()]
+    return f"{describe(name)} is not a setting; did you mean {nearest(name, likely or KEYS)}?"
