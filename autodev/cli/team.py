@@ -1,0 +1,164 @@
+"""`autodev team`: show and change who works on the project."""
+
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from autodev.checkout import checkout_root
+from autodev.cli.guard import only_the_user
+from autodev.cli.terminal import json_option, show, show_json, show_table
+from autodev.config import team_edit
+from autodev.config.participant import engine_fields
+from autodev.config.team import EngineSpec, Teammate
+from autodev.config.team_files import load_team
+from autodev.config.values import Unfit, choice, describe
+from autodev.errors import BadInput
+from autodev.text import one_line
+
+_PROVIDER = choice("claude", "codex", "command")
+
+_model_option = click.option("--model", help="Any model that the provider's CLI takes.")
+_effort_option = click.option("--effort", help="Such as low, medium, high, xhigh or max.")
+
+
+@click.group(invoke_without_command=True)
+@json_option
+@click.pass_context
+def team(context: click.Context, as_json: bool) -> None:
+    """Show the project's participants, the lead first, or change them."""
+    if context.invoked_subcommand:
+        return
+    teammates = load_team(_project())
+    if as_json:
+        show_json([_as_json(teammate) for teammate in teammates])
+    elif teammates:
+        rows = [(each.name, _chain(each.chain), one_line(each.role, 60)) for each in teammates]
+        show_table([("NAME", "ENGINES", "ROLE"), *rows])
+    else:
+        show("This project has no team, so one participant works alone.")
+        show("To make one, run `autodev team add NAME --provider claude`.")
+
+
+@team.command()
+@click.argument("name")
+@click.option("--provider", required=True, help=f"One of {_PROVIDER.expected}.")
+@_model_option
+@_effort_option
+@click.option("--role", help="What this participant is for; it goes into its prompt.")
+@click.option("--command", help='For the command provider: "program arguments".')
+def add(
+    name: str,
+    provider: str,
+    model: str | None,
+    effort: str | None,
+    role: str | None,
+    command: str | None,
+) -> None:
+    """Add a participant. The first one is the lead."""
+    only_the_user()
+    provider = _provider(provider)
+    fields = {"role": role, "provider": provider, "model": model, "effort": effort}
+    added = team_edit.add_participant(
+        _project(), name, fields | {"command": _command(provider, command)}
+    )
+    show(f"Added {added.name}, on {_chain(added.chain)}.")
+
+
+@team.command()
+@click.argument("name")
+@_model_option
+@_effort_option
+def pin(name: str, model: str | None, effort: str | None) -> None:
+    """Set the model or effort of a participant's first engine. An empty value clears it."""
+    only_the_user()
+    if model is None and effort is None:
+        raise BadInput("Say what to pin, with --model, --effort or both.")
+    _show_chain(team_edit.pin_engine(_project(), name, model=model, effort=effort))
+
+
+@team.command()
+@click.argument("name")
+@click.argument("engines", nargs=-1, metavar="[ENGINE]...")
+@click.option("--clear", is_flag=True, help="Leave only the first engine.")
+@json_option
+def failover(name: str, engines: tuple[str, ...], clear: bool, as_json: bool) -> None:
+    """Show or replace the engines that follow a participant's first.
+
+    An ENGINE is provider[:model[:effort]], such as codex, claude:opus or codex::high.
+    """
+    if engines and clear:
+        raise BadInput("Give either engines or --clear, not both.")
+    if engines or clear:
+        only_the_user()
+        teammate = team_edit.set_failover(_project(), name, [_engine(text) for text in engines])
+    else:
+        teammate = team_edit.load_participant(_project(), name)
+    if as_json:
+        show_json(_as_json(teammate)["failover"])
+    else:
+        _show_chain(teammate)
+
+
+@team.command()
+@click.argument("name")
+def remove(name: str) -> None:
+    """Remove a participant."""
+    only_the_user()
+    team_edit.remove_participant(_project(), name)
+    show(f"Removed {name}.")
+
+
+def _project() -> Path:
+    return checkout_root(Path.cwd())
+
+
+def _provider(text: str) -> str:
+    try:
+        return _PROVIDER.parse("The provider", text)
+    except Unfit as problem:
+        raise BadInput(f"{problem}.") from None
+
+
+def _command(provider: str, text: str | None) -> list[str] | None:
+    if provider != "command":
+        if text is not None:
+            raise BadInput("Leave out --command, or use it with --provider command.")
+        return None
+    try:
+        words = shlex.split(text or "")
+    except ValueError:
+        raise BadInput("--command has an unclosed quote or ends in a backslash; fix it.") from None
+    if not words:
+        raise BadInput('Name the program to run, with --command "program arguments".')
+    return words
+
+
+def _engine(text: str) -> EngineSpec:
+    provider, *details = text.split(":")
+    if len(details) > 2:
+        raise BadInput(
+            f"Write {describe(text)} as provider[:model[:effort]], "
+            "or put a model that has a colon in the participant's file."
+        )
+    if _provider(provider) == "command":
+        raise BadInput("A command engine needs its program, so add it in the participant's file.")
+    model, effort = (part.strip() or None for part in [*details, "", ""][:2])
+    return EngineSpec(_provider(provider), model, effort)
+
+
+def _chain(engines: Sequence[EngineSpec]) -> str:
+    return ", then ".join(
+        f"{engine.label} ({engine.effort})" if engine.effort else engine.label for engine in engines
+    )
+
+
+def _show_chain(teammate: Teammate) -> None:
+    alone = ", with no failover" if len(teammate.chain) == 1 else ""
+    show(f"{teammate.name} works on {_chain(teammate.chain)}{alone}.")
+
+
+def _as_json(teammate: Teammate) -> dict[str, object]:
+    first, *rest = map(engine_fields, teammate.chain)
+    return {"name": teammate.name, "role": teammate.role, **first, "failover": rest}
