@@ -1,0 +1,136 @@
+"""Set-up and check commands, proposed from a project's files."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import tomllib
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from autodev.git import disk
+from autodev.runs.repository import Advice
+
+_FOR_TESTS = ("dev", "test", "tests", "testing")
+_NEW_VIRTUALENV = f"{'python' if os.name == 'nt' else 'python3'} -m venv .venv"
+_REQUIREMENTS = (
+    "requirements.txt",
+    *(f"requirements{joint}{use}.txt" for joint in "-_/" for use in _FOR_TESTS),
+    *(f"{use}-requirements.txt" for use in _FOR_TESTS),
+)
+_PYTHON_TESTS = ("test_*.py", "*_test.py", "*/test_*.py", "test*/**/test_*.py", "test*/*_test.py")
+_NODE_LOCKS = {
+    "pnpm-lock.yaml": ("pnpm install", "pnpm test"),
+    "yarn.lock": ("yarn install", "yarn test"),
+    "bun.lock": ("bun install", "bun run test"),
+    "bun.lockb": ("bun install", "bun run test"),
+    "package-lock.json": ("npm ci", "npm test"),
+}
+
+
+def advise(project: Path, search_path: str) -> Advice:
+    """Every language's set-up and tests; a Makefile's own target stands for all the tests."""
+    has_uv = shutil.which("uv", path=search_path) is not None
+    found = [_python(project, has_uv), _node(project), _rust(project), _go(project)]
+    return Advice(
+        _chain(advice.setup_command for advice in found),
+        _make_target(project) or _chain(advice.verify_command for advice in found),
+    )
+
+
+def _python(project: Path, has_uv: bool) -> Advice:
+    manifest = _parse(project / "pyproject.toml", tomllib.loads)
+    has_tests = any(any(project.glob(pattern)) for pattern in _PYTHON_TESTS)
+    check = "python -m pytest" if has_tests else None
+    extras = [
+        name for name in _FOR_TESTS if name in _table(manifest, "project", "optional-dependencies")
+    ]
+    groups = {
+        name: wanted
+        for name, wanted in _table(manifest, "dependency-groups").items()
+        if name in _FOR_TESTS
+    }
+    runner = ["pytest"] if has_tests else []
+
+    if has_uv and (project / "uv.lock").is_file():
+        options = [*(f"--extra {name}" for name in extras), *(f"--group {name}" for name in groups)]
+        sync = " ".join(["uv sync", *options])
+        return Advice(_chain([sync, "uv pip install pytest" if has_tests else None]), check)
+    if (project / "poetry.lock").is_file():
+        install_runner = "python -m pip install pytest" if has_tests else None
+        return Advice(_chain([_NEW_VIRTUALENV, "poetry install", install_runner]), check)
+
+    wanted = [
+        *_own_package(project, manifest, extras),
+        *(word for name in _REQUIREMENTS if (project / name).is_file() for word in ("-r", name)),
+        *(entry for group in groups.values() for entry in _strings(group)),
+        *runner,
+    ]
+    if not wanted:
+        return Advice()
+    steps = ("uv venv --allow-existing", "uv pip") if has_uv else (_NEW_VIRTUALENV, "python -m pip")
+    return Advice(f"{steps[0]} && {steps[1]} install {shlex.join(wanted)}", check)
+
+
+def _own_package(project: Path, manifest: dict[str, Any], extras: list[str]) -> list[str]:
+    """Editable, or checks would go on testing the code as set-up saw it."""
+    described = _table(manifest, "project")
+    is_package = "build-system" in manifest or (project / "setup.py").is_file()
+    if is_package or (described and (project / "src").is_dir()):
+        return ["-e", f".[{','.join(extras)}]" if extras else "."]
+    optional = _table(described, "optional-dependencies")
+    lists = [described.get("dependencies"), *(optional[name] for name in extras)]
+    return [entry for entries in lists for entry in _strings(entries)]
+
+
+def _node(project: Path) -> Advice:
+    if not (project / "package.json").is_file():
+        return Advice()
+    locked = (pair for lock, pair in _NODE_LOCKS.items() if (project / lock).is_file())
+    setup, check = next(locked, ("npm install --no-package-lock", "npm test"))
+    script = _table(_parse(project / "package.json", json.loads), "scripts").get("test")
+    has_tests = isinstance(script, str) and "no test specified" not in script
+    return Advice(setup, check if has_tests else None)
+
+
+def _rust(project: Path) -> Advice:
+    """Only set-up's products outlast a check, so set-up is what must make `target`."""
+    found = (project / "Cargo.toml").is_file()
+    return Advice("cargo build --all-targets", "cargo test") if found else Advice()
+
+
+def _go(project: Path) -> Advice:
+    found = (project / "go.mod").is_file()
+    return Advice("go mod download", "go test ./...") if found else Advice()
+
+
+def _make_target(project: Path) -> str | None:
+    rules = b"\n".join(
+        disk.read(project / name) for name in ("GNUmakefile", "Makefile", "makefile")
+    )
+    targets = (t for t in ("test", "check") if re.search(rf"(?m)^{t} *:(?!:?=)".encode(), rules))
+    return next((f"make {target}" for target in targets), None)
+
+
+def _parse(path: Path, loads: Callable[[str], Any]) -> dict[str, Any]:
+    """A broken manifest is for its own tool to report."""
+    try:
+        return _table(loads(disk.read(path).decode("utf-8-sig")))
+    except ValueError:
+        return {}
+
+
+def _table(value: object, *keys: str) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        return {}
+    return _table(value.get(keys[0]), *keys[1:]) if keys else value
+
+
+def _strings(value: object) -> list[str]:
+    return [entry for entry in value if isinstance(entry, str)] if isinstance(value, list) else []
+
+
+def _chain(commands: Iterable[str | None]) -> str | None:
+    return " && ".join(filter(None, commands)) or None

@@ -1,0 +1,86 @@
+"""The repository that an agent's own git commands see."""
+
+import os
+from pathlib import Path
+
+from attrs import frozen
+
+from autodev.git import disk
+from autodev.git.clone import Clone
+from autodev.git.command import Git, GitError
+
+_COPIED = ("packed-refs", "shallow", "info/exclude")
+_UNFINISHED = (
+    "*.lock",
+    "BISECT_*",
+    "CHERRY_PICK_HEAD",
+    "MERGE_*",
+    "REBASE_HEAD",
+    "REVERT_HEAD",
+    "SQUASH_MSG",
+    "rebase-apply",
+    "rebase-merge",
+    "sequencer",
+)
+
+
+@frozen
+class AgentGit:
+    """It borrows the clone's objects and shares nothing else.
+
+    Linked worktrees would share settings, hooks, branches and the stash, so one agent could pop
+    another's work, or change how AutoDev commits. Of this repository AutoDev reads only HEAD.
+    """
+
+    clone: Clone
+    path: Path
+    worktree: Path
+
+    @property
+    def is_linked(self) -> bool:
+        return disk.read(self.worktree / ".git") == self._link
+
+    @property
+    def is_whole(self) -> bool:
+        parts = "HEAD", "config", "refs", "objects/info/alternates"
+        return all((self.path / part).exists() for part in parts)
+
+    def link(self) -> None:
+        disk.remove(self.worktree / ".git")
+        disk.write(self.worktree / ".git", self._link)
+
+    def point_at(self, commit: str, index: Path) -> None:
+        """Detach HEAD there, and drop whatever git was in the middle of."""
+        if not self.is_whole:
+            self._create()
+        for pattern in _UNFINISHED:
+            for path in self.path.glob(pattern):
+                disk.remove(path)
+        disk.copy(index, self.path / "index")
+        disk.write(self.path / "HEAD", f"{commit}\n".encode())
+
+    def fork_point(self, *commits: str) -> str | None:
+        """The newest commit that HEAD shares with any of these, if HEAD still makes sense."""
+        head = disk.read(self.path / "HEAD").decode(errors="replace").strip()
+        if head in commits:
+            return head
+        git = Git.at(self.clone.folder, self.clone.env).using(GIT_DIR=self.path)
+        try:
+            return git.text("merge-base", "HEAD", *commits)
+        except GitError:
+            return None
+
+    @property
+    def _link(self) -> bytes:
+        return os.fsencode(f"gitdir: {self.path.as_posix()}\n")
+
+    def _create(self) -> None:
+        source = self.clone.git_dir
+        for folder in ("refs", "hooks"):
+            (self.path / folder).mkdir(parents=True, exist_ok=True)
+        for name in _COPIED:
+            if (source / name).exists():
+                disk.copy(source / name, self.path / name)
+        config = (source / "config").read_bytes()
+        disk.write(self.path / "config", config.replace(b"bare = true", b"bare = false", 1))
+        disk.write(self.path / "objects/info/alternates", bytes(source / "objects") + b"\n")

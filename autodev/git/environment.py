@@ -1,0 +1,84 @@
+"""The environment of turns, set-up and checks: the user's, with no way back to their checkout."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+_VENV_PROGRAMS = "Scripts" if os.name == "nt" else "bin"
+_ENCLOSING_AGENT = {  # a CLI that finds these takes itself for part of another's session
+    "CLAUDECODE",
+    "CLAUDE_CODE_ENTRYPOINT",
+    "CLAUDE_CODE_SESSION_ID",
+    "CLAUDE_CODE_SSE_PORT",
+    "CLAUDE_ENV_FILE",
+    "CLAUDE_PROJECT_DIR",
+    "CODEX_SANDBOX",
+    "CODEX_SANDBOX_NETWORK_DISABLED",
+    "CODEX_THREAD_ID",
+    "GEMINI_CLI",
+    "GEMINI_CLI_IDE_SERVER_PORT",
+    "GEMINI_CLI_IDE_WORKSPACE_PATH",
+}
+_USERS_REPOSITORY = {
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_CONFIG",
+    "GIT_DIR",
+    "GIT_GRAFT_FILE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_NAMESPACE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_QUARANTINE_PATH",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+    "OLDPWD",
+}
+_USERS_VIRTUALENV = {"UV_PROJECT_ENVIRONMENT", "VIRTUAL_ENV", "VIRTUAL_ENV_PROMPT"}
+_DROPPED = _ENCLOSING_AGENT | _USERS_REPOSITORY | _USERS_VIRTUALENV | {"PYTHONPATH"}
+_NO_PROMPTS = {
+    "GCM_INTERACTIVE": "never",
+    "GIT_EDITOR": "true",
+    "GIT_PAGER": "cat",
+    "GIT_SEQUENCE_EDITOR": "true",
+    "GIT_TERMINAL_PROMPT": "0",
+}
+
+
+def worktree_env(
+    env: Mapping[str, str], checkout: Path, worktree: Path, slot: int
+) -> dict[str, str]:
+    """Left as it is, an editable install would test the checkout's code, and pass."""
+    own_programs = worktree / ".venv" / _VENV_PROGRAMS, worktree / "node_modules" / ".bin"
+    built = {name: value for name, value in env.items() if name not in _DROPPED} | _NO_PROMPTS
+    built["PATH"] = os.pathsep.join([*map(str, own_programs), *program_folders(env, checkout)])
+    if modules := _outside(env.get("PYTHONPATH", ""), [checkout]):
+        built["PYTHONPATH"] = os.pathsep.join(modules)
+    built["PWD"] = str(worktree)
+    built["AUTODEV_SLOT"] = str(slot)
+    # Without its link, a worktree must not fall into whatever repository holds the home folder.
+    built["GIT_CEILING_DIRECTORIES"] = str(worktree.parent)
+    return built
+
+
+def program_folders(env: Mapping[str, str], checkout: Path) -> list[str]:
+    """What a worktree keeps of the user's PATH."""
+    barred = [checkout]
+    if virtualenv := env.get("VIRTUAL_ENV"):
+        barred.append(Path(virtualenv, _VENV_PROGRAMS))
+    return _outside(env.get("PATH", os.defpath), barred)
+
+
+def _outside(search_path: str, barred: list[Path]) -> list[str]:
+    folders = {*barred, *(Path(os.path.realpath(folder)) for folder in barred)}
+
+    def is_barred(entry: Path) -> bool:
+        spellings = entry, Path(os.path.realpath(entry))
+        return entry.is_absolute() and any(  # a relative entry is read from the worktree
+            path.is_relative_to(folder) for path in spellings for folder in folders
+        )
+
+    return [
+        entry for entry in search_path.split(os.pathsep) if entry and not is_barred(Path(entry))
+    ]

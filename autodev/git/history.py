@@ -1,0 +1,103 @@
+"""Reading, writing and merging commits and trees. None of it needs a worktree."""
+
+import re
+
+from attrs import frozen
+
+from autodev.git.command import Git, listed, split_names
+
+_MARKER = "^(<{7}|>{7}) "  # not `=======`, which also underlines headings
+_NOBODY = b"AutoDev <autodev@localhost> 0 +0000"
+_ANONYMOUS = b"author %b\ncommitter %b" % (_NOBODY, _NOBODY)
+_STATUS = {"A": "added", "D": "deleted"}
+
+
+@frozen
+class Commit:
+    tree: str
+    parents: tuple[str, ...]
+    credits: bytes = _ANONYMOUS
+    """The author and committer lines, with their dates."""
+    message: bytes = b""
+
+
+@frozen
+class Merged:
+    tree: str
+    """With markers in it, unless the merge is clean."""
+    clean: bool = True
+    conflicts: tuple[str, ...] = ()
+
+
+def read_commit(git: Git, commit: str) -> Commit:
+    header, _, message = git.run("cat-file", "commit", commit).stdout.partition(b"\n\n")
+    lines = header.split(b"\n")
+    tree, *parents = (
+        line.split()[1].decode() for line in lines if line.startswith((b"tree ", b"parent "))
+    )
+    credits = b"\n".join(line for line in lines if line.startswith((b"author ", b"committer ")))
+    return Commit(tree, tuple(parents), credits, message)
+
+
+def write_commit(git: Git, commit: Commit) -> str:
+    """The same commit always gets the same id."""
+    links = f"tree {commit.tree}\n" + "".join(f"parent {parent}\n" for parent in commit.parents)
+    content = links.encode() + commit.credits + b"\n\n" + commit.message
+    return git.text("hash-object", "-t", "commit", "-w", "--stdin", stdin=content)
+
+
+def commit_now(git: Git, tree: str, parent: str | None, message: bytes) -> str:
+    parents = ("-p", parent) if parent else ()
+    return git.text("commit-tree", "--no-gpg-sign", *parents, tree, stdin=message)
+
+
+def tree_of(git: Git, commit: str) -> str:
+    return git.text("rev-parse", "--verify", f"{commit}^{{tree}}")
+
+
+def empty_tree(git: Git) -> str:
+    return git.text("mktree")
+
+
+def merge_trees(git: Git, base: str, ours: str, theirs: str) -> Merged:
+    """Where markers are impossible, as in a binary file, `ours` is what stays."""
+    if base == ours:
+        return Merged(theirs)
+    if theirs in (base, ours):
+        return Merged(ours)
+    # Before git 2.40, merge-tree can be given a base only as the sides' common ancestor.
+    ancestor = write_commit(git, Commit(base, ()))
+    sides = (write_commit(git, Commit(tree, (ancestor,))) for tree in (ours, theirs))
+    done = git.run(
+        "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", *sides, ok=(0, 1)
+    )
+    tree, *conflicts = split_names(done.stdout)
+    return Merged(tree, done.returncode == 0, listed(conflicts))
+
+
+def merge_car(git: Git, car: Commit, tree: str) -> Merged:
+    """Make the car's own changes, and no others, to the tree."""
+    return merge_trees(git, tree_of(git, car.parents[0]), tree, car.tree)
+
+
+def changed_files(git: Git, old: str, new: str, *filters: str) -> dict[str, str]:
+    fields = git.names("diff-tree", "-r", "--name-status", "--no-renames", *filters, old, new)
+    pairs = zip(fields[::2], fields[1::2], strict=True)
+    return {name: _STATUS.get(status, "changed") for status, name in pairs}
+
+
+def patch(git: Git, old: str, new: str, *options: str) -> bytes:
+    return git.run("diff-tree", "-r", "--patch", "--find-renames", *options, old, new).stdout
+
+
+def newly_marked(git: Git, old: str, new: str) -> tuple[str, ...]:
+    """The files that gained conflict markers. One that only moved with its markers did not."""
+
+    def markers(blob: str) -> int:
+        content = git.run("cat-file", "blob", blob).stdout if int(blob, 16) else b""
+        return len(re.findall(_MARKER.encode(), content, re.MULTILINE))
+
+    # Each entry is ":MODE MODE BLOB BLOB STATUS" and a name; an absent blob is all zeros.
+    fields = git.names("diff-tree", "-r", "-M100%", "--diff-filter=AMT", f"-G{_MARKER}", old, new)
+    entries = zip(map(str.split, fields[::2]), fields[1::2], strict=True)
+    return listed(name for entry, name in entries if markers(entry[3]) > markers(entry[2]))

@@ -1,0 +1,173 @@
+"""The repository port, over real git. All state is on disk, and all blocking work in threads."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from attrs import evolve, field, frozen
+
+from autodev.checkout import checkout_root
+from autodev.errors import BadInput
+from autodev.git import advice, checker, delivery, disk, history
+from autodev.git.clone import Clone
+from autodev.git.command import Git, GitError, readable
+from autodev.git.desk import Desk
+from autodev.git.disk import off_loop
+from autodev.git.environment import program_folders
+from autodev.git.message import commit_message
+from autodev.git.snapshot import take_snapshot
+from autodev.git.tooling import Commands
+from autodev.processes import vacate
+from autodev.runs.repository import (
+    Advice,
+    Changes,
+    Check,
+    Conflict,
+    Repository,
+    Seat,
+    Snapshot,
+    Tooling,
+    Worktree,
+)
+from autodev.text import head
+
+_OLDEST_GIT = (2, 38)  # the first that merges without a worktree
+_DIFF_LIMIT = 150_000
+
+
+@frozen
+class GitRepositories:
+    env: Mapping[str, str] = field(repr=False)
+    """What AutoDev's own git commands run with."""
+
+    async def version(self) -> str:
+        """Such as `2.39.5`. Raises `GitError` if git is missing or too old."""
+        printed = await off_loop(Git.at(Path(os.sep), self.env).text, "version")
+        version = printed.removeprefix("git version ").strip()
+        if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
+            raise GitError(f"git {version} is too old; install git 2.38 or newer.")
+        return version
+
+    async def root(self, path: Path) -> Path:
+        root = checkout_root(path)
+        await self.version()
+        git = Git.at(root, self.env).using(GIT_CEILING_DIRECTORIES=root.parent)
+        try:
+            await off_loop(git.run, "rev-parse", "--show-toplevel")
+        except GitError as error:
+            raise BadInput(str(error)) from error
+        return root
+
+    async def branches(self, project: Path) -> frozenset[str]:
+        return await off_loop(delivery.branches, Git.at(project, self.env))
+
+    def open(self, project: Path, folder: Path) -> Repository:
+        return GitRepository(Clone(project.absolute(), folder.absolute(), self.env))
+
+
+@frozen
+class GitRepository:
+    _clone: Clone
+
+    async def snapshot(self) -> Snapshot:
+        return await off_loop(take_snapshot, self._clone)
+
+    async def advise(self) -> Advice:
+        project = self._clone.project
+        search_path = os.pathsep.join(program_folders(self._clone.env, project))
+        return await off_loop(advice.advise, project, search_path)
+
+    async def prepare(self, seat: Seat, tip: str, landed: str | None, tooling: Tooling) -> Worktree:
+        desk = Desk(self._clone, seat.name)
+        await vacate(desk.pid_file)
+        conflicts = await off_loop(desk.catch_up, tip, landed)
+        commands = Commands(desk, seat.slot, tooling)
+        due = await off_loop(commands.due_setup)
+        setup = await commands.set_up(due) if due else None
+        return Worktree(
+            path=desk.path,
+            env=commands.env,
+            git_dir=desk.agent_git.path,
+            pid_file=desk.pid_file,
+            conflicts=conflicts,
+            failed_setup=setup if setup and not setup.passed else None,
+        )
+
+    async def capture(self, seat: Seat, tip: str, summary: str) -> str | None:
+        return await off_loop(Desk(self._clone, seat.name).capture, tip, commit_message(summary))
+
+    async def merge(self, car: str, tip: str) -> str | Conflict:
+        return await off_loop(self._merge, car, tip)
+
+    async def set_up(self, commit: str, tooling: Tooling) -> Check | None:
+        return await checker.Checker(self._clone, tooling).set_up(commit)
+
+    async def check(self, commit: str, tooling: Tooling) -> Check | None:
+        return await checker.Checker(self._clone, tooling).check(commit)
+
+    async def forget_failures(self) -> None:
+        await off_loop(checker.forget_failures, self._clone)
+
+    async def publish(self, tip: str, branch: str) -> None:
+        await off_loop(delivery.publish, self._clone, tip, branch)
+
+    async def changes(self, base: str, tip: str) -> Changes:
+        patch = await off_loop(history.patch, self._clone.git, base, tip)
+        files = await off_loop(history.changed_files, self._clone.git, base, tip)
+        enough = patch[: 4 * _DIFF_LIMIT + 1]  # a character is four bytes at most
+        return Changes(
+            head(enough.decode(errors="replace"), _DIFF_LIMIT),
+            {readable(name): change for name, change in files.items()},
+        )
+
+    async def diff(self, base: str, tip: str) -> bytes:
+        return await off_loop(history.patch, self._clone.git, base, tip, "--binary")
+
+    async def apply(self, base: str, tip: str) -> tuple[str, ...]:
+        return await off_loop(delivery.apply, self._clone, base, tip)
+
+    async def replay(self, base: str, tip: str, branch: str) -> int:
+        return await off_loop(delivery.replay, self._clone, base, tip, branch)
+
+    async def unlanded(self, tip: str, landed: Mapping[str, str | None]) -> dict[str, Path]:
+        return {
+            desk.name: desk.path
+            for desk in self._desks()
+            if desk.name in landed
+            and await off_loop(desk.has_unlanded_work, tip, landed[desk.name])
+        }
+
+    async def remove_worktrees(self, keep: tuple[str, ...] = ()) -> int:
+        desks = [desk for desk in self._desks() if desk.name not in keep]
+        for desk in desks:
+            await vacate(desk.pid_file)
+            await off_loop(desk.remove)
+        return len(desks)
+
+    async def discard(self) -> None:
+        await self.remove_worktrees()
+        await off_loop(disk.remove, self._clone.folder)
+
+    def _desks(self) -> list[Desk]:
+        records = sorted(self._clone.seats.glob("*"))
+        return [Desk(self._clone, path.name) for path in records if path.is_dir()]
+
+    def _merge(self, car: str, tip: str) -> str | Conflict:
+        git = self._clone.git
+        commit = history.read_commit(git, car)
+        if marked := history.newly_marked(git, commit.parents[0], car):
+            return Conflict(marked)
+        if commit.parents == (tip,):
+            return car
+        if git.agrees("merge-base", "--is-ancestor", car, tip):
+            return tip
+        tip_tree = history.tree_of(git, tip)
+        merged = history.merge_car(git, commit, tip_tree)
+        if not merged.clean:
+            return Conflict(merged.conflicts)
+        if merged.tree == tip_tree:
+            return tip
+        landing = history.write_commit(git, evolve(commit, tree=merged.tree, parents=(tip,)))
+        self._clone.keep(f"landings/{landing}", landing)
+        return landing

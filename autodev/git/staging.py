@@ -1,0 +1,83 @@
+"""Turning the files in a folder into a tree, without what is private or junk."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+
+from autodev.git import disk
+from autodev.git.command import Git, join_names
+
+ENV_FILES = ".env*"
+JUNK = (
+    ".autodev-*",
+    "/.autodev/",  # the project's settings, which may hold the notification address
+    ".venv",
+    "/venv/",
+    "node_modules",
+    "__pycache__/",
+    "*.pyc",
+    "*.egg-info/",
+    ".coverage",
+    ".hypothesis/",
+    ".mypy_cache/",
+    ".nox/",
+    ".pytest_cache/",
+    ".ruff_cache/",
+    ".tox/",
+    ".DS_Store",
+)
+
+
+def excluding(*patterns: str) -> list[str]:
+    """As options these outrank every .gitignore, so no `!` line can let a secret in."""
+    return [f"--exclude={pattern}" for pattern in patterns]
+
+
+def ignore_rules(private: Iterable[str]) -> list[str]:
+    """What `stage` leaves out, for the git that agents run."""
+    exact = ("/" + re.sub(r"([\\*?\[ ])", r"\\\1", name).replace("\n", "?") for name in private)
+    return [ENV_FILES, *JUNK, *exact]
+
+
+def stage(git: Git, private: Collection[str] = ()) -> bool:
+    """Bring the index up to date with the files, and say whether any differed.
+
+    `git add --all` would take in nested repositories, or fail on one with no commit.
+    """
+    differing = git.names(
+        "ls-files", "--others", "--modified", "--exclude-standard", *excluding(ENV_FILES, *JUNK)
+    )
+    wanted = {
+        name for name in differing if name not in private and not _is_repository(git.cwd / name)
+    }
+    # A folder that became a link takes its files with it, and git refuses to look through it.
+    links = {name for name in wanted if (git.cwd / name).is_symlink()}
+    names = sorted(name for name in wanted if links.isdisjoint(folders_above(name)))
+    if names:
+        options = "--add", "--remove", "--replace", "-z", "--stdin"
+        git.run("update-index", *options, stdin=join_names(names))
+    return bool(names)
+
+
+def folders_above(name: str) -> list[str]:
+    """Outermost first."""
+    return [str(folder) for folder in reversed(PurePosixPath(name).parents[:-1])]
+
+
+@contextmanager
+def staged_checkout(project: Git) -> Iterator[Git]:
+    """The user's repository, with a throwaway index that holds their files as they stand."""
+    with TemporaryDirectory(prefix="autodev-") as scratch:
+        index, theirs = Path(scratch, "index"), project.path_of("index")
+        if theirs.exists():
+            disk.copy(theirs.resolve(), index)
+        git = project.using(GIT_INDEX_FILE=index)
+        git.run("add", "--update")  # unlike `stage`, it takes unmerged files and moved submodules
+        stage(git)
+        yield git
+
+
+def _is_repository(path: Path) -> bool:
+    return disk.is_folder(path) and (path / ".git").exists()

@@ -1,0 +1,39 @@
+"""Submodules, cloned from the user's checkout so that no network is needed."""
+
+from pathlib import Path
+
+from attrs import evolve
+
+from autodev.git import disk
+from autodev.git.command import Git
+
+_GITLINK = "160000"
+
+
+def place_submodules(git: Git, commit: str, checkout: Path, worktree: Path) -> None:
+    """Fill each empty submodule of the commit that the user's checkout has."""
+    if not (worktree / ".gitmodules").is_file():
+        return
+    for entry in git.names("ls-tree", "-r", "-d", commit):
+        description, _, name = entry.partition("\t")
+        mode, _, pinned = description.split()
+        source, target = checkout / name, worktree / name
+        if mode == _GITLINK and (source / ".git").exists() and _is_empty(target):
+            _place(Git.at(source, git.env), pinned, target)
+
+
+def _is_empty(folder: Path) -> bool:
+    return disk.is_folder(folder) and not any(folder.iterdir())
+
+
+def _place(source: Git, pinned: str, target: Path) -> None:
+    draft = target.with_name(".autodev-submodule")
+    disk.remove(draft)
+    source.clone(source.cwd, draft / ".git")
+    git = evolve(source, cwd=draft).using(GIT_DIR=draft / ".git")
+    git.run("config", "core.bare", "false")
+    git.fetch(source.cwd, pinned, "--update-shallow")
+    git.run("checkout", "--quiet", "--force", "--detach", pinned)
+    place_submodules(git, pinned, source.cwd, draft)
+    target.rmdir()
+    draft.rename(target)

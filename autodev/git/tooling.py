@@ -1,0 +1,96 @@
+"""Running the project's set-up and check commands in a worktree."""
+
+import hashlib
+import json
+import os
+from pathlib import Path
+
+import anyio
+from attrs import frozen
+
+from autodev.git import disk
+from autodev.git.desk import Desk
+from autodev.git.environment import worktree_env
+from autodev.processes import run_kept
+from autodev.runs.repository import Check, Tooling
+from autodev.text import plain, tail
+
+_STAMP = ".autodev-setup"
+_OUTPUT_LIMIT = 4000
+_MANIFESTS = (
+    *("pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "environment.y*ml", ".python-version"),
+    *("*requirements*.txt", "*requirements*.in", "requirements/*", "constraints*.txt"),
+    *("package.json", "npm-shrinkwrap.json", "pnpm-workspace.yaml", "deno.json*", "bun.lockb"),
+    *("Cargo.toml", "go.mod", "go.sum", "go.work", "Gemfile", "*.gemspec", "composer.json"),
+    *("pom.xml", "*.gradle", "*.gradle.kts", "libs.versions.toml", "build.sbt", "mix.exs"),
+    *("*.csproj", "*.fsproj", "Directory.Packages.props", "Package.swift", "Package.resolved"),
+    *("pubspec.yaml", "Podfile", "conanfile.*", "vcpkg.json", "*.cabal", "stack.yaml"),
+    *("*.lock", "*.lockfile", "*-lock.json", "*-lock.yaml", "*.lock.json", "pylock*.toml"),
+)
+
+
+@frozen
+class Setup:
+    command: str
+    fingerprint: bytes
+
+
+@frozen
+class Commands:
+    desk: Desk
+    slot: int
+    tooling: Tooling
+
+    @property
+    def env(self) -> dict[str, str]:
+        return worktree_env(self.tooling.env, self.desk.clone.project, self.desk.path, self.slot)
+
+    def due_setup(self) -> Setup | None:
+        """Set-up is due until it has passed here with this command and these manifests."""
+        command = self.tooling.setup_command
+        if not command:
+            return None
+        patterns = (f":(glob)**/{name}" for name in _MANIFESTS)
+        fingerprint = digest(command, *self.desk.list_files("--stage", "--", *patterns)).encode()
+        return None if fingerprint == disk.read(self._stamp) else Setup(command, fingerprint)
+
+    async def set_up(self, setup: Setup) -> Check:
+        await disk.off_loop(disk.remove, self._stamp)
+        result = await self._run(setup.command, "setup.log", self.env)
+        if result.passed:
+            await disk.off_loop(disk.write, self._stamp, setup.fingerprint)
+        return result
+
+    async def check(self, command: str) -> Check:
+        # Python would trust a .pyc after an edit of the same size within the same second.
+        return await self._run(command, "check.log", self.env | {"PYTHONDONTWRITEBYTECODE": "1"})
+
+    @property
+    def _stamp(self) -> Path:
+        """It lies among set-up's products, so that a `git clean -x` takes it with them."""
+        return self.desk.path / _STAMP
+
+    async def _run(self, command: str, log: str, env: dict[str, str]) -> Check:
+        if os.name == "nt":  # cmd cannot read the quoting that an argument would get
+            argv, env = ["cmd", "/d", "/c", "%AUTODEV_COMMAND%"], env | {"AUTODEV_COMMAND": command}
+        else:
+            argv = ["/bin/sh", "-c", command]
+        timeout = anyio.move_on_after(self.tooling.timeout_s)
+        ended = await run_kept(
+            argv,
+            cwd=self.desk.path,
+            env=env,
+            pid_file=self.desk.pid_file,
+            log=self.desk.records / log,
+            merge_stderr=True,
+            scope=timeout,
+        )
+        output = tail(plain(ended.stdout), _OUTPUT_LIMIT)
+        if timeout.cancelled_caught:
+            note = f"[timed out after {self.tooling.timeout_s:g} seconds]"
+            return Check(command, False, f"{output}\n{note}".lstrip())
+        return Check(command, ended.code == 0, output)
+
+
+def digest(*parts: str | None) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()

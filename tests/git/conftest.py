@@ -1,0 +1,103 @@
+import pytest
+from attrs import evolve
+
+from autodev.git import GitRepositories
+from autodev.runs.repository import Seat, Tooling
+
+
+class Run:
+    """Drives a repository as a run does, and opens it anew for each call, as a restart would."""
+
+    def __init__(self, project, folder, env):
+        self.project, self.folder, self.env = project, folder, env
+        self.tooling = Tooling(env, None, None, 30)
+        self.landed = {}
+
+    @property
+    def repository(self):
+        return GitRepositories(self.env).open(self.project, self.folder)
+
+    def use(self, **tooling):
+        self.tooling = evolve(self.tooling, **tooling)
+
+    async def begin(self):
+        snapshot = await self.repository.snapshot()
+        self.base = self.tip = snapshot.commit
+        return snapshot
+
+    async def prepare(self, name="ann"):
+        landed = self.landed.get(name)
+        return await self.repository.prepare(Seat(name, 1), self.tip, landed, self.tooling)
+
+    async def capture(self, name="ann", summary="Work"):
+        return await self.repository.capture(Seat(name, 1), self.tip, summary)
+
+    async def car(self, files, name="ann", summary="Work"):
+        _write((await self.prepare(name)).path, files)
+        return await self.capture(name, summary)
+
+    async def land(self, car, name="ann"):
+        merged = await self.repository.merge(car, self.tip)
+        assert isinstance(merged, str), merged
+        self.tip, self.landed[name] = merged, car
+
+    async def work(self, files, name="ann", summary="Work"):
+        await self.land(await self.car(files, name, summary), name)
+
+    async def check(self, commit=None):
+        return await self.repository.check(commit or self.tip, self.tooling)
+
+    async def changed(self, commit, since=None):
+        return (await self.repository.changes(since or self.tip, commit)).files
+
+
+def _write(folder, files):
+    for name, content in files.items():
+        path = folder / name
+        if content is None:
+            path.unlink()
+        else:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+@pytest.fixture
+def write():
+    """Write files into a folder; None deletes one."""
+    return _write
+
+
+@pytest.fixture
+def commit(project, git):
+    def commit_files(files, repository=project):
+        _write(repository, files)
+        git(repository, "add", "--force", "--", *files)
+        git(repository, "commit", "-qm", "By the user")
+        return git(repository, "rev-parse", "HEAD")
+
+    return commit_files
+
+
+@pytest.fixture
+def run_in(tmp_path, env):
+    return lambda project, name="run 一": Run(project, tmp_path / name, env)
+
+
+@pytest.fixture
+def run(run_in, project):
+    return run_in(project)
+
+
+@pytest.fixture
+def in_clone(run, git):
+    return lambda *args: git(run.folder, "--git-dir=repo.git", *args)
+
+
+@pytest.fixture
+def everything_in():
+    """Each file's content, git's own included, but for its objects."""
+    return lambda folder: {
+        str(path.relative_to(folder)): path.read_bytes()
+        for path in folder.rglob("*")
+        if path.is_file() and "objects" not in path.parts
+    }
