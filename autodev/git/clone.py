@@ -62,6 +62,9 @@ class Clone:
         settings = _FALLBACK_IDENTITY | self._users_settings() | _UNATTENDED
         with (draft / "config").open("ab") as config:
             config.writelines(_config_entry(key, value) for key, value in settings.items())
+        large_files = self.project_git.path_of("objects").resolve().with_name("lfs")
+        if large_files.is_dir():  # with no remote, Git LFS has nowhere else to find or leave them
+            (draft / "lfs").symlink_to(large_files, target_is_directory=True)
         draft.rename(self.git_dir)
 
     def keep(self, name: str, commit: str) -> None:

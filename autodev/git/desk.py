@@ -122,7 +122,8 @@ class Desk:
 
     def remove(self) -> None:
         with self._lock():
-            disk.remove(self.path / ".git")  # first, so that no half-removal is taken for work
+            if disk.is_folder(self.path):  # the link goes first: no half-removal may pass for work
+                disk.remove(self.path / ".git")
             disk.remove(self.path)
             disk.remove(self._position_file)
             disk.remove(self.records)

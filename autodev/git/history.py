@@ -67,12 +67,14 @@ def merge_trees(git: Git, base: str, ours: str, theirs: str) -> Merged:
         return Merged(ours)
     # Before git 2.40, merge-tree can be given a base only as the sides' common ancestor.
     ancestor = write_commit(git, Commit(base, ()))
-    sides = (write_commit(git, Commit(tree, (ancestor,))) for tree in (ours, theirs))
+    sides = [write_commit(git, Commit(tree, (ancestor,))) for tree in (ours, theirs)]
     done = git.run(
         "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", *sides, ok=(0, 1)
     )
     tree, *conflicts = split_names(done.stdout)
-    return Merged(tree, done.returncode == 0, listed(conflicts))
+    set_aside = f"~({'|'.join(sides)})$"  # how git renames a file that stands in a folder's way
+    names = listed(re.sub(set_aside, "", name) for name in conflicts)
+    return Merged(tree, done.returncode == 0, names)
 
 
 def merge_car(git: Git, car: Commit, tree: str) -> Merged:

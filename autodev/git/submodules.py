@@ -27,6 +27,8 @@ def _is_empty(folder: Path) -> bool:
 
 
 def _place(source: Git, pinned: str, target: Path) -> None:
+    if not source.resolve(f"{pinned}^{{commit}}"):
+        return
     draft = target.with_name(".autodev-submodule")
     disk.remove(draft)
     source.clone(source.cwd, draft / ".git")

@@ -1,0 +1,307 @@
+import shutil
+import subprocess
+import sys
+
+import anyio
+import pytest
+
+from autodev.git import disk
+from autodev.git.command import Git
+from autodev.git.message import commit_message
+from autodev.runs.repository import Conflict
+
+pytestmark = pytest.mark.anyio
+
+LINES = "".join(f"line {number}\n" for number in range(10))
+
+
+@pytest.fixture
+async def run(run, commit):
+    commit({"poem": LINES})
+    await run.begin()
+    return run
+
+
+def edited(number, text="edited", poem=LINES):
+    return {"poem": poem.replace(f"line {number}", text)}
+
+
+async def test_a_turn_that_changes_nothing_makes_no_car(run):
+    assert await run.capture() is None
+    assert await run.car({"__pycache__/a.pyc": "", ".env.local": "K", "poem": LINES}) is None
+
+
+async def test_a_car_is_one_commit_and_lands_as_it_is(run, in_clone):
+    car = await run.car({"a b": "x", ":(glob)*": "x", "README.md": None}, summary="Add\nWhy")
+    assert in_clone("log", "--format=%s|%b|%P", f"{run.tip}..{car}") == f"Add|Why\n|{run.tip}"
+    assert await run.changed(car) == {"a b": "added", ":(glob)*": "added", "README.md": "deleted"}
+    assert await run.repository.merge(car, run.tip) == car
+    in_clone("gc", "-q", "--prune=now")
+    assert in_clone("cat-file", "-t", car) == "commit"
+
+
+async def test_a_tracked_file_is_captured_even_with_a_private_name(run, commit):
+    files = [".env.example", "node_modules/patched.js"]
+    commit(dict.fromkeys(files, "old"))
+    await run.begin()
+    car = await run.car(dict.fromkeys(files, "new"))
+    assert await run.changed(car) == dict.fromkeys(files, "changed")
+
+
+async def test_a_repeated_capture_gives_the_same_car(run, monkeypatch):
+    car = await run.car({"a": "x"})
+    monkeypatch.delattr("autodev.git.desk.commit_now")
+    assert await run.capture() == car
+
+
+async def test_files_folders_and_links_can_trade_places(run, write):
+    await run.work({"was-file": "x", "was-folder/a": "x", "now-link/a": "x", "target/a": "y"})
+    tree = (await run.prepare()).path
+    shutil.rmtree(tree / "was-folder")
+    shutil.rmtree(tree / "now-link")
+    (tree / "now-link").symlink_to("target")
+    (tree / "poem").chmod(0o755)
+    write(tree, {"was-file": None, "was-file/a": "x", "was-folder": "x"})
+    assert await run.changed(await run.capture()) == {
+        **dict.fromkeys(["now-link", "was-file/a", "was-folder"], "added"),
+        **dict.fromkeys(["now-link/a", "was-file", "was-folder/a"], "deleted"),
+        "poem": "changed",
+    }
+
+
+@pytest.mark.parametrize(
+    ("summary", "message"),
+    [
+        (" \n", "Save a turn's work\n"),
+        ("# Fix\x00 \x1b[31mit\ud800\r\n  - why", "# Fix it\n\n  - why\n"),
+        ("word " * 20 + "end", "word " * 13 + "word…\n\n" + "word " * 20 + "end\n"),
+        ("字" * 80, "字" * 71 + "…\n\n" + "字" * 80 + "\n"),
+    ],
+)
+def test_a_summary_becomes_a_well_formed_message(summary, message):
+    assert commit_message(summary).decode() == message
+
+
+async def test_a_car_behind_another_lands_on_top_the_same_way_each_time(run, in_clone):
+    car = await run.car(edited(1), summary="Ann's")
+    await run.work(edited(8), "bob")
+    before = run.tip
+    await run.land(car)
+
+    assert await run.repository.merge(car, before) == run.tip
+    assert await run.repository.merge(car, run.tip) == run.tip
+    assert in_clone("log", "-1", "--format=%P", run.tip) == before
+    credits = "log", "-1", "--format=%s %an %at %ct"
+    assert in_clone(*credits, run.tip) == in_clone(*credits, car)
+    assert in_clone("show", f"{run.tip}:poem").count("edited") == 2
+
+
+async def test_landed_work_does_not_come_back_to_clash_with_later_edits(run):
+    car = await run.car(edited(1))
+    await run.work({"other": "x"}, "bob")
+    await run.land(car)
+    await run.work(edited(1, "improved"), "bob")
+
+    assert await run.repository.unlanded(run.tip, run.landed) == {}
+    worktree = await run.prepare()
+    assert worktree.conflicts == ()
+    assert "improved" in (worktree.path / "poem").read_text()
+    assert await run.capture() is None
+
+
+async def test_two_edits_of_one_line_go_back_and_no_marker_lands(run, write):
+    car = await run.car(edited(1, "ann's") | {"extra": "kept"})
+    await run.work(edited(1, "bob's"), "bob")
+    assert await run.repository.merge(car, run.tip) == Conflict(("poem",))
+
+    worktree = await run.prepare()
+    assert worktree.conflicts == (await run.prepare()).conflicts == ("poem",)
+    assert "ann's\n=======\nbob's" in (worktree.path / "poem").read_text()
+    assert await run.repository.merge(await run.capture(), run.tip) == Conflict(("poem",))
+
+    await run.work(edited(1, "both"))
+    assert await run.changed(run.tip, run.base) == {"poem": "changed", "extra": "added"}
+
+
+async def test_markers_that_were_there_already_stop_nothing(run, commit):
+    fixture = "<<<<<<< a\n=======\n>>>>>>> b\n"
+    commit({"moved": fixture, "edited": fixture + "1", "removed": fixture + "2"})
+    await run.begin()
+    files = {"moved": None, "here": fixture, "edited": fixture, "removed": "Title\n=======\n"}
+    car = await run.car(files)
+    assert await run.repository.merge(car, run.tip) == car
+
+
+async def test_an_edit_follows_a_rename(run, in_clone):
+    car = await run.car(edited(1))
+    await run.work({"poem": None, "verse": LINES}, "bob")
+    await run.land(car)
+    assert "edited" in in_clone("show", f"{run.tip}:verse")
+
+
+@pytest.mark.parametrize("theirs", [None, b"\0bob"])
+async def test_a_clash_that_markers_cannot_show_keeps_the_seats_file(run, theirs):
+    await run.car({"poem": b"\0ann"})
+    await run.work({"poem": theirs}, "bob")
+    worktree = await run.prepare()
+    assert worktree.conflicts == ("poem",)
+    assert (worktree.path / "poem").read_bytes() == b"\0ann"
+
+
+async def test_a_car_that_adds_nothing_leaves_the_tip(run):
+    car = await run.car(edited(1))
+    await run.work(edited(1), "bob", "The same")
+    assert await run.repository.merge(car, run.tip) == run.tip
+
+
+async def test_the_files_of_a_turn_cut_short_wait_on_the_new_tip(run, git, write):
+    tree = (await run.prepare()).path
+    write(tree, {"half-done": "x"})
+    await run.work({"other": "x"}, "bob")
+
+    assert await run.repository.unlanded(run.tip, {"ann": None, "eve": None}) == {"ann": tree}
+    await run.prepare()
+    assert git(tree, "rev-parse", "HEAD") == run.tip
+    assert git(tree, "status", "--porcelain") == "A  half-done"
+
+
+@pytest.mark.parametrize(
+    "mischief",
+    [
+        "echo 1 > new; git add new; git commit -m one; git commit --allow-empty -m two",
+        "git reset --hard HEAD~2",
+        "git reset --soft HEAD~2",
+        "git switch main",
+        "git switch -c mine",
+        "git checkout --orphan rootless",
+        "git clean -fdx; git gc --prune=now",
+        "git config core.bare true; git config core.worktree /; echo [ >> $DIR/config",
+        "touch $DIR/index.lock $DIR/HEAD.lock; echo junk > $DIR/index",
+        "GIT_SEQUENCE_EDITOR='echo break >' git rebase -i HEAD~2; test -d $DIR/rebase-merge",
+        "rm .git first",
+        "rm .git; git init",
+        'rm -r "$DIR"',
+        "cd ..; rm -r ann; mkdir ann",
+    ],
+)
+async def test_nothing_an_agent_does_with_git_reverts_landed_work(run, write, mischief):
+    await run.work({"first": "1"})
+    await run.work({"second": "2"})
+    worktree = await run.prepare()
+    script = mischief.replace("$DIR/", '"$DIR"/')
+    agents_env = worktree.env | {"DIR": str(worktree.git_dir)}
+    subprocess.run(["sh", "-ec", script], cwd=worktree.path, env=agents_env, check=True)
+    write(worktree.path, {"new": "x"})
+    before = run.tip
+
+    await run.land(await run.capture())
+
+    assert await run.changed(run.tip, before) == {"new": "added"}
+    await run.prepare()
+    assert (worktree.path / "second").exists()
+    assert not [*worktree.git_dir.glob("*.lock"), *worktree.git_dir.glob("rebase-*")]
+    assert await run.capture() is None
+
+
+async def test_a_deleted_worktree_comes_back_with_its_returned_work(run, git):
+    await run.car({"returned": "x"})
+    tree = (await run.prepare()).path
+    shutil.rmtree(tree)
+    await run.prepare()
+    assert git(tree, "status", "--porcelain") == "A  returned"
+
+
+async def test_stashes_settings_and_hooks_stay_with_the_seat(
+    run, project, git, write, in_clone, everything_in
+):
+    write(project, {"poem": "the user's"})
+    git(project, "stash")
+    before = everything_in(project)
+    ann, bob = await run.prepare("ann"), await run.prepare("bob")
+    write(ann.path, {"poem": "ann's"})
+    git(ann.path, "stash")
+    git(ann.path, "config", "user.name", "Intruder")
+    write(ann.git_dir, {"hooks/pre-commit": "exit 1"})
+
+    assert git(bob.path, "stash", "list") == git(bob.path, "remote") == ""
+    git(ann.path, "stash", "pop")
+    assert in_clone("log", "-1", "--format=%an", await run.capture()) == "AutoDev"
+    assert everything_in(project) == before
+
+
+async def test_seats_work_at_once(run):
+    cars = {}
+
+    async def turn(name):
+        cars[name] = await run.car({name: name}, name)
+
+    async with anyio.create_task_group() as seats:
+        for name in ("a", "b", "train", "auditor"):
+            seats.start_soon(turn, name)
+        seats.start_soon(run.repository.set_up, run.tip, run.tooling)
+    for name, car in cars.items():
+        await run.land(car, name)
+    assert await run.changed(run.tip, run.base) == dict.fromkeys(cars, "added")
+
+
+class Killed(BaseException):
+    pass
+
+
+async def test_a_host_killed_at_any_step_loses_and_reverts_nothing(run, write, monkeypatch):
+    steps_left = sys.maxsize
+
+    def mortal(step):
+        def take(*args, **options):
+            nonlocal steps_left
+            steps_left -= 1
+            if steps_left == 0:
+                raise Killed
+            return step(*args, **options)
+
+        return take
+
+    for owner, name in ((Git, "run"), (disk, "write"), (disk, "copy")):
+        monkeypatch.setattr(owner, name, mortal(getattr(owner, name)))
+
+    await run.work(edited(8) | {"README.md": None, "other": "x"}, "bob")
+    tip, survived, deaths = run.tip, False, 0
+    while not survived:
+        seat, run.tip = f"seat{deaths}", run.base
+        write((await run.prepare(seat)).path, edited(1) | {"mine": "x"})
+        run.tip, steps_left = tip, deaths + 1
+        try:
+            await run.prepare(seat)
+            await run.capture(seat)
+            survived, steps_left = True, sys.maxsize
+        except Killed:
+            deaths += 1
+        worktree = await run.prepare(seat)
+        assert (worktree.path / "poem").read_text().count("edited") == 2
+        assert await run.changed(await run.capture(seat)) == {"poem": "changed", "mine": "added"}
+    assert deaths > 20
+
+
+async def test_a_link_in_a_worktrees_place_is_never_followed(run, project, everything_in):
+    before = everything_in(project)
+    for step in (run.prepare, run.repository.remove_worktrees):
+        tree = (await run.prepare()).path
+        shutil.rmtree(tree)
+        tree.symlink_to(project)
+        await step()
+        assert everything_in(project) == before
+
+
+async def test_worktrees_are_removed_but_for_those_kept(run, write):
+    ann, bob = await run.prepare("ann"), await run.prepare("bob")
+    write(bob.path, {"cache/file": "x"})
+    (bob.path / "cache").chmod(0o500)
+
+    assert await run.repository.remove_worktrees(keep=("ann",)) == 1
+    assert (ann.path.exists(), bob.path.exists()) == (True, False)
+    assert await run.repository.remove_worktrees(keep=("ann",)) == 0
+    assert await run.car({}, "bob") is None
+
+    await run.repository.discard()
+    await run.repository.discard()
+    assert not run.folder.exists()
