@@ -1,7 +1,20 @@
 """Where a home is, and what it keeps where."""
 
+import json
 import os
+import sys
 from pathlib import Path
+from typing import NamedTuple
+
+
+class Server(NamedTuple):
+    url: str
+    token: str
+    pid: int
+
+    @property
+    def port(self) -> int:
+        return int(self.url.rpartition(":")[2])
 
 
 class Home:
@@ -19,6 +32,16 @@ class Home:
 
     def create(self) -> None:
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    def find_server(self) -> Server | None:
+        """How to reach the host. One that was killed leaves the file behind."""
+        try:
+            found = json.loads(self.server.read_bytes())
+            if sys.platform != "win32":
+                os.kill(found["pid"], 0)  # its port may be a stranger's by now
+            return Server(found["url"], found["token"], found["pid"])
+        except (OSError, ValueError, KeyError):
+            return None
 
 
 def _usual_folder() -> Path:

@@ -15,6 +15,10 @@ def show(text: str = "", *, color: str | None = None, bold: bool = False) -> Non
     click.secho(plain(text), fg=color, bold=bold or None)
 
 
+def show_fact(label: str, text: str, *, err: bool = False) -> None:
+    click.echo(plain(f"{label:<9} {text}").replace("\n", "\n" + " " * 10).rstrip(), err=err)
+
+
 def show_json(value: object) -> None:
     click.echo(json.dumps(value))
 

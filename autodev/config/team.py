@@ -34,6 +34,16 @@ class EngineSpec:
         detail = self.model or (self.command and PurePath(self.command[0]).name)
         return f"{self.provider}:{detail}" if detail else self.provider
 
+    @property
+    def key(self) -> str:
+        """Tells the engines of a chain apart. Effort does not make another engine."""
+        return " ".join([self.label, *self.command])
+
+    @property
+    def fields(self) -> dict[str, str | None]:
+        """How events name the engine."""
+        return {"provider": self.provider, "model": self.model, "engine": self.label}
+
 
 @frozen
 class Teammate:

@@ -1,0 +1,182 @@
+"""AutoDev as a library."""
+
+import os
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Self
+
+import aiohttp
+import anyio
+
+from autodev.config.keys import VARIABLES
+from autodev.engines.provider import Provider
+from autodev.events import Event
+from autodev.home import Home
+from autodev.host import commands as c
+from autodev.runs.status import Status
+from autodev.server.hosting import hosting
+from autodev.server.remote import RemoteHost
+
+PathLike = str | os.PathLike[str]
+
+_BASICS = VARIABLES | {
+    *("HOME", "PATH", "USER", "LOGNAME", "SHELL", "TERM", "TMPDIR", "TZ", "LANG", "LC_ALL"),
+    *("SYSTEMROOT", "COMSPEC", "PATHEXT", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "TEMP", "TMP"),
+}
+
+
+class AutoDev:
+    """A home's runs. Get one from `open` or `connect`."""
+
+    def __init__(self, host: c.Commander, env: Mapping[str, str]) -> None:
+        self._host = host
+        self._env = env
+
+    @classmethod
+    @asynccontextmanager
+    async def open(
+        cls,
+        home: PathLike | None = None,
+        *,
+        env: Mapping[str, str] | None = None,
+        providers: Mapping[str, Provider] | None = None,
+    ) -> AsyncIterator[Self]:
+        """Host the runs in this process. Leaving the block interrupts them until the next host.
+
+        Agents get `env` and basics such as HOME and PATH, and nothing else of this process's.
+        """
+        full_env = _with_basics(env)
+        async with hosting(Home(home), full_env, providers or {}) as host:
+            yield cls(host, full_env)
+
+    @classmethod
+    @asynccontextmanager
+    async def connect(
+        cls, home: PathLike | None = None, *, env: Mapping[str, str] | None = None
+    ) -> AsyncIterator[Self]:
+        """Use the host that another process runs. Its runs outlive the block."""
+        async with aiohttp.ClientSession(
+            timeout=aiohttp.ClientTimeout(), connector=aiohttp.TCPConnector(limit=0)
+        ) as session:
+            host = RemoteHost(Home(home), session)
+            await host.execute(c.Overview())
+            yield cls(host, _with_basics(env))
+
+    async def start(
+        self,
+        project: PathLike,
+        goal: str,
+        *,
+        config: Mapping[str, Any] | None = None,
+        team: Sequence[Mapping[str, Any]] | None = None,
+        env: Mapping[str, str] | None = None,
+        until: datetime | None = None,
+    ) -> "Run":
+        """`config` overrides the project's settings, and `team` replaces its team."""
+        given = _given(self._env, env or {}, config, team, until)
+        plan = await self._host.execute(c.Draft(_absolute(project), goal, given))
+        with anyio.CancelScope(shield=True):
+            status = await self._host.execute(c.Begin(plan.draft))
+        return Run(self, status.run)
+
+    async def run(self, id: str) -> "Run":
+        return Run(self, (await self._host.execute(c.Look(id))).run)
+
+    async def latest(self, project: PathLike) -> "Run":
+        return Run(self, (await self._host.execute(c.Latest(_absolute(project)))).run)
+
+    async def overview(self) -> list[Status]:
+        """Each project's latest run."""
+        return await self._host.execute(c.Overview())
+
+    def events(self, *, after: int = 0) -> AsyncIterator[Event]:
+        """Every event of the home, past and future."""
+        return self._host.events(None, after, follow=True)
+
+    async def clean(self, project: PathLike, *, force: bool = False) -> int:
+        """Remove finished runs' worktrees and count them. Unlanded work stays, unless forced."""
+        return (await self._host.execute(c.Clean(_absolute(project), force))).removed
+
+
+class Run:
+    """A handle. The run goes on whether or not anyone holds one."""
+
+    def __init__(self, dev: AutoDev, id: str) -> None:
+        self.id = id
+        self._host = dev._host
+        self._env = dev._env
+
+    def __repr__(self) -> str:
+        return f"<Run {self.id}>"
+
+    async def status(self) -> Status:
+        return await self._host.execute(c.Look(self.id))
+
+    def events(self, *, after: int = 0, follow: bool = True) -> AsyncIterator[Event]:
+        """The run's events with the machine's, until it is paused, completed or stopped."""
+        return self._host.events(self.id, after, follow=follow)
+
+    async def wait(self) -> Status:
+        """Until the run is paused, completed or stopped."""
+        async for _ in self.events(after=(await self.status()).seq):
+            pass
+        return await self.status()
+
+    async def say(self, text: str) -> Status:
+        """Tell the team something. It resumes a paused run, and reopens a completed one."""
+        return await self._host.execute(c.Say(self.id, text))
+
+    async def pause(self) -> Status:
+        return await self._host.execute(c.Pause(self.id))
+
+    async def resume(
+        self,
+        *,
+        config: Mapping[str, Any] | None = None,
+        team: Sequence[Mapping[str, Any]] | None = None,
+        env: Mapping[str, str] | None = None,
+        until: datetime | None = None,
+    ) -> Status:
+        """`config`, `team` and `env` replace those given earlier; left out, those stand."""
+        given = _given(self._env, env, config, team, until)
+        return await self._host.execute(c.Resume(self.id, given))
+
+    async def stop(self) -> Status:
+        return await self._host.execute(c.Stop(self.id))
+
+    async def diff(self) -> bytes:
+        """From the snapshot to the tip, as a patch that git can apply."""
+        return await self._host.execute(c.Diff(self.id))
+
+    async def apply(self) -> tuple[str, ...]:
+        """Bring the changes into the checkout, all or none, and name the files."""
+        return await self._host.execute(c.Apply(self.id))
+
+    async def apply_to_branch(self, branch: str) -> int:
+        """Replay the landed commits onto the checkout's HEAD as a new branch, and count them."""
+        return await self._host.execute(c.Replay(self.id, branch))
+
+
+def _given(
+    base_env: Mapping[str, str],
+    env: Mapping[str, str] | None,
+    config: Mapping[str, Any] | None,
+    team: Sequence[Mapping[str, Any]] | None,
+    until: datetime | None,
+) -> c.Given:
+    return c.Given(
+        env=None if env is None else {**base_env, **env},
+        config=config,
+        team=None if team is None else tuple(team),
+        until=until,
+    )
+
+
+def _with_basics(env: Mapping[str, str] | None) -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name in _BASICS} | dict(env or {})
+
+
+def _absolute(path: PathLike) -> str:
+    return str(Path(path).absolute())

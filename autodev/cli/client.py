@@ -1,0 +1,129 @@
+"""The command line's end of the API. It is plain blocking HTTP, since aiohttp is slow to import."""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from http.client import HTTPConnection, HTTPException, HTTPResponse
+from pathlib import Path
+from typing import Any
+
+from autodev.checkout import checkout_root
+from autodev.cli.guard import in_a_turn
+from autodev.errors import AutoDevError, BadInput
+from autodev.home import Home
+
+Json = dict[str, Any]
+
+START_PATIENCE_S = 60
+
+
+class Unreachable(AutoDevError):
+    """Nothing listens, so nothing was done."""
+
+
+class Disconnected(AutoDevError):
+    """The server went away in the middle."""
+
+
+def request(url: str, token: str, route: str, body: object = None) -> HTTPResponse:
+    connection = HTTPConnection(url.removeprefix("http://"))
+    method, content = ("GET", None) if body is None else ("POST", json.dumps(body))
+    try:
+        connection.request(method, route, content, {"Authorization": f"Bearer {token}"})
+        response = connection.getresponse()
+    except ConnectionRefusedError:
+        raise Unreachable("The server is not running.") from None
+    except (OSError, HTTPException) as error:
+        raise Disconnected(f"The server went away ({error}); see `autodev status`.") from None
+    if response.status >= 400:
+        kind = BadInput if response.status in (400, 413) else AutoDevError
+        raise kind(json.load(response)["error"])
+    return response
+
+
+class Client:
+    def __init__(self, home: Home | None = None) -> None:
+        self.home = home or Home()
+
+    def send(self, command: str, /, **fields: object) -> Any:
+        return json.load(self._request_or_start(f"/api/{command}", fields))
+
+    def latest(self) -> Json:
+        """The status of this project's latest run."""
+        status: Json = self.send("latest", project=this_project())
+        return status
+
+    def events(self, run: str, after: int, *, follow: bool) -> Iterator[Json]:
+        route = f"/api/events?run={run}&after={after}" + "&follow" * follow
+        response = self._request_or_start(route, None)
+        try:
+            yield from map(json.loads, response)
+        except (OSError, HTTPException, ValueError):
+            raise Disconnected("The server went away.") from None
+
+    def follow(self, run: str, after: int) -> Iterator[Json]:
+        """Events until the run rests. A server that was killed is started again."""
+        while True:
+            with suppress(Disconnected, Unreachable):
+                for event in self.events(run, after, follow=True):
+                    after = event["seq"]
+                    yield event
+                status = json.load(self.request("/api/look", {"run": run}))
+                if status["state"] in ("paused", "completed", "stopped"):
+                    return
+            if not self.home.server.exists():
+                raise AutoDevError("The server was stopped; `autodev start` goes on with the run.")
+
+    def ping(self) -> Json | None:
+        try:
+            answer: Json = json.load(self.request("/api/ping", {}))
+        except (Unreachable, Disconnected):
+            return None
+        return answer
+
+    def request(self, route: str, body: object) -> HTTPResponse:
+        if not (server := self.home.find_server()):
+            raise Unreachable("The server is not running.")
+        return request(server.url, server.token, route, body)
+
+    def start_server(self) -> None:
+        import subprocess
+
+        self.home.create()
+        with self.home.log.open("ab") as log:
+            server = subprocess.Popen(
+                [sys.executable, "-P", "-m", "autodev.server", str(self.home.path)],
+                cwd=self.home.path,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+                creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+            )
+        give_up = time.monotonic() + START_PATIENCE_S
+        while not self.ping():
+            if server.poll() or time.monotonic() > give_up:
+                last_words = self.home.log.read_text(errors="replace").strip().rpartition("\n")[2]
+                raise AutoDevError(f"The server did not start. {last_words} (See {self.home.log}.)")
+            time.sleep(0.02)
+
+    def _request_or_start(self, route: str, body: object) -> HTTPResponse:
+        try:
+            return self.request(route, body)
+        except Unreachable:
+            if in_a_turn():  # the server would inherit the agent's environment
+                raise
+        self.start_server()
+        return self.request(route, body)
+
+
+def this_project() -> str:
+    return str(checkout_root(Path.cwd()))
+
+
+def given(until: str | None = None) -> Json:
+    """This shell's environment, and the files' settings and team."""
+    return {"env": dict(os.environ), "config": {}, "team": [], "until": until}

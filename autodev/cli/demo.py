@@ -1,0 +1,45 @@
+"""A whole run in a scratch folder, through the very commands that a user types."""
+
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import click
+
+from autodev.cli.client import Client
+from autodev.cli.guard import only_the_user
+from autodev.cli.server import stop_server
+from autodev.cli.terminal import show
+from autodev.demo import GOAL, create_project
+from autodev.home import Home
+
+_PASSED_ON = ("PATH", "PYTHONPATH", "TERM", "NO_COLOR", "LANG", "LC_ALL", "TZ", "SYSTEMROOT")
+
+
+@click.command()
+def demo() -> None:
+    """See a whole run, with scripted agents and no account."""
+    only_the_user()
+    scratch = Path(tempfile.mkdtemp(prefix="autodev-demo-"))
+    project, home = scratch / "project", Home(scratch / "home")
+    env = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
+    env |= {"HOME": str(scratch), "AUTODEV_HOME": str(home.path)}
+    create_project(project, env)
+    show(
+        "The agents in this demo are scripted: no model is called, and nothing is spent.", bold=True
+    )
+    show("All else is real: the server, subprocesses, git, the check, the failover and the audit.")
+    show(f"\n$ autodev start {shlex.quote(GOAL)}", bold=True)
+    start = [sys.executable, "-P", "-m", "autodev", "start", "--yes", GOAL]
+    with subprocess.Popen(start, cwd=project, env=env) as run:
+        try:
+            run.wait()
+        except KeyboardInterrupt:
+            run.wait()  # it heard the Ctrl-C too, and is pausing
+        finally:
+            stop_server(Client(home))
+    show(f"\nTo try those: cd {shlex.quote(str(project))}; export AUTODEV_HOME=../home")
+    raise SystemExit(run.returncode)

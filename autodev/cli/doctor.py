@@ -1,0 +1,103 @@
+"""Everything that could spoil a night, tried while the user is still there."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+import anyio
+import click
+from attrs import frozen
+
+from autodev.checkout import checkout_root
+from autodev.cli import preflight
+from autodev.cli.client import Client, Json, given
+from autodev.cli.guard import only_the_user
+from autodev.cli.terminal import json_option, show, show_json
+from autodev.codec import encode
+from autodev.errors import AutoDevError
+from autodev.git import GitRepositories
+from autodev.text import one_line
+
+_LOGIN_CHECKS = {"claude": ("auth", "status"), "codex": ("login", "status")}
+_COLORS = {"ok": "green", "warning": "yellow", "problem": "red"}
+
+
+@frozen
+class Finding:
+    about: str
+    result: str
+    text: str
+
+
+@click.command()
+@json_option
+def doctor(as_json: bool) -> None:
+    """Check git, the agent CLIs, the settings and the check command before you leave."""
+    only_the_user()
+    checkout_root(Path.cwd())
+    findings = []
+    for finding in _examine():
+        findings.append(finding)
+        if not as_json:
+            text = finding.text.replace("\n", "\n" + " " * 19)
+            show(f"{finding.result:<8} {finding.about:<9} {text}", color=_COLORS[finding.result])
+    healthy = all(finding.result != "problem" for finding in findings)
+    if as_json:
+        show_json({"ok": healthy, "findings": encode(findings)})
+    raise SystemExit(0 if healthy else 1)
+
+
+def _examine() -> Iterator[Finding]:
+    client = Client()
+    try:
+        yield Finding("Git", "ok", anyio.run(GitRepositories(os.environ).version))
+        with preflight.drafted(client, None, given()) as plan:
+            yield from _settings(plan)
+            yield from _clis(plan["terms"])
+            yield from _commands(client, plan)
+    except AutoDevError as error:
+        yield Finding("Start", "problem", str(error))
+
+
+def _settings(plan: Json) -> Iterator[Finding]:
+    for warning in plan["terms"]["warnings"]:
+        yield Finding(
+            "Settings", "problem" if warning in plan["unreadable"] else "warning", warning
+        )
+    for label, text in preflight.describe(plan):
+        yield Finding(label, "ok", text)
+
+
+def _clis(terms: Json) -> Iterator[Finding]:
+    chains = [mate["chain"] for mate in terms["team"]] + [terms["auditor"]]
+    used = {engine["provider"] for chain in chains for engine in chain}
+    for name, login_check in _LOGIN_CHECKS.items():
+        if name not in used or not (program := shutil.which(name)):
+            continue
+        works, version = _run(program, "--version")
+        if not works:
+            yield Finding(name, "problem", f"`{name} --version` failed: {version}")
+        elif name in terms["metered"] or _run(program, *login_check)[0]:
+            yield Finding(name, "ok", version)
+        else:  # only a warning: its own settings may name a provider that needs no login
+            yield Finding(name, "warning", f"{version} is not logged in; run `{name}` and log in")
+
+
+def _commands(client: Client, plan: Json) -> Iterator[Finding]:
+    for trial in preflight.try_commands(client, plan):
+        # Making a failing check pass is a common goal; a failing set-up leaves nothing to check.
+        broken = trial.result == "failed" and trial.label == "Set-up"
+        result = "ok" if trial.result == "passed" else "problem" if broken else "warning"
+        yield Finding(trial.label, result, trial.text)
+
+
+def _run(*argv: str) -> tuple[bool, str]:
+    try:
+        done = subprocess.run(
+            argv, stdin=subprocess.DEVNULL, capture_output=True, errors="replace", timeout=30
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return False, str(error)
+    return done.returncode == 0, one_line(done.stdout or done.stderr)

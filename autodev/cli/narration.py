@@ -1,0 +1,93 @@
+"""An event as a line or two for people."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from autodev.cli import words
+from autodev.text import one_line, plain, some
+
+OUTPUT_LINES = 5
+_MARGIN = "\n" + " " * 12
+
+_ENDINGS = {
+    "ok": ("ended", None),
+    "limited": ("hit a limit", "yellow"),
+    "failed": ("failed", "red"),
+    "unusable": ("could not run", "red"),
+    "interrupted": ("was interrupted", "yellow"),
+}
+_WAITS = {"limit": "every engine is limited", "retry": "before the next try", "hold": "on hold"}
+
+
+def narrate(event: Mapping[str, Any]) -> tuple[str, str | None]:
+    """The text and its colour. Further lines are indented, so none can pass for an event."""
+    text, color = _describe(event)
+    stamp = words.local(event["at"]).strftime("%H:%M:%S")
+    return f"{stamp}  " + plain(text).replace("\n", _MARGIN), color
+
+
+def last_lines(output: str, limit: int = OUTPUT_LINES) -> list[str]:
+    lines = [line.rstrip() for line in plain(output).split("\n") if line.strip()]
+    return [line[:200] for line in lines[-limit:]]
+
+
+def _describe(e: Mapping[str, Any]) -> tuple[str, str | None]:
+    who = e.get("participant")
+    match e["event"]:
+        case "run.started":
+            return f"Run {e['run']} started, on the branch {e['branch']}", None
+        case "run.resumed" | "run.stopped":
+            return f"Run {e['run']} {e['event'].removeprefix('run.')}", None
+        case "run.completed":
+            return f"Run {e['run']} completed", "green"
+        case "run.paused":
+            return f"Run {e['run']} paused ({e['reason']}). {one_line(e['detail'], 600)}", "yellow"
+        case "run.waiting":
+            return f"Waiting until {words.when(e['until'])}: {_WAITS[e['reason']]}", "yellow"
+        case "run.warning":
+            return f"Warning: {one_line(e['text'], 600)}", "yellow"
+        case "turn.started":
+            return f"{who}: turn {e['turn']} on {e['engine']}", "cyan"
+        case "turn.stalled":
+            return f"{who}: silent for 10 minutes", "yellow"
+        case "turn.ended":
+            return _turn_ended(e)
+        case "car.landed":
+            how = "passed the check and landed" if e["checked"] else "landed unchecked"
+            return f"{who}'s work {how} as {e['commit'][:8]}", "green"
+        case "car.returned":
+            why = f"conflicts in {some(e['conflicts'])}" if e["conflicts"] else "the check failed"
+            return "\n".join([f"{who}'s work was returned: {why}", *last_lines(e["output"])]), "red"
+        case "audit.passed":
+            return "The audit passed", "green"
+        case "audit.gap":
+            return "\n".join(["The audit found a gap", *map(one_line, e["gaps"])]), "red"
+        case "engine.limited":
+            return f"{e['engine']} is limited until {words.when(e['resetsAt'])}", "yellow"
+        case "engine.unusable":
+            return f"{e['engine']} is unusable until you mend it", "red"
+        case "engine.back":
+            return f"{e['engine']} is back", None
+        case "post.added":
+            to = f" to {e['to']}" if e["to"] else ""
+            return f"{e['author']}{to} ({e['kind']}): {one_line(e['text'], 120)}", None
+        case "task.added" | "task.claimed" | "task.finished":
+            title = f": {one_line(e['title'], 120)}" if "title" in e else ""
+            return f"{who} {e['event'].removeprefix('task.')} task {e['id']}{title}", None
+        case other:
+            return other, None
+
+
+def _turn_ended(e: Mapping[str, Any]) -> tuple[str, str | None]:
+    verb, color = _ENDINGS[e["outcome"]]
+    cost = "cost unknown" if e["usd"] is None else words.dollars(e["usd"])
+    line = (
+        f"{e['participant']}: turn {e['turn']} {verb} ({words.duration(e['durationS'])}, {cost})"
+        f" · so far {words.duration(e['runtimeMin'] * 60)}, {words.spend(e)}"
+    )
+    return "\n".join(filter(None, [line, one_line(e["text"])])), color
+
+
+def repeats_another(event: Mapping[str, Any]) -> bool:
+    """AutoDev's own posts say to the team what an event beside them says to the user."""
+    return event["event"] == "post.added" and event["kind"] in ("returned", "gap")

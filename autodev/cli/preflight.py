@@ -1,0 +1,89 @@
+"""What the user sees before a run begins: what it starts from, and whether its commands work."""
+
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from attrs import frozen
+from rich.console import Console
+
+from autodev.cli import words
+from autodev.cli.client import Client, Json, this_project
+from autodev.cli.narration import last_lines
+from autodev.cli.watch import Activity
+from autodev.codec import decode
+from autodev.config.team import EngineSpec
+from autodev.errors import AutoDevError
+from autodev.text import count, some
+
+_COMMANDS = (
+    ("Set-up", "setup", "setupCommand", "worktrees start with no dependencies installed"),
+    ("Check", "verify", "verifyCommand", "work will land unchecked"),
+)
+
+
+@frozen
+class Trial:
+    label: str
+    result: str
+    """`passed`, `failed` or `unset`."""
+    text: str
+
+
+@contextmanager
+def drafted(client: Client, goal: str | None, given: Json) -> Iterator[Json]:
+    """The plan of a run. Unless the block begins it, nothing is left of it."""
+    plan = client.send("draft", project=this_project(), goal=goal, given=given)
+    try:
+        yield plan
+    finally:
+        with suppress(AutoDevError):  # the next server clears it away
+            client.request("/api/discard", {"draft": plan["draft"]})
+
+
+def describe(plan: Json) -> Iterator[tuple[str, str]]:
+    terms = plan["terms"]
+    if files := plan["snapshot"]["uncommitted"]:
+        yield "Snapshot", f"includes {count(len(files), 'uncommitted file')}: {some(files, 30)}"
+    if files := plan["snapshot"]["leftBehind"]:
+        yield "Left out", f"{some(files)}; name any that the work needs in .worktreeinclude"
+    for mate in terms["team"]:
+        yield "Chain", f"{mate['name']}: {_chain(mate['chain'], terms['metered'])}"
+    if terms["auditor"]:
+        yield "Chain", f"auditor: {_chain(terms['auditor'], terms['metered'])}"
+    yield "Caps", ", ".join(_caps(terms))
+
+
+def try_commands(client: Client, plan: Json) -> Iterator[Trial]:
+    """Run set-up and then the check, in a fresh worktree."""
+    for label, route, key, consequence in _COMMANDS:
+        if command := plan["terms"]["settings"][key]:
+            with Console(stderr=True).status(Activity(f"Running {command}")):
+                check = client.send(route, draft=plan["draft"])
+            result = "passed" if check["passed"] else "failed"
+            output = [] if check["passed"] else last_lines(check["output"], 10)
+            lines = [f"`{command}` {result}", *(f"│ {line}" for line in output)]
+        else:
+            result, lines = "unset", [f"none is set, so {consequence}"]
+        if result != "passed" and (advice := plan["advice"][key]) and advice != command:
+            lines.append(f"perhaps: autodev config set {key} {shlex.quote(advice)}")
+        yield Trial(label, result, "\n".join(lines))
+        if result == "failed":
+            return
+
+
+def _chain(engines: list[Json], metered: list[str]) -> str:
+    return " → ".join(
+        decode(engine, EngineSpec).label + " (metered)" * (engine["provider"] in metered)
+        for engine in engines
+    )
+
+
+def _caps(terms: Json) -> Iterator[str]:
+    settings = terms["settings"]
+    yield words.dollars(usd) if (usd := settings["maxSpendUsd"]) else "no spend cap"
+    yield count(settings["maxIterations"], "iteration")
+    if minutes := settings["maxRuntimeMin"]:
+        yield f"{minutes:g} minutes"
+    if terms["until"]:
+        yield f"until {words.when(terms['until'])}"

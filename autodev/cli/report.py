@@ -1,0 +1,78 @@
+"""A run's status for people, with what they can do next."""
+
+from autodev.cli import words
+from autodev.cli.client import Json
+from autodev.cli.terminal import show, show_table, warn
+from autodev.text import count, one_line
+
+_COLORS = {"completed": "green", "paused": "yellow", "waiting": "yellow"}
+
+
+def headline(status: Json) -> str:
+    reason = f" ({status['reason']})" if status["reason"] else ""
+    until = f" until {words.when(status['until'])}" if status["until"] else ""
+    return f"{status['state']}{reason}{until}"
+
+
+def show_status(status: Json) -> None:
+    title = f"Run {status['run']}: {headline(status)}"
+    show(title, color=_COLORS.get(status["state"]), bold=True)
+    if status["detail"]:
+        show(one_line(status["detail"], 1000))
+    show_table(_facts(status), indent="  ")
+    for warning in status["warnings"]:
+        warn(warning)
+
+
+def show_next_steps(status: Json, git: str = "git") -> None:
+    steps = []
+    if status["landed"]:
+        steps += [
+            (f"{git} log -p {status['base'][:8]}..{status['branch']}", "review commit by commit"),
+            ("autodev diff", "review it all at once"),
+            ("autodev apply", "bring it into your checkout"),
+            ("autodev apply --branch NAME", "or onto a new branch from your HEAD"),
+        ]
+    if status["state"] == "paused":
+        steps += [("autodev start", "go on"), ('autodev say "..."', "go on, with a message")]
+    elif status["state"] in ("running", "waiting"):
+        steps = [("autodev log --follow", "watch"), ("autodev pause", "pause")]
+    if steps:
+        show()
+        show_table([(command, f"# {purpose}") for command, purpose in steps], indent="  ")
+
+
+def exit_status(status: Json) -> int:
+    if status["state"] == "stopped" or status["reason"] == "user":
+        return 4
+    return 3 if status["state"] == "paused" else 0
+
+
+def _facts(status: Json) -> list[tuple[str, str]]:
+    landed = f"{count(status['landed'], 'commit')} on {status['branch']}"
+    unchecked = f", {status['unchecked']} unchecked" if status["unchecked"] else ""
+    time = words.duration(status["runtimeMin"] * 60)
+    facts = [
+        ("Goal", one_line(status["goal"], 100)),
+        ("Landed", landed + unchecked),
+        ("Worked", f"{count(status['iterations'], 'iteration')} in {time}"),
+        ("Spend", _spend(status)),
+    ]
+    if status["state"] in ("running", "waiting"):
+        facts += [
+            (m["name"], f"{m['doing']} on {m['engine']}" if m["engine"] else m["doing"])
+            for m in status["team"]
+        ]
+    facts += [
+        (f"Task {task['id']}", f"{one_line(task['title'], 80)} ({task['holder'] or 'open'})")
+        for task in status["tasks"]
+        if task["state"] != "finished"
+    ]
+    return facts
+
+
+def _spend(status: Json) -> str:
+    cap = f", with a cap of {words.dollars(cap)}" if (cap := status["maxSpendUsd"]) else ""
+    metered, listed = status["meteredUsd"], status["spendUsd"] - status["meteredUsd"]
+    split = f" ({words.dollars(metered)} metered, {words.dollars(listed)} at list price)"
+    return words.spend(status) + (split if status["spendUsd"] else "") + cap

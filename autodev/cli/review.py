@@ -1,0 +1,67 @@
+"""Reviewing a run's work, taking it in, and clearing up after it."""
+
+import base64
+import sys
+
+import click
+
+from autodev.cli.client import Client, this_project
+from autodev.cli.guard import only_the_user
+from autodev.cli.terminal import json_option, show, show_json
+from autodev.text import count, some
+
+_DIFF_COLORS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+@click.command()
+@json_option
+def diff(as_json: bool) -> None:
+    """Show the run's changes, from its snapshot to its tip."""
+    client = Client()
+    run = client.latest()["run"]
+    patch = base64.b85decode(client.send("diff", run=run))
+    if as_json:
+        show_json({"run": run, "diff": patch.decode(errors="replace")})
+    elif sys.stdout.isatty():
+        for line in patch.decode(errors="replace").removesuffix("\n").split("\n"):
+            show(line, color=_DIFF_COLORS.get(line[:1]), bold=line.startswith("diff "))
+    else:  # byte for byte, so that git can apply it
+        click.echo(patch, nl=False)
+
+
+@click.command()
+@click.option("--branch", help="Replay the commits onto your HEAD as this new branch instead.")
+@json_option
+def apply(branch: str | None, as_json: bool) -> None:
+    """Bring the run's changes into your checkout. A conflict changes nothing."""
+    only_the_user()
+    client = Client()
+    run = client.latest()["run"]
+    if branch is not None:
+        commits = client.send("replay", run=run, branch=branch)
+        result = {"branch": branch, "commits": commits}
+        text = f"Made the branch {branch}, with {count(commits, 'commit')} on top of your HEAD."
+    elif files := client.send("apply", run=run):
+        result = {"files": files}
+        text = f"Changed {count(len(files), 'file')}, and staged nothing: {some(files)}"
+    else:
+        result, text = {"files": []}, "Your checkout already has all that the run has landed."
+    if as_json:
+        show_json({"run": run, **result})
+    else:
+        show(text)
+
+
+@click.command()
+@click.option("--force", is_flag=True, help="Also remove those with work that did not land.")
+@json_option
+def clean(force: bool, as_json: bool) -> None:
+    """Remove the worktrees of the project's finished runs. Branches stay."""
+    only_the_user()
+    cleaned = Client().send("clean", project=this_project(), force=force)
+    if as_json:
+        show_json(cleaned)
+        return
+    show(f"Removed {count(cleaned['removed'], 'worktree')}.")
+    for path in cleaned["kept"]:
+        show(f"Kept {path}, which holds work that did not land; --force removes it.")

@@ -1,0 +1,64 @@
+"""The server, for when it should be started or stopped by hand."""
+
+import click
+
+from autodev.cli.client import Client
+from autodev.cli.guard import only_the_user
+from autodev.cli.terminal import json_option, show, show_json
+from autodev.errors import AutoDevError
+
+STOP_PATIENCE_S = 60
+
+
+@click.group()
+def server() -> None:
+    """Start, stop or look at the server. Other commands start it when they need it."""
+
+
+@server.command()
+def start() -> None:
+    """Start it. Runs that were under way go on."""
+    only_the_user()
+    client = Client()
+    if not client.ping():
+        client.start_server()
+    show(_describe(client))
+
+
+@server.command()
+def stop() -> None:
+    """Stop it. Turns are interrupted, and go on when it next starts."""
+    only_the_user()
+    show("The server has stopped." if stop_server(Client()) else "The server is not running.")
+
+
+@server.command()
+@json_option
+def status(as_json: bool) -> None:
+    """Say whether it runs. The exit status is 1 if not."""
+    client = Client()
+    found = client.home.find_server() if client.ping() else None
+    if as_json:
+        where = {"url": found.url, "pid": found.pid} if found else {}
+        show_json({"running": bool(found), "home": str(client.home.path), **where})
+    else:
+        show(_describe(client) if found else "The server is not running.")
+    raise SystemExit(0 if found else 1)
+
+
+def stop_server(client: Client) -> bool:
+    import filelock
+
+    if not client.ping():
+        return False
+    client.request("/api/shutdown", {})
+    try:  # the last thing that a host does is to let go of its home
+        with filelock.FileLock(client.home.lock, timeout=STOP_PATIENCE_S):
+            return True
+    except filelock.Timeout:
+        raise AutoDevError(f"The server has not stopped; see {client.home.log}.") from None
+
+
+def _describe(client: Client) -> str:
+    found = client.home.find_server()
+    return f"The server runs at {found.url}, pid {found.pid}." if found else "The server has gone."

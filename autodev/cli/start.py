@@ -1,0 +1,113 @@
+"""Starting or resuming a run, and staying with it."""
+
+from collections import deque
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import partial
+from typing import BinaryIO
+
+import click
+
+from autodev.cli import preflight, report
+from autodev.cli.arguments import TextCommand, next_time, read_text
+from autodev.cli.client import Client, Json, given, this_project
+from autodev.cli.guard import only_the_user
+from autodev.cli.steer import settings_are_unreadable
+from autodev.cli.terminal import can_ask, json_option, show, show_fact, show_json, warn
+from autodev.cli.watch import watch
+from autodev.errors import AutoDevError, BadInput
+
+
+@click.command(cls=TextCommand)
+@click.argument("goal", required=False)
+@click.option("--file", type=click.File("rb"), help="Read the goal from a file, or - for stdin.")
+@click.option("--detach", is_flag=True, help="Do not follow the run.")
+@click.option("--until", metavar="TIME", help="Pause at this local time, such as 07:30.")
+@click.option("--yes", is_flag=True, help="Ask nothing.")
+@json_option
+def start(
+    goal: str | None,
+    file: BinaryIO | None,
+    detach: bool,
+    until: str | None,
+    yes: bool,
+    as_json: bool,
+) -> None:
+    """Start a run, or with no goal resume one, and follow it.
+
+    Ctrl-C pauses the run; closing the terminal does not.
+    """
+    only_the_user()
+    if file and goal is not None:
+        raise BadInput("Give the goal either as an argument or with --file, not both.")
+    goal = read_text(file) if file else goal
+    if goal is not None and not (goal := goal.strip()):
+        raise BadInput('The goal is empty; say what you want, as in `autodev start "fix the bug"`.')
+    terms = given(next_time(until, datetime.now(UTC)).isoformat() if until else None)
+    project, client = this_project(), Client()
+    latest = next((s for s in client.send("overview") if s["project"] == project), None)
+    unfinished = latest and latest["state"] not in ("completed", "stopped")
+    if goal is not None and not (latest and unfinished and latest["goal"] == goal):
+        status, after = _begin(client, goal, terms, yes=yes, as_json=as_json), 0
+    elif latest and unfinished:
+        status, after = _resume(client, latest, terms, yes=yes), latest["seq"]
+    else:
+        raise BadInput('There is no run to resume; give a goal, as in `autodev start "GOAL"`.')
+    if not detach:
+        status = _follow(client, status["run"], after, as_json=as_json)
+    if as_json:
+        show_json(status)
+    else:
+        show()
+        report.show_status(status)
+        report.show_next_steps(status)
+    raise SystemExit(0 if detach else report.exit_status(status))
+
+
+def _begin(client: Client, goal: str, terms: Json, *, yes: bool, as_json: bool) -> Json:
+    say = partial(show_fact, err=as_json)
+    with preflight.drafted(client, goal, terms) as plan:
+        for warning in plan["terms"]["warnings"]:
+            warn(warning)
+        for label, text in preflight.describe(plan):
+            say(label, text)
+        doubtful = bool(plan["unreadable"])
+        for trial in preflight.try_commands(client, plan):
+            say(trial.label, trial.text)
+            doubtful |= trial.result != "passed"
+        if doubtful and not yes:
+            _ask(default=not plan["unreadable"])
+        say("", "")
+        status: Json = client.send("begin", draft=plan["draft"])
+    return status
+
+
+def _resume(client: Client, status: Json, terms: Json, *, yes: bool) -> Json:
+    if status["state"] != "paused" and terms["until"]:
+        raise AutoDevError(
+            "The run is under way; to change when it ends, `autodev pause` it first."
+        )
+    if status["state"] == "paused" and settings_are_unreadable() and not yes:
+        _ask(default=False)
+    resumed: Json = client.send("resume", run=status["run"], given=terms)
+    return resumed
+
+
+def _ask(*, default: bool) -> None:
+    if can_ask() and not click.confirm("Go on?", default=default, err=True):
+        raise AutoDevError("Nothing was started.")
+
+
+def _follow(client: Client, run: str, after: int, *, as_json: bool) -> Json:
+    try:
+        events = client.follow(run, after)
+        if as_json:
+            deque(events, maxlen=0)
+        else:
+            watch(events)
+    except KeyboardInterrupt:
+        click.echo(" Pausing…", err=True)
+        with suppress(AutoDevError):  # it has just ended, as the status will say
+            client.send("pause", run=run)
+    status: Json = client.send("look", run=run)
+    return status

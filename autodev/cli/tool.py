@@ -1,0 +1,30 @@
+"""The agents' tools, for an agent that has a shell and no MCP."""
+
+import json
+import os
+import sys
+from urllib.parse import quote
+
+import click
+
+from autodev.cli.client import request
+from autodev.cli.guard import in_a_turn
+from autodev.cli.terminal import show_json
+from autodev.errors import AutoDevError, BadInput
+
+
+@click.command()
+@click.argument("name")
+@click.argument("arguments", metavar="[JSON]", default="{}")
+def tool(name: str, arguments: str) -> None:
+    """For agents: call a tool as the current turn. Give - to read the JSON from stdin."""
+    if not in_a_turn() or "AUTODEV_URL" not in os.environ:
+        raise AutoDevError("`autodev tool` is for agents, and works only inside a turn.")
+    try:
+        parsed = json.loads(sys.stdin.buffer.read() if arguments == "-" else arguments)
+    except ValueError as error:
+        raise BadInput(f"The arguments are not JSON: {error}.") from None
+    if not isinstance(parsed, dict):
+        raise BadInput("The arguments must be a JSON object.")
+    url, token = os.environ["AUTODEV_URL"], os.environ["AUTODEV_TOKEN"]
+    show_json(json.load(request(url, token, f"/tools/{quote(name, safe='')}", parsed)))

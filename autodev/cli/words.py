@@ -1,0 +1,37 @@
+"""Numbers and times as people like to read them."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from autodev.text import count
+
+
+def local(iso: str) -> datetime:
+    return datetime.fromisoformat(iso).astimezone()
+
+
+def when(iso: str) -> str:
+    moment = local(iso)
+    today = moment.date() == datetime.now().astimezone().date()
+    return moment.strftime("%H:%M" if today else "%a %d %b %H:%M")
+
+
+def duration(seconds: float) -> str:
+    minutes, seconds = divmod(round(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    if hours:
+        return f"{hours}h{minutes:02}m"
+    return f"{minutes}m{seconds:02}s" if minutes else f"{seconds}s"
+
+
+def dollars(usd: float) -> str:
+    return f"${usd:.3f}" if 0 < usd < 0.1 else f"${usd:.2f}"
+
+
+def spend(totals: Mapping[str, Any]) -> str:
+    """What is not known is never shown as nothing."""
+    usd, unknown = totals["spendUsd"], totals["unknownTurns"]
+    if not unknown:
+        return dollars(usd)
+    return f"{dollars(usd)} and {count(unknown, 'turn')} of unknown cost" if usd else "unknown cost"

@@ -1,0 +1,40 @@
+"""Values to JSON and back, with camelCase keys and UTC times, for the store and the wire alike."""
+
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+
+import attrs
+from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, override
+from cattrs.preconf.json import make_converter
+
+T = TypeVar("T")
+
+
+def iso(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat().replace("+00:00", "Z")
+
+
+def encode(value: object) -> Any:
+    return _converter.unstructure(value)
+
+
+def decode(data: object, kind: type[T]) -> T:
+    return _converter.structure(data, kind)
+
+
+def _camel_case(kind: type) -> dict[str, Any]:
+    def renamed(name: str) -> str:
+        first, *rest = name.split("_")
+        return first + "".join(map(str.capitalize, rest))
+
+    return {field.name: override(rename=renamed(field.name)) for field in attrs.fields(kind)}
+
+
+_converter = make_converter()
+_converter.register_unstructure_hook(datetime, iso)
+_converter.register_unstructure_hook_factory(
+    attrs.has, lambda kind: make_dict_unstructure_fn(kind, _converter, **_camel_case(kind))
+)
+_converter.register_structure_hook_factory(
+    attrs.has, lambda kind: make_dict_structure_fn(kind, _converter, **_camel_case(kind))
+)

@@ -1,0 +1,117 @@
+"""One participant's view of its chain: which engine to try next, and when. Only limits are shared.
+
+A failure says as much about a participant's conversation or worktree as about the engine, and
+what makes an engine unusable is often one project's arguments or environment.
+"""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
+from typing import Literal, assert_never
+
+from attrs import Factory, evolve, frozen
+
+from autodev.config.team import EngineSpec
+from autodev.engines.limits import Closed
+from autodev.engines.provider import Failed, Finished, Limited, Outcome, Unusable
+
+RETRY_WAITS_MIN = (0, 1, 2, 4, 8, 15, 30, 60, 60, 60, 60)
+"""After each failure in a row. At the next, the twelfth, the run pauses."""
+FAILURES_TO_DEMOTE = 2
+HOUR = timedelta(hours=1)
+
+
+@frozen(kw_only=True)
+class Record:
+    """How one engine has been doing."""
+
+    failures: int = 0
+    demoted_until: datetime | None = None
+    unusable_until: datetime | None = None
+    limited: bool = False
+
+
+@frozen(kw_only=True)
+class Standing:
+    failures: int = 0
+    retry_at: datetime | None = None
+    records: Mapping[str, Record] = Factory(dict)
+
+    def of(self, engine: EngineSpec) -> Record:
+        return self.records.get(engine.key) or Record()
+
+    def noting(self, engine: EngineSpec, record: Record) -> "Standing":
+        return evolve(self, records={**self.records, engine.key: record})
+
+    @property
+    def exhausted(self) -> bool:
+        return self.failures > len(RETRY_WAITS_MIN)
+
+
+@frozen
+class Wait:
+    reason: Literal["limit", "retry"]
+    until: datetime
+    """When work is expected to go on."""
+    try_at: datetime
+    """When to offer the turn again, which may be sooner."""
+
+
+def candidates(chain: Sequence[EngineSpec], standing: Standing, now: datetime) -> list[EngineSpec]:
+    """In the order to offer the turn. Between retries, only engines that may be back count."""
+    backing_off = _pending(standing.retry_at, now)
+    usable = [
+        engine
+        for engine in chain
+        if not _pending(standing.of(engine).unusable_until, now)
+        and (not backing_off or standing.of(engine).limited)
+    ]
+    return sorted(usable, key=lambda e: _pending(standing.of(e).demoted_until, now) or now)
+
+
+def wait(
+    chain: Sequence[EngineSpec], standing: Standing, rejections: Sequence[Closed], now: datetime
+) -> Wait | None:
+    """What to wait for when no engine took the turn. None if every engine is unusable."""
+    benched = [until for e in chain if (until := _pending(standing.of(e).unusable_until, now))]
+    if len(benched) == len(chain):
+        return None
+    tries = [closed.try_at for closed in rejections]
+    backs = [closed.back_at for closed in rejections]
+    retry_at = _pending(standing.retry_at, now)
+    if retry_at and len(benched) + len(rejections) < len(chain):
+        return Wait("retry", min([retry_at, *backs]), min([retry_at, *tries]))
+    return Wait("limit", min(backs), min(tries + benched))
+
+
+def after_rejection(standing: Standing, engine: EngineSpec) -> Standing:
+    return standing.noting(engine, evolve(standing.of(engine), limited=True))
+
+
+def after_turn(standing: Standing, engine: EngineSpec, outcome: Outcome, now: datetime) -> Standing:
+    match outcome:
+        case Finished():
+            return Standing(records=standing.records).noting(engine, Record())
+        case Unusable():
+            return standing.noting(engine, Record(unusable_until=now + HOUR))
+        case Limited(resets_at=None):  # straight to the next engine, but there is no reset to await
+            return _after_failure(standing, engine, FAILURES_TO_DEMOTE, now)
+        case Limited():
+            return after_rejection(standing, engine)
+        case Failed():
+            return _after_failure(standing, engine, standing.of(engine).failures + 1, now)
+        case _:
+            assert_never(outcome)
+
+
+def _after_failure(standing: Standing, engine: EngineSpec, own: int, now: datetime) -> Standing:
+    wait_min = RETRY_WAITS_MIN[min(standing.failures, len(RETRY_WAITS_MIN) - 1)]
+    record = Record(failures=own, demoted_until=now + HOUR if own >= FAILURES_TO_DEMOTE else None)
+    return evolve(
+        standing.noting(engine, record),
+        failures=standing.failures + 1,
+        retry_at=now + timedelta(minutes=wait_min),
+    )
+
+
+def _pending(moment: datetime | None, now: datetime) -> datetime | None:
+    return moment if moment and moment > now else None

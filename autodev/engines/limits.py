@@ -1,0 +1,118 @@
+"""What is known of one account's usage limits, and when to try it again."""
+
+from datetime import datetime, timedelta
+
+from attrs import evolve, frozen
+
+from autodev.config.team import EngineSpec
+from autodev.store.step import Step
+
+AFTER_RESET = timedelta(seconds=5)
+HOURLY_TRY = timedelta(hours=1)
+MINUTE = timedelta(minutes=1)
+
+
+@frozen(kw_only=True)
+class Limit:
+    engine: EngineSpec
+    """The one that ran into it."""
+    model_only: bool
+    learned_at: datetime
+    resets_at: datetime
+    try_at: datetime
+    lapsed: bool = False
+    """The reset has passed. The limit is remembered until a turn proves that it is gone."""
+    misses: int = 0
+    """How often in a row the account refused a turn after the reset that it had promised."""
+
+    def covers(self, engine: EngineSpec) -> bool:
+        return not self.model_only or engine.model == self.engine.model
+
+    @property
+    def back_at(self) -> datetime:
+        return max(self.resets_at + AFTER_RESET, self.try_at)
+
+
+@frozen
+class Account:
+    limits: tuple[Limit, ...] = ()
+
+
+@frozen
+class Closed:
+    """Why a turn was rejected: the engine should be back at one time, and is tried at another."""
+
+    try_at: datetime
+    back_at: datetime
+
+
+def closed(account: Account, engine: EngineSpec, now: datetime) -> Closed | None:
+    limits = [limit for limit in account.limits if limit.covers(engine) and now < limit.try_at]
+    if not limits:
+        return None
+    return Closed(max(limit.try_at for limit in limits), max(limit.back_at for limit in limits))
+
+
+def admit(step: Step[Account], engine: EngineSpec) -> bool:
+    """Whether this turn puts a limit to the test. Before the reset, one turn an hour may."""
+    lapse(step)
+    tested = [limit for limit in step.state.limits if limit.covers(engine)]
+    for limit in tested:
+        if not limit.lapsed:
+            _replace(step, limit, evolve(limit, try_at=_next_try(limit.resets_at, step.now)))
+    return bool(tested)
+
+
+def lapse(step: Step[Account]) -> None:
+    for limit in step.state.limits:
+        if not limit.lapsed and step.now >= max(limit.resets_at, limit.try_at):
+            _replace(step, limit, evolve(limit, lapsed=True))
+            _announce(step, "engine.back", limit)
+
+
+def learn(step: Step[Account], engine: EngineSpec, resets_at: datetime, model_only: bool) -> None:
+    known = next(
+        (old for old in step.state.limits if old.model_only == model_only and old.covers(engine)),
+        None,
+    )
+    try_at, misses = _next_try(max(resets_at, step.now), step.now), 0
+    if known and resets_at < step.now + MINUTE:
+        # A reset that keeps being "about now" is no longer believed: back off, never spin.
+        misses = known.misses + known.lapsed
+        if misses:
+            try_at = max(try_at, step.now + min(MINUTE * 2 ** min(misses - 1, 6), HOURLY_TRY))
+    limit = Limit(
+        engine=engine,
+        model_only=model_only,
+        learned_at=step.now,
+        resets_at=resets_at,
+        try_at=try_at,
+        misses=misses,
+    )
+    _replace(step, known, limit)
+    if not known or known.lapsed or abs(known.resets_at - resets_at) > MINUTE:
+        _announce(step, "engine.limited", limit, resetsAt=resets_at, modelOnly=model_only)
+
+
+def forget(step: Step[Account], engine: EngineSpec, began_at: datetime) -> None:
+    """A turn went well, which disproves the limits that were learned before it began."""
+    for limit in step.state.limits:
+        if limit.covers(engine) and limit.learned_at <= began_at:
+            _replace(step, limit, None)
+            if not limit.lapsed:
+                _announce(step, "engine.back", limit)
+
+
+def _next_try(resets_at: datetime, now: datetime) -> datetime:
+    # No hourly try in the last minute: the one after the reset is about to happen anyway.
+    due = resets_at + AFTER_RESET
+    return due if due <= now + HOURLY_TRY + MINUTE else now + HOURLY_TRY
+
+
+def _replace(step: Step[Account], old: Limit | None, new: Limit | None) -> None:
+    others = tuple(limit for limit in step.state.limits if limit is not old)
+    step.update(limits=(*others, new) if new else others)
+
+
+def _announce(step: Step[Account], event: str, limit: Limit, **fields: object) -> None:
+    step.emit(event, **limit.engine.fields, **fields)

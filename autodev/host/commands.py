@@ -1,0 +1,167 @@
+"""The one API. The library hands these to the host in process; everyone else sends them as JSON."""
+
+from collections.abc import AsyncIterator, Mapping
+from datetime import datetime
+from typing import Any, Generic, Protocol, TypeVar
+
+from attrs import field, frozen
+
+from autodev.events import Event
+from autodev.runs.repository import Advice, Check, Snapshot
+from autodev.runs.state import Terms
+from autodev.runs.status import Status
+
+R = TypeVar("R")
+R_co = TypeVar("R_co", covariant=True)
+
+
+class Command(Generic[R_co]):
+    """Its result is an `R`."""
+
+
+@frozen(kw_only=True)
+class Given:
+    """What a run takes from whoever starts or resumes it.
+
+    Empty `config` and `team` mean the files. On a resume, None keeps what was given before.
+    """
+
+    env: Mapping[str, str] | None = field(default=None, repr=False)
+    config: Mapping[str, Any] | None = field(default=None, repr=False)
+    team: tuple[Mapping[str, Any], ...] | None = None
+    until: datetime | None = None
+
+
+@frozen(kw_only=True)
+class Plan:
+    """What a run would start from."""
+
+    draft: str
+    project: str
+    terms: Terms
+    unreadable: tuple[str, ...]
+    """The warnings that say a settings file was read as empty."""
+    snapshot: Snapshot
+    advice: Advice
+
+
+@frozen
+class Draft(Command[Plan]):
+    """Take the snapshot. With no goal, the draft can be tried but not begun."""
+
+    project: str
+    goal: str | None
+    given: Given = Given()
+
+
+@frozen
+class SetUp(Command[Check | None]):
+    draft: str
+
+
+@frozen
+class Verify(Command[Check | None]):
+    draft: str
+
+
+@frozen
+class Discard(Command[None]):
+    draft: str
+
+
+@frozen
+class Begin(Command[Status]):
+    draft: str
+
+
+@frozen
+class Latest(Command[Status]):
+    project: str
+
+
+@frozen
+class Overview(Command[list[Status]]):
+    """Each project's latest run."""
+
+
+@frozen
+class Look(Command[Status]):
+    run: str
+
+
+@frozen
+class Resume(Command[Status]):
+    run: str
+    given: Given = Given()
+
+
+@frozen
+class Say(Command[Status]):
+    run: str
+    text: str
+    given: Given = Given()
+
+
+@frozen
+class Pause(Command[Status]):
+    run: str
+
+
+@frozen
+class Stop(Command[Status]):
+    run: str
+
+
+@frozen
+class Diff(Command[bytes]):
+    run: str
+
+
+@frozen
+class Apply(Command[tuple[str, ...]]):
+    run: str
+
+
+@frozen
+class Replay(Command[int]):
+    run: str
+    branch: str
+
+
+@frozen
+class Unlanded(Command[dict[str, str]]):
+    """The worktrees that hold work which has not landed, by participant."""
+
+    run: str
+
+
+@frozen
+class Cleaned:
+    removed: int
+    kept: tuple[str, ...]
+    """Worktrees that hold work which has not landed."""
+
+
+@frozen
+class Clean(Command[Cleaned]):
+    project: str
+    force: bool = False
+
+
+COMMANDS: Mapping[str, type[Command[Any]]] = {
+    kind.__name__.lower(): kind
+    for kind in (
+        *(Draft, SetUp, Verify, Discard, Begin),
+        *(Latest, Overview, Look, Resume, Say, Pause, Stop),
+        *(Diff, Apply, Replay, Unlanded, Clean),
+    )
+}
+
+
+class Commander(Protocol):
+    """A host, in this process or another."""
+
+    async def execute(self, command: Command[R]) -> R: ...
+
+    def events(self, run: str | None, after: int, *, follow: bool) -> AsyncIterator[Event]:
+        """Following a run ends when it comes to rest; following everything never does."""

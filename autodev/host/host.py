@@ -1,0 +1,168 @@
+"""The actor at the top: it numbers the runs, and supervises them and the engines."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, assert_never
+
+from attrs import Factory, evolve, field, frozen
+
+from actors import Question, Ref
+from autodev.engines.engine import Engine, Offer
+from autodev.errors import AutoDevError
+from autodev.runs.control import seat_team
+from autodev.runs.run import Run, RunMessage
+from autodev.runs.services import Services
+from autodev.runs.state import RunState
+from autodev.store.durable import Durable
+from autodev.store.step import Step
+
+ADDRESS = "host"
+
+
+@frozen(kw_only=True)
+class Registry:
+    last_run: int = 0
+    runs: Mapping[str, str] = Factory(dict)
+    """Each run's project, oldest first."""
+    drafts: Mapping[str, str] = Factory(dict)
+    """The project of each folder that is not yet a run's. A restart clears them away."""
+
+    @property
+    def latest(self) -> dict[str, str]:
+        return {project: run for run, project in self.runs.items()}
+
+
+@frozen
+class FindEngine(Question[Ref[Offer]]):
+    address: str
+
+
+@frozen
+class FindRun(Question[Ref[RunMessage]]):
+    run: str
+
+
+@frozen
+class NoteDraft(Question[None]):
+    folder: str
+    project: str | None
+    """None when the draft is gone."""
+
+
+@frozen
+class Found(Question[str]):
+    """Make a run of this state, which has yet to be given its id."""
+
+    first: RunState
+    env: Mapping[str, str] = field(repr=False)
+    branches: frozenset[str]
+
+
+HostMessage = FindEngine | FindRun | NoteDraft | Found
+
+
+class Host(Durable[Registry, HostMessage]):
+    def __init__(self, services: Services) -> None:
+        super().__init__(services.journal, ADDRESS, Registry())
+        self._services = services
+        self._engines: dict[str, Ref[Any]] = {}
+        self._runs: dict[str, Ref[Any]] = {}
+        self._founded: RunState | None = None
+
+    async def started(self) -> None:
+        await super().started()
+        for run in self.state.latest.values():
+            if not (state := await self._state_of(run)).finished:
+                self._wake(state)
+        for folder, project in self.state.drafts.items():
+            self.start_job(partial(self._clear_away, folder, project))
+
+    def child_failed(self, child: Ref[Any], error: Exception) -> None:
+        """One run that keeps crashing must not take the others down."""
+        run = next((run for run, ref in self._runs.items() if ref is child), None)
+        if run is None:
+            raise error
+        del self._runs[run]
+        self._journal.faults[run] = error
+        self._journal.announce()
+
+    async def decide(self, step: Step[Registry], message: HostMessage) -> object:
+        match message:
+            case FindEngine(address):
+                if address not in self._engines:
+                    factory = partial(Engine, self._journal, address)
+                    self._engines[address] = self.spawn(factory, address)
+                return self._engines[address]
+            case FindRun(run):
+                if (latest := self.state.latest[self.state.runs[run]]) != run:
+                    raise AutoDevError(f"Run {run} is over, and {latest} has taken its place.")
+                return self._wake(await self._state_of(run))
+            case NoteDraft(folder, project):
+                _note_draft(step, folder, project)
+                return None
+            case Found():
+                return await self._found(step, message)
+            case _:
+                assert_never(message)
+
+    def follow_state(self) -> None:
+        if self._founded and self._founded.id in self.state.runs:
+            self._wake(self._founded)
+        self._founded = None
+
+    async def _found(self, step: Step[Registry], message: Found) -> str:
+        project = message.first.project
+        if earlier := self.state.latest.get(project):
+            await self._retire(earlier)
+        number = self.state.last_run + 1
+        while f"autodev/r{number}" in message.branches:  # another home's
+            number += 1
+        first = Step(evolve(message.first, id=f"r{number}", after_seq=self._journal.seq), step.now)
+        seat_team(first)
+        run = step.run = first.state.id
+        step.founded[run] = self._founded = first.state
+        step.update(last_run=number, runs={**self.state.runs, run: project})
+        _note_draft(step, first.state.folder, None)
+        step.emit("run.started", project=project, branch=first.state.branch)
+        self._services.run_envs[run] = message.env
+        return run
+
+    async def _retire(self, run: str) -> None:
+        refuse_second_run(await self._state_of(run))
+        if actor := self._runs.pop(run, None):
+            await actor.stop()
+        if not (state := await self._state_of(run)).finished:  # a message has just reopened it
+            self._wake(state)
+            refuse_second_run(state)
+        self._services.run_envs.pop(run, None)
+
+    def _wake(self, state: RunState) -> Ref[Any]:
+        if state.id not in self._runs:
+            self._journal.faults.pop(state.id, None)
+            self._runs[state.id] = self.spawn(partial(Run, self._services, state), state.id)
+        return self._runs[state.id]
+
+    async def _state_of(self, run: str) -> RunState:
+        state = await self._journal.state(run, RunState)
+        assert state
+        return state
+
+    async def _clear_away(self, folder: str, project: str) -> None:
+        with suppress(AutoDevError, OSError):  # the next restart will try again
+            await self._services.repositories.open(Path(project), Path(folder)).discard()
+            await self.ref.ask(NoteDraft(folder, None))
+
+
+def refuse_second_run(latest: RunState) -> None:
+    if not latest.finished:
+        raise AutoDevError(
+            f"Run {latest.id} is not finished; go on with it (`autodev start`), add to its goal "
+            "(`autodev say`), or end it first (`autodev stop`)."
+        )
+
+
+def _note_draft(step: Step[Registry], folder: str, project: str | None) -> None:
+    others = {key: value for key, value in step.state.drafts.items() if key != folder}
+    step.update(drafts={**others, folder: project} if project else others)

@@ -1,0 +1,112 @@
+"""From what a user gave, and their files, to the terms that a run works under."""
+
+from collections.abc import Mapping
+from datetime import UTC
+from pathlib import Path
+
+from autodev.config.load import load_config
+from autodev.config.settings import Settings
+from autodev.config.team import EngineSpec, Teammate
+from autodev.config.team_files import load_auditor, load_team, parse_team
+from autodev.engines.provider import Provider
+from autodev.errors import BadInput
+from autodev.home import Home
+from autodev.host.commands import Given
+from autodev.runs.state import Terms
+
+LONE_PARTICIPANT = "dev"
+DEFAULT_CHAIN = ("claude", "codex")
+
+
+async def read_terms(
+    project: Path,
+    home: Home | None,
+    providers: Mapping[str, Provider],
+    given: Given,
+    env: Mapping[str, str],
+    earlier: Terms | None = None,
+) -> tuple[Terms, tuple[str, ...]]:
+    """The terms, and which of their warnings are about unreadable files.
+
+    With no home, no file is read at all.
+    """
+    files = project if home else None
+    config = load_config(files, home, env, given.config or {})
+    keeps_settings = earlier and earlier.own_settings and given.config is None
+    keeps_team = earlier and earlier.own_team and given.team is None
+    settings = earlier.settings if earlier and keeps_settings else config.settings
+    team = earlier.team if earlier and keeps_team else parse_team(given.team or ())
+    own_team = bool(team)
+    team = team or (load_team(files) if files else ())
+    warnings = [*config.unreadable, *config.warnings]
+    team = team or (Teammate(LONE_PARTICIPANT, _lone_chain(settings, providers, env, warnings)),)
+    auditor = load_auditor(files) if files and not own_team else ()
+    for who, chain in [*((mate.name, mate.chain) for mate in team), ("The auditor", auditor)]:
+        warnings += await _chain_warnings(who, chain, providers, settings, env)
+    terms = Terms(
+        settings=settings,
+        team=team,
+        auditor=auditor,
+        until=given.until.astimezone(UTC) if given.until else None,
+        path=env.get("PATH", ""),
+        metered=tuple(name for name, provider in providers.items() if provider.metered(env)),
+        own_settings=bool(keeps_settings or given.config),
+        own_team=own_team,
+        warnings=tuple(dict.fromkeys(warnings)),
+    )
+    return terms, config.unreadable
+
+
+def _lone_chain(
+    settings: Settings,
+    providers: Mapping[str, Provider],
+    env: Mapping[str, str],
+    warnings: list[str],
+) -> tuple[EngineSpec, ...]:
+    if settings.provider:
+        return (EngineSpec(settings.provider, settings.model, settings.effort),)
+    installed = [
+        name
+        for name in DEFAULT_CHAIN
+        if name in providers and not providers[name].missing(EngineSpec(name), env)
+    ]
+    if not installed:
+        raise BadInput(
+            "Neither `claude` nor `codex` is on your PATH; install one with "
+            "`npm install -g @anthropic-ai/claude-code` or `npm install -g @openai/codex`."
+        )
+    first, *others = installed
+    chain = [EngineSpec(first, settings.model, settings.effort)]
+    for name in others:
+        if providers[name].metered(env):
+            warnings.append(
+                f"{name} is not a fallback, because an API key would make it metered. "
+                "To use it anyway, name it in a team (`autodev team --help`)."
+            )
+        else:
+            chain.append(EngineSpec(name))
+    return tuple(chain)
+
+
+async def _chain_warnings(
+    who: str,
+    chain: tuple[EngineSpec, ...],
+    providers: Mapping[str, Provider],
+    settings: Settings,
+    env: Mapping[str, str],
+) -> list[str]:
+    for engine in chain:
+        if engine.provider not in providers:
+            raise BadInput(
+                f"{who} has the provider {engine.provider!r}, which is not available; "
+                f"use one of {', '.join(providers)}."
+            )
+    missing = [why for engine in chain if (why := providers[engine.provider].missing(engine, env))]
+    if chain and len(missing) == len(chain):
+        raise BadInput(f"{who} has no engine that can start: {missing[0]}")
+    uncapped = [
+        f"maxSpendUsd cannot cover {engine.label}, because its cost is not known."
+        for engine in chain
+        if settings.max_spend_usd and not await providers[engine.provider].priced(engine)
+    ]
+    return missing + uncapped

@@ -1,0 +1,169 @@
+"""One turn on one engine, from readying the worktree to committing what changed."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import anyio
+from attrs import evolve, frozen
+
+from actors import Ref
+from autodev.config.team import AUDITOR, EngineSpec
+from autodev.engines.provider import Conversation, Failed, Finished, Outcome, Role, Turn
+from autodev.errors import AutoDevError, BadInput
+from autodev.logs import log
+from autodev.runs import prompts
+from autodev.runs.messages import Briefing, Cost, ToolCall, UseBoard, VerdictCall
+from autodev.runs.repository import Worktree
+from autodev.runs.services import Services
+from autodev.runs.watchdog import Watchdog
+
+
+@frozen
+class Progressed:
+    """The cost or the conversation changed, and should be stored in case the host dies."""
+
+
+@frozen
+class Remark:
+    event: str
+    text: str
+
+
+@frozen
+class AttemptOver:
+    outcome: Outcome | None
+    """None if it was interrupted."""
+    car: str | None = None
+    our_fault: bool = False
+
+
+class Attempt:
+    """Runs as its participant's job, and is the `Progress` that the provider reports to."""
+
+    def __init__(
+        self,
+        services: Services,
+        run: Ref[UseBoard],
+        tell: Callable[[Progressed | Remark], None],
+        briefing: Briefing,
+        name: str,
+        engine: EngineSpec,
+        conversation: Conversation | None,
+    ) -> None:
+        self.conversation = conversation
+        self.cost = Cost(known=True)
+        self.verdict: VerdictCall | None = None
+        self.reached_agent = False
+        self._services = services
+        self._run_ref = run
+        self._tell = tell
+        self._run = briefing.run
+        self._tooling = briefing.tooling
+        self._repository = services.repository(briefing.run)
+        self._name = name
+        self._role: Role = "auditor" if name == AUDITOR else "participant"
+        self._engine = engine
+        self._scope = anyio.CancelScope()
+        self._timeout: Failed | None = None
+        self._doing = ""
+        self._watchdog = Watchdog(self._tooling.timeout_s, self._stalled, self._time_out)
+
+    def interrupt(self) -> None:
+        self._scope.cancel()
+
+    async def take(self, number: int) -> AttemptOver:
+        try:
+            outcome = None
+            with self._scope:
+                outcome = await self._work(number)
+            return await self._conclude(outcome or self._timeout)
+        except Exception as error:
+            log.warning("a turn failed on our side", run=self._run.id, exc_info=error)
+            return AttemptOver(Failed(explain(error)), our_fault=True)
+
+    async def _work(self, number: int) -> Outcome:
+        run, name = self._run, self._name
+        worktree = await self._repository.prepare(
+            run.seat(name), run.tip, run.members[name].landed, self._tooling
+        )
+        prompt = await self._prompt(worktree)
+        with self._services.gateway.open(name, self._role, self._use_tool) as tools, self._watchdog:
+            turn = Turn(
+                participant=name,
+                role=self._role,
+                engine=self._engine,
+                prompt=prompt,
+                cwd=worktree.path,
+                env=tools.env(worktree.env),
+                conversation=self.conversation,
+                progress=self,
+                call=tools.call,
+                settings=run.terms.settings,
+                folder=Path(run.folder, "turns", f"{name}-{number}"),
+                git_dir=worktree.git_dir,
+                pid_file=worktree.pid_file,
+            )
+            self.reached_agent, self.cost = True, Cost(known=False)
+            try:
+                return await self._services.providers[self._engine.provider].run(turn)
+            except Exception as error:  # a provider that crashes is an engine that failed
+                log.warning("a provider crashed", engine=self._engine.label, exc_info=error)
+                return Failed(explain(error))
+
+    async def _prompt(self, worktree: Worktree) -> str:
+        if self._role == "auditor":
+            changes = await self._repository.changes(self._run.base, self._run.tip)
+            return prompts.for_auditor(self._run, changes)
+        return prompts.for_participant(self._run, self._name, worktree)
+
+    async def _conclude(self, outcome: Outcome | None) -> AttemptOver:
+        if not isinstance(outcome, Finished):
+            return AttemptOver(outcome)
+        if self._role == "auditor":
+            return AttemptOver(outcome if self.verdict else Failed("The auditor gave no verdict."))
+        seat = self._run.seat(self._name)
+        car = await self._repository.capture(seat, self._run.tip, outcome.summary)
+        return AttemptOver(outcome, car)
+
+    async def _use_tool(self, call: ToolCall) -> Any:
+        if isinstance(call, VerdictCall):
+            if call.met and call.gaps:
+                raise BadInput("gaps: a goal that is met has none; set met to false, or drop them.")
+            self.verdict = call
+            return {"note": "Recorded. End your turn now."}
+        return await self._run_ref.ask(UseBoard(self._name, call))
+
+    def _stalled(self) -> None:
+        self._tell(Remark("turn.stalled", self._doing))
+
+    def _time_out(self, cause: str) -> None:
+        if not self._scope.cancel_called:
+            self._timeout = Failed(cause)
+            self._scope.cancel()
+
+    # Progress
+
+    def alive(self, doing: str = "", *, tool_open: bool = False) -> None:
+        self._doing = doing or self._doing
+        self._watchdog.alive(tool_open=tool_open)
+
+    def spent(self, usd: float, *, metered: bool = False) -> None:
+        if not 0 <= usd < float("inf"):
+            raise ValueError(f"{usd} is not a cost")
+        cost = self.cost
+        self.cost = evolve(cost, usd=cost.usd + usd, metered=cost.metered or metered, known=True)
+        self._tell(Progressed())
+
+    def remember(self, conversation: Conversation | None) -> None:
+        self.conversation = conversation
+        self._tell(Progressed())
+
+    def warn(self, text: str) -> None:
+        self._tell(Remark("run.warning", text))
+
+
+def explain(error: Exception) -> str:
+    while isinstance(error, ExceptionGroup):
+        error = error.exceptions[0]
+    return str(error) if isinstance(error, AutoDevError) else f"{type(error).__name__}: {error}"

@@ -1,0 +1,104 @@
+"""A run's posts and its task list. It forgets what is over, so it does not grow with the run."""
+
+from collections.abc import Collection
+
+from attrs import evolve, frozen
+
+from autodev.config.team import USER
+from autodev.errors import BadInput
+
+MAX_POST_CHARS = 20_000
+MAX_OPEN_TASKS = 200
+KEPT_POSTS = 50
+KEPT_USER_POSTS = 20
+KEPT_FINISHED_TASKS = 20
+
+
+@frozen
+class Post:
+    id: int
+    author: str
+    kind: str
+    text: str
+    to: str | None = None
+
+
+@frozen
+class Task:
+    id: int
+    title: str
+    meant_for: str | None = None
+    holder: str | None = None
+    finished: bool = False
+
+    def is_work_for(self, name: str) -> bool:
+        return not self.finished and (self.holder or self.meant_for or name) == name
+
+
+@frozen(kw_only=True)
+class Board:
+    posts: tuple[Post, ...] = ()
+    tasks: tuple[Task, ...] = ()
+    last_post: int = 0
+    last_task: int = 0
+
+    def posted(self, author: str, kind: str, text: str, to: str | None) -> "Board":
+        post = Post(self.last_post + 1, author, kind, text, to)
+        return evolve(self, posts=(*self.posts, post), last_post=post.id)
+
+    def tidied(self, seen: dict[str, int]) -> "Board":
+        """Keep the user's latest posts, which are part of the goal, and what is yet to be read."""
+        users = [post.id for post in self.posts if post.author == USER][-KEPT_USER_POSTS:]
+        news_after = max(min(seen.values()), self.last_post - KEPT_POSTS)
+        kept = tuple(
+            post
+            for post in self.posts
+            if post.id > news_after
+            or post.id in users
+            or post.id > seen.get(post.to or "", post.id)
+        )
+        return evolve(self, posts=kept)
+
+    def has_post_for(self, name: str, seen: int) -> bool:
+        return any(post.to == name and post.id > seen for post in self.posts)
+
+    def has_task_for(self, name: str) -> bool:
+        return any(task.is_work_for(name) for task in self.tasks)
+
+    def with_task(self, title: str, meant_for: str | None) -> "Board":
+        if sum(not task.finished for task in self.tasks) >= MAX_OPEN_TASKS:
+            raise BadInput(f"add: at most {MAX_OPEN_TASKS} tasks can be open; finish some first.")
+        task = Task(self.last_task + 1, title, meant_for)
+        return evolve(self, tasks=(*self.tasks, task), last_task=task.id)
+
+    def claimed(self, number: int, name: str) -> "Board":
+        task = self._open_task("claim", number)
+        if not task.is_work_for(name):
+            raise BadInput(f"claim: task {number} is {task.holder or task.meant_for}'s.")
+        return self._with(evolve(task, holder=name))
+
+    def finished(self, number: int, name: str, *, is_lead: bool) -> "Board":
+        task = self._open_task("finish", number)
+        if not (task.is_work_for(name) or is_lead):
+            raise BadInput(f"finish: task {number} is {task.holder or task.meant_for}'s.")
+        board = self._with(evolve(task, holder=name, finished=True))
+        old = [task.id for task in board.tasks if task.finished][:-KEPT_FINISHED_TASKS]
+        return evolve(board, tasks=tuple(task for task in board.tasks if task.id not in old))
+
+    def released(self, leavers: Collection[str]) -> "Board":
+        """Open to everyone the tasks of those who have left the team."""
+        tasks = tuple(
+            Task(task.id, task.title) if any(map(task.is_work_for, leavers)) else task
+            for task in self.tasks
+        )
+        return evolve(self, tasks=tasks)
+
+    def _open_task(self, argument: str, number: int) -> Task:
+        for task in self.tasks:
+            if task.id == number and not task.finished:
+                return task
+        raise BadInput(f"{argument}: there is no open task {number}.")
+
+    def _with(self, changed: Task) -> "Board":
+        tasks = tuple(changed if task.id == changed.id else task for task in self.tasks)
+        return evolve(self, tasks=tasks)

@@ -1,0 +1,66 @@
+"""What `post` and `tasks` do."""
+
+from typing import Any
+
+from attrs import evolve
+
+from autodev.config.team import USER
+from autodev.errors import BadInput
+from autodev.runs.board import Task
+from autodev.runs.messages import PostCall, TasksCall
+from autodev.runs.state import RunState, RunStep, post, update_member
+
+_NOTES = {
+    "note": "Posted.",
+    "wait": "End your turn now. You will get another to look again, or when a post is for you.",
+    "done": "End your turn now. Your work will be committed and checked, and then audited.",
+}
+
+
+def use_post(step: RunStep, name: str, call: PostCall) -> dict[str, Any]:
+    if call.to != USER:
+        _check_name(step.state, "to", call.to)
+    post(step, name, call.kind, call.text, call.to)
+    if call.kind != "note":
+        claim, hold = (call.text, None) if call.kind == "done" else (None, call.text)
+        _intend(step, name, claim=claim, hold=hold)
+    return {"id": step.state.board.last_post, "note": _NOTES[call.kind]}
+
+
+def use_tasks(step: RunStep, name: str, call: TasksCall) -> list[dict[str, Any]]:
+    board = step.state.board
+    for title, meant_for in call.add:
+        _check_name(step.state, "add.for", meant_for)
+        board = board.with_task(title, meant_for)
+        step.emit("task.added", id=board.last_task, participant=name, title=title)
+    if call.claim is not None:
+        board = board.claimed(call.claim, name)
+        step.emit("task.claimed", id=call.claim, participant=name)
+    if call.finish is not None:
+        board = board.finished(call.finish, name, is_lead=name == step.state.terms.lead)
+        step.emit("task.finished", id=call.finish, participant=name)
+        _intend(step, name, finished_task=True)
+    if step.events:
+        step.update(board=board)
+    return [describe(task) for task in board.tasks]
+
+
+def describe(task: Task) -> dict[str, Any]:
+    state = "finished" if task.finished else "claimed" if task.holder else "open"
+    return {
+        "id": task.id,
+        "title": task.title,
+        "state": state,
+        "for": task.meant_for,
+        "holder": task.holder,
+    }
+
+
+def _intend(step: RunStep, name: str, **changes: Any) -> None:
+    update_member(step, name, intent=evolve(step.state.members[name].intent, **changes))
+
+
+def _check_name(run: RunState, argument: str, name: str | None) -> None:
+    if name is not None and name not in run.terms.names:
+        team = ", ".join(run.terms.names)
+        raise BadInput(f"{argument}: there is no participant {name!r}; the team is {team}.")

@@ -1,0 +1,67 @@
+"""The limits at which a run pauses by itself."""
+
+from datetime import datetime, timedelta
+
+from autodev.runs.state import Halt, Hold, RunState
+from autodev.text import count, one_line
+
+MAX_ERRORS = 5
+MAX_FRUITLESS = 10
+
+
+def cap_reached(run: RunState, now: datetime) -> Halt | None:
+    """A cap that the user set, and has to raise."""
+    settings = run.terms.settings
+    if over_budget(run):
+        spent = f"The run has spent ${run.spend.usd:.2f} of its ${settings.max_spend_usd:.2f}"
+        return Halt("spend", _raise(spent, "maxSpendUsd"))
+    if run.counts.iterations >= settings.max_iterations:
+        had = f"The run has had {count(run.counts.iterations, 'iteration')}"
+        return Halt("iterations", _raise(had, "maxIterations"))
+    if runtime_left_s(run) <= 0:
+        ran = f"The run has used its {settings.max_runtime_min:g} minutes"
+        return Halt("runtime", _raise(ran, "maxRuntimeMin"))
+    if run.terms.until and now >= run.terms.until:
+        return Halt("runtime", "The time that the run was given is up.")
+    return None
+
+
+def going_nowhere(run: RunState, now: datetime) -> Halt | None:
+    """A count that resuming clears."""
+    if run.counts.gaps > run.terms.settings.max_accept_checks:
+        return Halt("audit", f"The audit has found gaps {count(run.counts.gaps, 'time')}.")
+    if run.counts.fruitless >= MAX_FRUITLESS:
+        return Halt("stuck", f"{MAX_FRUITLESS} iterations in a row made no verified work.")
+    for name, member in run.members.items():
+        idle = member.doing == "nothing" and not member.wait
+        if idle and member.hold and now >= hold_ends(run, member.hold):
+            waited = f"{name} has held for {run.terms.settings.max_wait_min:g} minutes"
+            return Halt("hold", f"{waited}: {one_line(member.hold.text)}")
+    return None
+
+
+def over_budget(run: RunState) -> bool:
+    cap = run.terms.settings.max_spend_usd
+    return cap is not None and run.spend.usd >= cap
+
+
+def runtime_left_s(run: RunState) -> float:
+    return (run.terms.settings.max_runtime_min or float("inf")) * 60 - run.runtime_s
+
+
+def hold_ends(run: RunState, hold: Hold) -> datetime:
+    return hold.since + _minutes(run.terms.settings.max_wait_min)
+
+
+def next_hold(run: RunState, earlier: Hold | None, text: str, now: datetime) -> Hold:
+    since, gaps = (earlier.since, earlier.gaps) if earlier else (now, 0)
+    gap_min = min(2**gaps, run.terms.settings.wait_recheck_max_min)
+    return Hold(since, now + _minutes(gap_min), gaps + 1, text)
+
+
+def _minutes(minutes: float) -> timedelta:
+    return timedelta(minutes=min(minutes, 1e9))  # "for ever" must still be a date
+
+
+def _raise(what: str, key: str) -> str:
+    return f"{what}; raise {key} to go on."

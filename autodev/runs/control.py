@@ -1,0 +1,138 @@
+"""How a run is paused, resumed, spoken to and ended, and how it comes through a restart."""
+
+from collections.abc import Collection
+
+from attrs import evolve
+
+from autodev.config.team import AUDITOR, USER
+from autodev.errors import AutoDevError
+from autodev.runs import caps
+from autodev.runs.messages import CarryOn
+from autodev.runs.schedule import halt
+from autodev.runs.state import (
+    ENDINGS,
+    Halt,
+    Hold,
+    Member,
+    RunStep,
+    Terms,
+    post,
+    update_counts,
+    update_member,
+)
+
+
+def seat_team(step: RunStep) -> None:
+    """Give newcomers a slot each, and free whatever those who left were holding."""
+    run = step.state
+    names, members = [*run.terms.names, AUDITOR], dict(run.members)
+    for name in names:
+        members.setdefault(name, Member(slot=len(members) + 1))
+    step.update(members=members)
+    for name in (name for name in members if name not in names):
+        step.update(board=step.state.board.released([name]))
+        update_member(step, name, hold=None, wait=None)
+        if members[name].doing == "shelved":
+            step.recalled.append(run.address(name))
+            update_member(step, name, doing="nothing")
+
+
+def pause(step: RunStep) -> None:
+    _refuse_if_over(step)
+    run = step.state
+    if not run.at_rest and not (run.halt and run.halt.interrupts):
+        halt(step, Halt("user", interrupts=True))
+
+
+def stop(step: RunStep) -> None:
+    _refuse_if_over(step)
+    halt(step, Halt("stopped", interrupts=True))
+    if step.state.at_rest:
+        come_to_rest(step)
+
+
+def come_to_rest(step: RunStep) -> None:
+    why = step.state.halt
+    assert why
+    step.update(motion="at rest")
+    if why.reason in ENDINGS:
+        step.emit(f"run.{why.reason}")
+    else:
+        step.emit("run.paused", reason=why.reason, detail=why.detail)
+
+
+def say(step: RunStep, text: str) -> None:
+    _refuse_if_over(step, ("stopped",))
+    post(step, USER, "message", text, to=step.state.terms.lead)
+
+
+def resume(step: RunStep, terms: Terms, *, reopening: bool = False) -> str | None:
+    """Lift the pause, or return why not. Only a message reopens a completed run."""
+    _refuse_if_over(step, ("stopped",) if reopening else ENDINGS)
+    run = step.state
+    if not run.at_rest:
+        return None
+    assert run.halt
+    if not terms.until and run.terms.until and run.terms.until > step.now:
+        terms = evolve(terms, until=run.terms.until)
+    if cap := caps.cap_reached(evolve(run, terms=terms), step.now):
+        step.update(halt=cap)
+        if cap.reason != run.halt.reason:
+            come_to_rest(step)
+        return cap.detail
+    # The check may be another by now, so a claim is examined afresh.
+    claim = run.claim and evolve(run.claim, stage="made", check=None)
+    step.update(terms=terms, halt=None, motion="moving", claim=claim)
+    seat_team(step)
+    _clear_counts(step)
+    _readdress_user(step, run.terms.lead)
+    for name in (*terms.names, AUDITOR):
+        member = step.state.members[name]
+        doing = "turn" if member.doing == "shelved" else member.doing
+        hold = member.hold and Hold(step.now, step.now, 0, member.hold.text)
+        update_member(step, name, doing=doing, wait=None, hold=hold)
+        step.send(run.address(name), CarryOn())
+    step.send(run.train, CarryOn())
+    step.emit("run.resumed")
+    return None
+
+
+def restarted(step: RunStep, metered: Collection[str]) -> None:
+    """Engines have forgotten who waits for them, and the environment is another process's."""
+    run = step.state
+    for name, member in run.members.items():
+        if member.wait:
+            update_member(step, name, wait=None)
+    used = {engine.provider for engine in run.terms.engines}
+    newly = sorted(used & set(metered) - set(run.terms.metered))
+    if newly and run.motion == "moving" and not (run.halt and run.halt.interrupts):
+        detail = (
+            f"AutoDev was restarted with an API key that would make {' and '.join(newly)} "
+            "metered. Resume the run from an environment that has the keys you mean to use."
+        )
+        halt(step, Halt("engines", detail, interrupts=True))
+
+
+def _clear_counts(step: RunStep) -> None:
+    """Whichever would pause the run again at once, whether or not it was the first to."""
+    counts, settings = step.state.counts, step.state.terms.settings
+    update_counts(
+        step,
+        errors=0,
+        gaps=0 if counts.gaps > settings.max_accept_checks else counts.gaps,
+        fruitless=0 if counts.fruitless >= caps.MAX_FRUITLESS else counts.fruitless,
+    )
+
+
+def _readdress_user(step: RunStep, old_lead: str) -> None:
+    """The user speaks to the lead, whoever that now is."""
+    board, lead = step.state.board, step.state.terms.lead
+    if lead != old_lead:
+        posts = tuple(evolve(p, to=lead) if p.author == USER else p for p in board.posts)
+        step.update(board=evolve(board, posts=posts))
+
+
+def _refuse_if_over(step: RunStep, endings: Collection[str] = ENDINGS) -> None:
+    run = step.state
+    if run.halt and run.halt.reason in endings:
+        raise AutoDevError(f"Run {run.id} has {run.halt.reason}; start a new one with a goal.")

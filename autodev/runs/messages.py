@@ -1,0 +1,219 @@
+"""What a run, its participants and its train say to each other, and what a run is asked.
+
+Questions are asked in memory. The rest travel as letters, so their names are part of the
+store's format.
+"""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any, Literal
+
+from attrs import field, frozen
+
+from actors import Question
+from autodev.config.team import EngineSpec
+from autodev.engines.chain import Wait
+from autodev.runs.repository import Check, Tooling
+from autodev.runs.state import RunState, Terms
+
+# From the user to the run
+
+
+@frozen
+class Renewal:
+    """The terms and the environment of whoever resumes the run. None keeps them as they are."""
+
+    terms: Terms
+    env: Mapping[str, str] = field(repr=False)
+
+
+@frozen
+class Resume(Question[None]):
+    renewal: Renewal | None
+
+
+@frozen
+class Say(Question[None]):
+    text: str
+    renewal: Renewal | None
+
+
+@frozen
+class Pause(Question[None]):
+    pass
+
+
+@frozen
+class Stop(Question[None]):
+    pass
+
+
+# From an agent's tools
+
+
+@frozen
+class PostCall:
+    kind: Literal["note", "wait", "done"]
+    text: str
+    to: str | None = None
+
+
+@frozen
+class TasksCall:
+    add: tuple[tuple[str, str | None], ...] = ()
+    claim: int | None = None
+    finish: int | None = None
+
+
+@frozen
+class VerdictCall:
+    met: bool
+    gaps: tuple[str, ...] = ()
+
+
+ToolCall = PostCall | TasksCall | VerdictCall
+
+
+@frozen
+class UseBoard(Question[Any]):
+    name: str
+    call: PostCall | TasksCall
+
+
+# From a job, for what must not be stale or stored
+
+
+@frozen
+class Briefing:
+    run: RunState
+    tooling: Tooling
+
+
+@frozen
+class BriefMe(Question[Briefing]):
+    pass
+
+
+# From the run to a participant or the train
+
+
+@frozen
+class TakeTurn:
+    pass
+
+
+@frozen
+class Suspend:
+    """Start nothing more."""
+
+    interrupt: bool
+
+
+@frozen
+class CarryOn:
+    pass
+
+
+@frozen
+class Land:
+    author: str
+    car: str
+    summary: str
+
+
+@frozen
+class CheckTip:
+    pass
+
+
+# From a participant to the run
+
+TurnOutcome = Literal["ok", "limited", "failed", "unusable", "interrupted"]
+
+
+@frozen(kw_only=True)
+class Cost:
+    usd: float = 0
+    metered: bool = False
+    known: bool = False
+
+
+@frozen(kw_only=True)
+class TurnEnded:
+    name: str
+    number: int
+    engine: EngineSpec
+    outcome: TurnOutcome
+    text: str
+    """The summary of a turn that ended well, and the cause of any other."""
+    cost: Cost
+    duration_s: float
+    reached_agent: bool = True
+    seen: int = 0
+    car: str | None = None
+    verdict: VerdictCall | None = None
+    resets_at: datetime | None = None
+    our_fault: bool = False
+    gave_up: bool = False
+
+
+@frozen
+class NoEngine:
+    name: str
+    wait: Wait | None
+    """None when every engine is unusable."""
+
+
+@frozen
+class StoodDown:
+    """The turn did not begin, because the run was already halting."""
+
+    name: str
+
+
+@frozen
+class WaitOver:
+    name: str
+
+
+# From the train to the run
+
+
+@frozen
+class Landed:
+    land: Land
+    tip: str
+    check: Check | None
+
+
+@frozen
+class Returned:
+    land: Land
+    conflicts: tuple[str, ...] = ()
+    check: Check | None = None
+
+
+@frozen
+class TipChecked:
+    check: Check | None
+
+
+@frozen
+class TrainFault:
+    cause: str
+
+
+@frozen
+class PublishTrouble:
+    cause: str | None
+    """None once it is over."""
+
+
+@frozen
+class TrainStopped:
+    pass
+
+
+FromParticipant = TurnEnded | NoEngine | StoodDown | WaitOver
+FromTrain = Landed | Returned | TipChecked | TrainFault | PublishTrouble | TrainStopped
+FromRun = TakeTurn | Suspend | CarryOn | Land | CheckTip

@@ -1,0 +1,215 @@
+"""The actor that takes one member's turns. The auditor is one too.
+
+Called to a turn, it offers the turn down its chain, takes it on the first engine that accepts,
+and reports to the run however it ends. A turn that was cut short is the run's to call again,
+so the caps are consulted before every try.
+"""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from functools import partial
+from typing import assert_never
+
+import anyio
+from attrs import Factory, evolve, frozen
+
+from actors import Ref, Rejected, Shelve, Verdict
+from autodev.config.team import AUDITOR, EngineSpec
+from autodev.engines import chain
+from autodev.engines.chain import Standing
+from autodev.engines.engine import EngineBack, LimitHit, Offer, WentWell, account_address
+from autodev.engines.limits import Closed
+from autodev.engines.provider import Conversation, Failed, Finished, Limited, Outcome, Unusable
+from autodev.runs import messages as m
+from autodev.runs.attempt import Attempt, AttemptOver, Progressed, Remark
+from autodev.runs.services import Services
+from autodev.runs.state import RunState
+from autodev.store.durable import DELIVER, Durable
+from autodev.store.step import Step
+from autodev.text import head
+
+MAX_SUMMARY_CHARS = 4_000
+
+
+@frozen(kw_only=True)
+class OpenTurn:
+    engine: EngineSpec
+    account: str
+    began_at: datetime
+    tests_a_limit: bool
+    metered: bool
+    seen: int
+    cost: m.Cost = m.Cost()
+
+
+@frozen(kw_only=True)
+class ParticipantState:
+    suspended: bool = False
+    turns: int = 0
+    turn: OpenTurn | None = None
+    standing: Standing = Standing()
+    conversations: Mapping[str, Conversation] = Factory(dict)
+
+
+_Step = Step[ParticipantState]
+_Message = m.TakeTurn | m.Suspend | m.CarryOn | EngineBack | AttemptOver | Progressed | Remark
+_OUTCOMES: Mapping[type, m.TurnOutcome] = {
+    Finished: "ok",
+    Limited: "limited",
+    Failed: "failed",
+    Unusable: "unusable",
+    type(None): "interrupted",
+}
+
+
+class Participant(Durable[ParticipantState, _Message]):
+    def __init__(
+        self, services: Services, run_ref: Ref[m.BriefMe | m.UseBoard], run: RunState, name: str
+    ) -> None:
+        super().__init__(services.journal, run.address(name), ParticipantState(), run.id)
+        self._services = services
+        self._run_ref = run_ref
+        self._run_address = run.id
+        self._name = name
+        self._attempt: Attempt | None = None
+        self._working = False
+
+    async def started(self) -> None:
+        await super().started()
+        if self.state.turn:  # the host died under it
+            await self.receive(AttemptOver(None))
+
+    async def stopped(self) -> None:
+        await super().stopped()
+        # The interrupted agent's last words may have been its cost. A full disk gets one try.
+        with anyio.move_on_after(0):
+            await self.receive(Progressed())
+
+    def judge(self, message: _Message) -> Verdict:
+        return Shelve() if self.state.suspended and isinstance(message, m.TakeTurn) else DELIVER
+
+    async def decide(self, step: _Step, message: _Message) -> None:
+        match message:
+            case m.TakeTurn():
+                await self._offer_turn(step, await self._run_ref.ask(m.BriefMe()))
+            case Progressed():
+                self._note_progress(step)
+            case Remark(event, text):
+                step.emit(event, participant=self._name, text=text)
+            case AttemptOver():
+                self._note_progress(step)
+                self._end_turn(step, message)
+            case EngineBack():
+                step.send(self._run_address, m.WaitOver(self._name))
+            case m.Suspend(interrupt):
+                step.update(suspended=True)
+                if interrupt and self._attempt:
+                    self._attempt.interrupt()
+            case m.CarryOn():
+                step.update(suspended=False, standing=Standing())
+            case _:
+                assert_never(message)
+
+    def follow_state(self) -> None:
+        """The agent starts only once the store knows of its turn."""
+        if not self.state.turn:
+            self._attempt, self._working = None, False
+        elif self._attempt and not self._working:
+            self._working = True
+            self.start_job(partial(self._attempt.take, self.state.turns))
+
+    async def _offer_turn(self, step: _Step, briefing: m.Briefing) -> None:
+        run, name = briefing.run, self._name
+        if run.halt and run.halt.interrupts:
+            step.send(run.id, m.StoodDown(name))
+            return
+        engines, rejections = run.chain(name), []
+        metered = self._services.metered(briefing.tooling.env)
+        for engine in chain.candidates(engines, step.state.standing, step.now):
+            account = account_address(engine, metered=engine.provider in metered)
+            try:
+                actor = await self._services.engine(account)
+                tests_a_limit = await actor.ask(Offer(engine, run.address(name)))
+            except Rejected as rejection:
+                assert isinstance(rejection.why, Closed)
+                rejections.append(rejection.why)
+                step.update(standing=chain.after_rejection(step.state.standing, engine))
+                continue
+            turn = OpenTurn(
+                engine=engine,
+                account=account,
+                began_at=step.now,
+                tests_a_limit=tests_a_limit,
+                metered=engine.provider in metered,
+                seen=run.board.last_post,
+            )
+            self._begin_turn(step, briefing, turn)
+            return
+        wait = chain.wait(engines, step.state.standing, rejections, step.now)
+        step.send(run.id, m.NoEngine(name, wait))
+
+    def _begin_turn(self, step: _Step, briefing: m.Briefing, turn: OpenTurn) -> None:
+        name, engine = self._name, turn.engine
+        step.update(turn=turn, turns=step.state.turns + 1)
+        role = "auditor" if name == AUDITOR else "participant"
+        step.emit(
+            "turn.started", role=role, participant=name, turn=step.state.turns, **engine.fields
+        )
+        conversation = None if name == AUDITOR else step.state.conversations.get(engine.key)
+        self._attempt = Attempt(
+            self._services, self._run_ref, self.ref.tell, briefing, name, engine, conversation
+        )
+
+    def _note_progress(self, step: _Step) -> None:
+        """A conversation's totals and the cost that they account for are stored together."""
+        turn, attempt = step.state.turn, self._attempt
+        if not turn or not attempt:
+            return
+        key, conversations = turn.engine.key, dict(step.state.conversations)
+        if (attempt.cost, attempt.conversation) != (turn.cost, conversations.pop(key, None)):
+            if attempt.conversation:
+                conversations[key] = attempt.conversation
+            step.update(turn=evolve(turn, cost=attempt.cost), conversations=conversations)
+
+    def _end_turn(self, step: _Step, over: AttemptOver) -> None:
+        turn, attempt, outcome = step.state.turn, self._attempt, over.outcome
+        assert turn
+        if outcome and not over.our_fault:
+            step.update(
+                standing=chain.after_turn(step.state.standing, turn.engine, outcome, step.now)
+            )
+        resets_at = _reset(outcome)
+        # The engine hears first, so that it already rejects the offer that follows.
+        if isinstance(outcome, Limited) and resets_at:
+            step.send(turn.account, LimitHit(turn.engine, resets_at, outcome.model_only))
+        elif isinstance(outcome, Finished) and turn.tests_a_limit:
+            step.send(turn.account, WentWell(turn.engine, turn.began_at))
+        report = m.TurnEnded(
+            name=self._name,
+            number=step.state.turns,
+            engine=turn.engine,
+            outcome=_OUTCOMES[type(outcome)],
+            text=head(_text(outcome), MAX_SUMMARY_CHARS),
+            cost=evolve(turn.cost, metered=turn.metered or turn.cost.metered),
+            duration_s=round((step.now - turn.began_at).total_seconds(), 3),
+            reached_agent=not attempt or attempt.reached_agent,
+            seen=turn.seen,
+            car=over.car,
+            verdict=attempt.verdict if attempt else None,
+            resets_at=resets_at,
+            our_fault=over.our_fault,
+            gave_up=step.state.standing.exhausted,
+        )
+        step.send(self._run_address, report)
+        step.update(turn=None)
+
+
+def _reset(outcome: Outcome | None) -> datetime | None:
+    limited = isinstance(outcome, Limited) and outcome.resets_at
+    return limited.astimezone(UTC) if limited else None
+
+
+def _text(outcome: Outcome | None) -> str:
+    if outcome is None:
+        return ""
+    return outcome.summary if isinstance(outcome, Finished) else outcome.cause

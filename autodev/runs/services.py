@@ -1,0 +1,52 @@
+"""What a run's actors are given to work with. A simulation replaces the ports among them."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any, Protocol
+
+from attrs import Factory, frozen
+
+from actors import Ref
+from autodev.engines.engine import Offer
+from autodev.engines.provider import Provider, Role
+from autodev.runs.messages import ToolCall
+from autodev.runs.repository import Repositories, Repository
+from autodev.runs.state import RunState
+from autodev.store.journal import Journal
+
+
+class Access(Protocol):
+    """One turn's way to its tools."""
+
+    def env(self, base: Mapping[str, str]) -> dict[str, str]: ...
+
+    async def call(self, tool: str, arguments: Mapping[str, Any]) -> Any: ...
+
+
+class Gateway(Protocol):
+    def open(
+        self, name: str, role: Role, handle: Callable[[ToolCall], Awaitable[Any]]
+    ) -> AbstractContextManager[Access]: ...
+
+
+@frozen(kw_only=True)
+class Services:
+    journal: Journal
+    providers: Mapping[str, Provider]
+    repositories: Repositories
+    gateway: Gateway
+    engine: Callable[[str], Awaitable[Ref[Offer]]]
+    """Finds an account's actor by its address."""
+    host_env: Mapping[str, str]
+    run_envs: dict[str, Mapping[str, str]] = Factory(dict)
+    """Environments may hold keys, so they are kept here and never in the store."""
+
+    def env(self, run: RunState) -> Mapping[str, str]:
+        return self.run_envs.get(run.id) or {**self.host_env, "PATH": run.terms.path}
+
+    def metered(self, env: Mapping[str, str]) -> tuple[str, ...]:
+        return tuple(name for name, provider in self.providers.items() if provider.metered(env))
+
+    def repository(self, run: RunState) -> Repository:
+        return self.repositories.open(Path(run.project), Path(run.folder))

@@ -1,0 +1,211 @@
+"""Everything that a run remembers."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any, Literal, get_args
+
+from attrs import Factory, evolve, frozen
+
+from autodev.config.settings import Settings
+from autodev.config.team import AUDITOR, EngineSpec, Teammate
+from autodev.engines.chain import Wait
+from autodev.runs.board import Board
+from autodev.runs.repository import Check, Seat, Tooling
+from autodev.store.step import Step
+
+Ending = Literal["completed", "stopped"]
+Cap = Literal["iterations", "spend", "runtime"]
+Reason = Literal[Ending, Cap, "user", "audit", "hold", "retries", "engines", "stuck", "error"]
+ENDINGS = get_args(Ending)
+
+
+@frozen(kw_only=True)
+class Terms:
+    """What whoever started or resumed the run gave it. Nothing else changes them."""
+
+    settings: Settings
+    team: tuple[Teammate, ...]
+    auditor: tuple[EngineSpec, ...] = ()
+    until: datetime | None = None
+    path: str = ""
+    """`PATH`, the only part of the environment that is stored."""
+    metered: tuple[str, ...] = ()
+    """The providers that the environment made metered."""
+    own_settings: bool = False
+    own_team: bool = False
+    """They came as arguments, so a resume without arguments keeps them."""
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def lead(self) -> str:
+        return self.team[0].name
+
+    @property
+    def names(self) -> list[str]:
+        return [teammate.name for teammate in self.team]
+
+    @property
+    def engines(self) -> list[EngineSpec]:
+        everyone = [engine for teammate in self.team for engine in teammate.chain]
+        return list({engine.key: engine for engine in (*everyone, *self.auditor)}.values())
+
+    def tooling(self, env: Mapping[str, str]) -> Tooling:
+        settings = self.settings
+        timeout_s = settings.turn_timeout_min * 60
+        return Tooling(env, settings.setup_command, settings.verify_command, timeout_s)
+
+
+@frozen
+class Hold:
+    since: datetime
+    recheck_at: datetime
+    gaps: int
+    """How many gaps between rechecks there have been. Each is twice the last."""
+    text: str
+
+
+@frozen(kw_only=True)
+class Intent:
+    """What a participant said in its turn that counts only if the turn runs to its end."""
+
+    claim: str | None = None
+    hold: str | None = None
+    finished_task: bool = False
+
+
+@frozen(kw_only=True)
+class Member:
+    """A participant or the auditor, as the run sees it."""
+
+    slot: int
+    doing: Literal["nothing", "turn", "shelved", "landing"] = "nothing"
+    called: int = 0
+    """When it last had a turn, as a count of the run's calls."""
+    seen: int = 0
+    cut_short: bool = False
+    intent: Intent = Intent()
+    wait: Wait | None = None
+    hold: Hold | None = None
+    landed: str | None = None
+    returned: bool = False
+    """Its worktree holds work that the train sent back."""
+
+
+@frozen(kw_only=True)
+class Claim:
+    by: str
+    engine: EngineSpec
+    text: str
+    stage: Literal["made", "checking", "auditing"] = "made"
+    check: Check | None = None
+
+
+@frozen
+class Halt:
+    """Why the run is coming to rest, or has."""
+
+    reason: Reason
+    detail: str = ""
+    interrupts: bool = False
+    """Otherwise turns in flight finish, and their cars and claims are seen through."""
+
+
+@frozen(kw_only=True)
+class Spend:
+    usd: float = 0
+    metered_usd: float = 0
+    """The part that was really billed; the rest is a subscription's list price."""
+    unknown_turns: int = 0
+
+
+@frozen(kw_only=True)
+class Counts:
+    calls: int = 0
+    iterations: int = 0
+    landed: int = 0
+    unchecked: int = 0
+    gaps: int = 0
+    fruitless: int = 0
+    """Iterations in a row without verified work."""
+    errors: int = 0
+    """Steps in a row that failed on AutoDev's own side."""
+
+
+@frozen(kw_only=True)
+class RunState:
+    id: str
+    project: str
+    folder: str
+    goal: str
+    base: str
+    tip: str
+    terms: Terms
+    after_seq: int
+    """All of the run's events come after this one."""
+    as_of: datetime
+    runtime_s: float = 0
+    members: Mapping[str, Member] = Factory(dict)
+    board: Board = Board()
+    claim: Claim | None = None
+    counts: Counts = Counts()
+    spend: Spend = Spend()
+    waiting: Literal["limit", "retry", "hold"] | None = None
+    waiting_until: datetime | None = None
+    halt: Halt | None = None
+    motion: Literal["moving", "braking", "at rest"] = "moving"
+    """Braking is the last part of a halt: the train stops and brings the branch home."""
+    troubles: Mapping[str, str] = Factory(dict)
+    """Warnings, by what they are about."""
+
+    @property
+    def branch(self) -> str:
+        return f"autodev/{self.id}"
+
+    @property
+    def at_rest(self) -> bool:
+        return self.motion == "at rest"
+
+    @property
+    def finished(self) -> bool:
+        return self.at_rest and self.halt is not None and self.halt.reason in ENDINGS
+
+    @property
+    def clock_runs(self) -> bool:
+        return not self.at_rest and self.waiting != "limit"
+
+    @property
+    def train(self) -> str:
+        return f"{self.id}/train"
+
+    def address(self, name: str) -> str:
+        return f"{self.id}/team/{name}"
+
+    def seat(self, name: str) -> Seat:
+        return Seat(name, self.members[name].slot)
+
+    def chain(self, name: str) -> list[EngineSpec]:
+        if name != AUDITOR:
+            return [e for mate in self.terms.team if mate.name == name for e in mate.chain]
+        if self.terms.auditor or not self.claim:
+            return list(self.terms.auditor)
+        author = self.claim.engine.provider, self.claim.engine.command
+        return sorted(self.terms.engines, key=lambda e: (e.provider, e.command) == author)
+
+
+RunStep = Step[RunState]
+
+
+def update_member(step: RunStep, name: str, **changes: Any) -> None:
+    members = step.state.members
+    step.update(members={**members, name: evolve(members[name], **changes)})
+
+
+def update_counts(step: RunStep, **changes: int) -> None:
+    step.update(counts=evolve(step.state.counts, **changes))
+
+
+def post(step: RunStep, author: str, kind: str, text: str, to: str | None = None) -> None:
+    run = step.state
+    seen = {name: run.members[name].seen for name in run.terms.names}
+    step.update(board=run.board.posted(author, kind, text, to).tidied(seen))
+    step.emit("post.added", author=author, kind=kind, to=to, text=text)

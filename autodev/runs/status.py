@@ -1,0 +1,120 @@
+"""A run as people and scripts see it. It is read from committed state, and asks no actor."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any, Literal
+
+from attrs import frozen
+
+from autodev.config.team import AUDITOR
+from autodev.runs.board_tools import describe
+from autodev.runs.participant import ParticipantState
+from autodev.runs.run import HEARTBEAT_S
+from autodev.runs.state import Member, RunState
+from autodev.store.journal import Journal
+from autodev.text import count
+
+State = Literal["running", "waiting", "blocked", "paused", "completed", "stopped"]
+Doing = Literal["working", "landing", "waiting", "holding", "idle"]
+
+
+@frozen
+class MemberStatus:
+    name: str
+    doing: Doing
+    engine: str | None
+
+
+@frozen(kw_only=True)
+class Status:
+    run: str
+    project: str
+    state: State
+    reason: str | None
+    detail: str
+    """Why the run is paused, in words."""
+    until: datetime | None
+    goal: str
+    branch: str
+    base: str
+    tip: str
+    iterations: int
+    landed: int
+    unchecked: int
+    """How many of the landed cars did not pass a check."""
+    spend_usd: float
+    metered_usd: float
+    unknown_turns: int
+    """How many turns' cost is not known, and may be missing from the spend."""
+    max_spend_usd: float | None
+    runtime_min: float
+    team: tuple[MemberStatus, ...]
+    tasks: tuple[Mapping[str, Any], ...]
+    warnings: tuple[str, ...]
+    folder: str
+    """Holds the run's worktrees and transcripts."""
+    seq: int
+    """The last event that this status reflects."""
+
+
+async def status_of(journal: Journal, run: RunState, fault: str | None, now: datetime) -> Status:
+    """`fault` is why the run cannot move, when it cannot even record that itself."""
+    seq = journal.seq
+    state, reason, detail = _state(run, fault)
+    uncounted_s = (now - run.as_of).total_seconds() if run.clock_runs else 0
+    warnings = [*run.terms.warnings, *run.troubles.values()]
+    if unknown := run.spend.unknown_turns:
+        warnings.append(
+            f"The cost of {count(unknown, 'turn')} is unknown, so the spend may be low."
+        )
+    names = run.terms.names + [AUDITOR] * (run.claim is not None)
+    return Status(
+        run=run.id,
+        project=run.project,
+        state=state,
+        reason=reason,
+        detail=detail,
+        until=run.waiting_until if state == "waiting" else None,
+        goal=run.goal,
+        branch=run.branch,
+        base=run.base,
+        tip=run.tip,
+        iterations=run.counts.iterations,
+        landed=run.counts.landed,
+        unchecked=run.counts.unchecked,
+        spend_usd=run.spend.usd,
+        metered_usd=run.spend.metered_usd,
+        unknown_turns=run.spend.unknown_turns,
+        max_spend_usd=run.terms.settings.max_spend_usd,
+        runtime_min=round((run.runtime_s + min(max(uncounted_s, 0), HEARTBEAT_S)) / 60, 2),
+        team=tuple([await _member(journal, run, name) for name in names]),
+        tasks=tuple(map(describe, run.board.tasks)),
+        warnings=tuple(warnings),
+        folder=run.folder,
+        seq=seq,
+    )
+
+
+def _state(run: RunState, fault: str | None) -> tuple[State, str | None, str]:
+    match run.halt if run.at_rest else None:
+        case None if fault:
+            return "paused", "error", fault
+        case None:
+            return "waiting" if run.waiting else "running", run.waiting, ""
+        case halt if halt.reason == "completed" or halt.reason == "stopped":
+            return halt.reason, None, ""
+        case halt:
+            return "paused", halt.reason, halt.detail
+
+
+async def _member(journal: Journal, run: RunState, name: str) -> MemberStatus:
+    own = await journal.state(run.address(name), ParticipantState)
+    if own and own.turn:
+        return MemberStatus(name, "working", own.turn.engine.label)
+    return MemberStatus(name, "idle" if run.at_rest else _between_turns(run.members[name]), None)
+
+
+def _between_turns(member: Member) -> Doing:
+    if member.doing == "landing":
+        return "landing"
+    return "waiting" if member.wait else "holding" if member.hold else "idle"

@@ -1,0 +1,168 @@
+"""What a run makes of the turns that end and the cars that land or come back."""
+
+from attrs import evolve
+
+from autodev.config.team import AUDITOR, AUTODEV
+from autodev.runs import audit, caps
+from autodev.runs.messages import Cost, Land, Landed, NoEngine, Returned, TurnEnded
+from autodev.runs.schedule import halt
+from autodev.runs.state import Claim, Halt, RunStep, Spend, post, update_counts, update_member
+from autodev.text import one_line, some
+
+
+def turn_ended(step: RunStep, turn: TurnEnded) -> None:
+    update_member(step, turn.name, doing="nothing")
+    _pay(step, turn.cost)
+    if turn.outcome == "ok" and turn.name != AUDITOR:
+        update_counts(step, iterations=step.state.counts.iterations + 1)
+    _announce(step, turn)
+    _note_usability(step, turn)
+    if turn.outcome != "ok":
+        _cut_short(step, turn)
+    elif turn.verdict:
+        audit.conclude(step, turn.verdict)
+    else:
+        _iteration(step, turn)
+
+
+def no_engine(step: RunStep, message: NoEngine) -> None:
+    update_member(step, message.name, doing="nothing", wait=message.wait)
+    if not message.wait:
+        troubles = step.state.troubles
+        causes = [troubles.get(engine.key, "") for engine in step.state.chain(message.name)]
+        detail = " ".join([f"No engine of {message.name}'s can be used.", *causes])
+        _give_up(step, message.name, Halt("engines", detail))
+
+
+def landed(step: RunStep, car: Landed) -> None:
+    run, name = step.state, car.land.author
+    adds_work, verified = car.tip != run.tip, bool(car.check and car.check.passed)
+    update_member(step, name, doing="nothing", landed=car.land.car, returned=False)
+    if adds_work:
+        step.update(tip=car.tip)
+        counts = run.counts
+        update_counts(step, landed=counts.landed + 1, unchecked=counts.unchecked + (not verified))
+        step.emit(
+            "car.landed",
+            participant=name,
+            commit=car.tip,
+            checked=verified,
+            summary=car.land.summary,
+        )
+    if car.check and not verified:
+        intro = "Your work landed unchecked, because the branch has yet to pass the check."
+        post(step, AUTODEV, "check", f"{intro} {audit.failure(car.check)}", to=name)
+    finished_task = run.members[name].intent.finished_task
+    _count_progress(step, name, adds_work and (verified or not car.check or finished_task))
+
+
+def returned(step: RunStep, car: Returned) -> None:
+    name = car.land.author
+    update_member(step, name, doing="nothing", returned=True)
+    step.emit(
+        "car.returned",
+        participant=name,
+        reason="check" if car.check else "conflict",
+        conflicts=list(car.conflicts),
+        output=car.check.output if car.check else "",
+    )
+    why = audit.failure(car.check) if car.check else f"It has conflicts in {some(car.conflicts)}."
+    post(step, AUTODEV, "returned", f"Your work did not land, and is in your worktree. {why}", name)
+    _count_progress(step, name, False)
+
+
+def our_fault(step: RunStep, cause: str) -> None:
+    errors = step.state.counts.errors + 1
+    update_counts(step, errors=errors)
+    if errors >= caps.MAX_ERRORS and not (step.state.halt and step.state.halt.interrupts):
+        detail = f"{errors} steps in a row failed on AutoDev's side. The last: {cause}"
+        halt(step, Halt("error", detail, interrupts=True))
+
+
+def note_trouble(step: RunStep, about: str, text: str | None) -> None:
+    others = {key: value for key, value in step.state.troubles.items() if key != about}
+    step.update(troubles={**others, about: text} if text else others)
+
+
+def _iteration(step: RunStep, turn: TurnEnded) -> None:
+    run, name = step.state, turn.name
+    member = run.members[name]
+    intent = member.intent
+    hold = caps.next_hold(run, member.hold, intent.hold, step.now) if intent.hold else None
+    update_member(step, name, seen=turn.seen, cut_short=False, hold=hold)
+    if intent.claim:
+        step.update(claim=Claim(by=name, engine=turn.engine, text=intent.claim))
+    if turn.car:
+        update_member(step, name, doing="landing")
+        step.send(run.train, Land(name, turn.car, one_line(turn.text)))
+    else:
+        update_member(step, name, returned=False)
+        _count_progress(step, name, False)
+
+
+def _cut_short(step: RunStep, turn: TurnEnded) -> None:
+    if turn.reached_agent and turn.name != AUDITOR:
+        update_member(step, turn.name, cut_short=True)
+    if turn.our_fault:
+        our_fault(step, turn.text)
+    elif turn.gave_up:
+        detail = f"{turn.name}'s turns keep failing. The last: {one_line(turn.text, 500)}"
+        _give_up(step, turn.name, Halt("retries", detail))
+    elif turn.name == AUDITOR and turn.cost.usd and caps.over_budget(step.state):
+        # The cap lets the last audit through, but not retry after costly retry of it.
+        _give_up(step, AUDITOR, caps.cap_reached(step.state, step.now))
+
+
+def _give_up(step: RunStep, name: str, why: Halt | None) -> None:
+    """An earlier halt stands, unless it is waiting for an audit that will not come."""
+    earlier = step.state.halt
+    if why and (not earlier or (name == AUDITOR and not earlier.interrupts)):
+        halt(step, evolve(why, interrupts=name == AUDITOR))
+
+
+def _count_progress(step: RunStep, name: str, progress: bool) -> None:
+    held = step.state.members[name].hold is not None
+    fruitless = 0 if progress else step.state.counts.fruitless + (not held)
+    update_counts(step, fruitless=fruitless, errors=0)
+
+
+def _pay(step: RunStep, cost: Cost) -> None:
+    spend = step.state.spend
+    step.update(
+        spend=Spend(
+            usd=round(spend.usd + cost.usd, 9),  # or ten dimes would not reach a dollar's cap
+            metered_usd=round(spend.metered_usd + (cost.usd if cost.metered else 0), 9),
+            unknown_turns=spend.unknown_turns + (not cost.known),
+        )
+    )
+
+
+def _note_usability(step: RunStep, turn: TurnEnded) -> None:
+    """Each participant finds out for itself, and the user is told once."""
+    engine, known = turn.engine, turn.engine.key in step.state.troubles
+    if turn.outcome == "unusable":
+        note_trouble(step, engine.key, f"{engine.label} is unusable: {one_line(turn.text, 500)}")
+        if not known:
+            step.emit("engine.unusable", **engine.fields, cause=turn.text)
+    elif turn.outcome == "ok" and known:
+        note_trouble(step, engine.key, None)
+        step.emit("engine.back", **engine.fields)
+
+
+def _announce(step: RunStep, turn: TurnEnded) -> None:
+    run = step.state
+    step.emit(
+        "turn.ended",
+        role="auditor" if turn.name == AUDITOR else "participant",
+        participant=turn.name,
+        turn=turn.number,
+        **turn.engine.fields,
+        outcome=turn.outcome,
+        resetsAt=turn.resets_at,
+        text=turn.text,
+        usd=turn.cost.usd if turn.cost.known or turn.cost.usd else None,
+        durationS=turn.duration_s,
+        spendUsd=run.spend.usd,
+        unknownTurns=run.spend.unknown_turns,
+        runtimeMin=round(run.runtime_s / 60, 2),
+    )

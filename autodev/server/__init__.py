@@ -1,0 +1,1 @@
+"""The host on a real machine, and its HTTP face."""

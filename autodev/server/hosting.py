@@ -1,0 +1,111 @@
+"""Takes a home, wires the real ports to the actors, and serves them on loopback."""
+
+import json
+import os
+import secrets
+import socket
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from datetime import UTC, datetime
+
+import anyio
+import filelock
+from aiohttp import web
+
+from autodev.engines.provider import Provider
+from autodev.engines.providers import built_in
+from autodev.errors import AutoDevError
+from autodev.git import GitRepositories
+from autodev.home import Home
+from autodev.host.service import STORED, Service
+from autodev.server.app import Routes
+from autodev.store.sqlite import SqliteStore
+from autodev.tools.gateway import ToolGateway
+from autodev.tools.launcher import write_launcher
+
+HANDOVER_S = 30
+
+
+class HomeInUse(AutoDevError):
+    pass
+
+
+@asynccontextmanager
+async def hosting(
+    home: Home,
+    env: Mapping[str, str],
+    providers: Mapping[str, Provider],
+    shut_down: Callable[[], None] | None = None,
+) -> AsyncIterator[Service]:
+    home.create()
+    stack = AsyncExitStack()
+    try:
+        stack.callback((await _take(home)).release)
+        home.server.unlink(missing_ok=True)
+        write_launcher(home.bin)
+        store = await stack.enter_async_context(SqliteStore.open(home.store, STORED))
+        # Listening comes first: a run that goes on at once has to tell its agents the address.
+        listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+        port, token = listener.getsockname()[1], secrets.token_urlsafe()
+        url = f"http://127.0.0.1:{port}"
+        gateway = ToolGateway(url, home.bin)
+        service = await stack.enter_async_context(
+            Service.open(
+                store=store,
+                providers={**built_in(), **providers},
+                repositories=GitRepositories(env),
+                gateway=gateway,
+                clock=lambda: datetime.now(UTC),
+                env=env,
+                home=home,
+            )
+        )
+        app = Routes(service, gateway, port, token, shut_down).app()
+        runner = web.AppRunner(
+            app, handler_cancellation=True, shutdown_timeout=0.1, access_log=None
+        )
+        await runner.setup()
+        stack.push_async_callback(runner.cleanup)
+        await web.SockSite(runner, listener).start()
+        _advertise(home, url, token)
+        stack.callback(home.server.unlink, missing_ok=True)
+        yield service
+    finally:
+        with anyio.CancelScope(shield=True):
+            await stack.aclose()
+
+
+async def _take(home: Home) -> filelock.BaseFileLock:
+    """A host that is on its way out is waited for; one that answers is not."""
+    lock = filelock.FileLock(home.lock, blocking=False, thread_local=False)
+    with anyio.move_on_after(HANDOVER_S):
+        while True:
+            try:
+                lock.acquire()
+            except filelock.Timeout:
+                if await _answers(home):
+                    break
+                await anyio.sleep(0.05)
+            else:
+                return lock
+    raise HomeInUse(
+        f"Another host owns {home.path}; connect to it, use another home, or stop it "
+        "(`autodev server stop`)."
+    )
+
+
+async def _answers(home: Home) -> bool:
+    if not (server := home.find_server()):
+        return False
+    try:
+        await (await anyio.connect_tcp("127.0.0.1", server.port)).aclose()
+    except OSError:
+        return False
+    return True
+
+
+def _advertise(home: Home, url: str, token: str) -> None:
+    draft = home.server.with_suffix(".new")
+    draft.touch(mode=0o600)
+    draft.write_text(json.dumps({"url": url, "token": token, "pid": os.getpid()}))
+    draft.replace(home.server)

@@ -1,0 +1,1 @@
+"""Durability: one transaction per step, holding the new state, its events and its letters."""

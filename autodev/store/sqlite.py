@@ -1,0 +1,130 @@
+"""The store on disk. One thread does all the SQL; writes that queue up share one commit."""
+
+import asyncio
+import json
+import sqlite3
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import anyio
+
+from autodev.codec import decode, encode
+from autodev.events import Event
+from autodev.store.port import Commit, Letter, StoreError
+from autodev.store.schema import MIGRATIONS, Migration, upgrade
+
+T = TypeVar("T")
+
+
+class SqliteStore:
+    _db: sqlite3.Connection
+
+    def __init__(self, path: Path, kinds: Iterable[type]) -> None:
+        self._path = path
+        self._kinds = {kind.__name__: kind for kind in kinds}
+        self._thread = ThreadPoolExecutor(1, "autodev-store")
+        self._batch: list[tuple[Commit, asyncio.Future[None]]] = []
+        self._flushing: asyncio.Task[None] | None = None
+
+    @classmethod
+    @asynccontextmanager
+    async def open(
+        cls, path: Path, kinds: Iterable[type], migrations: Sequence[Migration] = MIGRATIONS
+    ) -> AsyncIterator[Self]:
+        """`kinds` are the classes of every state and letter that the store may hold."""
+        store = cls(path, kinds)
+        with store._thread:
+            await store._on_thread(store._connect)
+            try:
+                await store._on_thread(lambda: store._prepare(migrations))
+                yield store
+            finally:
+                with anyio.CancelScope(shield=True):
+                    await store._on_thread(store._db.close)
+
+    async def write(self, commit: Commit) -> None:
+        written = asyncio.get_running_loop().create_future()
+        self._batch.append((commit, written))
+        self._flushing = self._flushing or asyncio.create_task(self._flush())
+        await asyncio.shield(written)
+
+    async def state(self, address: str) -> object | None:
+        rows = await self._select("SELECT kind, body FROM states WHERE address = ?", address)
+        return self._thaw(*rows[0]) if rows else None
+
+    async def letters(self) -> list[Letter[object]]:
+        rows = await self._select("SELECT id, address, kind, body FROM letters ORDER BY id")
+        return [Letter(number, to, self._thaw(kind, body)) for number, to, kind, body in rows]
+
+    async def last_seq(self) -> int:
+        return int((await self._select("SELECT coalesce(max(seq), 0) FROM events"))[0][0])
+
+    async def events(self, after: int, run: str | None, limit: int) -> list[Event]:
+        rows = await self._select(
+            "SELECT body FROM events WHERE seq > ? AND (? IS NULL OR run IS NULL OR run = ?)"
+            " ORDER BY seq LIMIT ?",
+            *(after, run, run, limit),
+        )
+        return [Event.from_json(json.loads(body)) for (body,) in rows]
+
+    def _connect(self) -> None:
+        self._db = sqlite3.connect(self._path, isolation_level=None)
+
+    def _prepare(self, migrations: Sequence[Migration]) -> None:
+        upgrade(self._db, self._path, migrations)
+        self._db.execute("PRAGMA journal_mode = WAL")
+        self._db.execute("PRAGMA synchronous = FULL")
+
+    async def _flush(self) -> None:
+        while self._batch:
+            await self._flush_batch()
+        self._flushing = None
+
+    async def _flush_batch(self) -> None:
+        batch, self._batch = self._batch, []
+        try:
+            await self._on_thread(lambda: self._transact([commit for commit, _ in batch]))
+        except Exception as error:
+            for _, written in batch:
+                written.set_exception(error)
+        else:
+            for _, written in batch:
+                written.set_result(None)
+
+    def _transact(self, commits: list[Commit]) -> None:
+        with self._db as db:
+            db.execute("BEGIN IMMEDIATE")
+            for commit in commits:
+                db.executemany(
+                    "INSERT OR REPLACE INTO states VALUES (?, ?, ?)",
+                    [(address, *self._freeze(state)) for address, state in commit.states.items()],
+                )
+                db.executemany("DELETE FROM letters WHERE id = ?", [(n,) for n in commit.settled])
+                db.executemany(
+                    "INSERT INTO letters VALUES (?, ?, ?, ?)",
+                    [(sent.id, sent.to, *self._freeze(sent.message)) for sent in commit.sent],
+                )
+                db.executemany(
+                    "INSERT INTO events VALUES (?, ?, ?)",
+                    [(e.seq, e.run, json.dumps(e.to_json())) for e in commit.events],
+                )
+
+    def _freeze(self, value: object) -> tuple[str, str]:
+        kind = type(value).__name__
+        assert self._kinds.get(kind) is type(value), f"{kind} could not be read back"
+        return kind, json.dumps(encode(value))
+
+    def _thaw(self, kind: str, body: str) -> object:
+        return decode(json.loads(body), self._kinds[kind])
+
+    async def _select(self, sql: str, *parameters: object) -> list[Any]:
+        return await self._on_thread(lambda: self._db.execute(sql, parameters).fetchall())
+
+    async def _on_thread(self, work: Callable[[], T]) -> T:
+        try:
+            return await asyncio.wrap_future(self._thread.submit(work))
+        except sqlite3.Error as error:
+            raise StoreError(f"The store {self._path} cannot be used: {error}.") from error

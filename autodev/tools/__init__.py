@@ -1,0 +1,1 @@
+"""The tools that agents call, over MCP, `autodev tool` or in process."""
