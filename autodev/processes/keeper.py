@@ -1,6 +1,6 @@
 """The keeper: run one program, then end everything that it started.
 
-    python -I -S keeper.py PSUTIL_FOLDER STDIN_FILE PROGRAM [ARGUMENT ...]
+    python -I -S keeper.py PSUTIL_FOLDER NAME_TAG STDIN_FILE PROGRAM [ARGUMENT ...]
 
 Agents' tools put themselves in new sessions and process groups, so killing a group misses them,
 and a host that dies by `kill -9` cannot clean up at all. The keeper is a separate process that
@@ -108,4 +108,4 @@ def keep(stdin_file: str, argv: list[str]) -> int:
 
 if __name__ == "__main__":
     sys.path.append(sys.argv[1])
-    os._exit(keep(sys.argv[2], sys.argv[3:]))
+    os._exit(keep(sys.argv[3], sys.argv[4:]))

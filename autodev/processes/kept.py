@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import anyio
+import anyio.lowlevel
 import psutil
 from anyio.abc import ByteReceiveStream, Process
 from attrs import frozen
@@ -22,7 +23,7 @@ _KEEPER = (
     str(Path(psutil.__file__).parent.parent),
 )
 _KEEPER_DEADLINE_S = 10
-_DRAIN_S = 1
+_DRAIN_S = 2
 
 
 @frozen
@@ -53,45 +54,51 @@ async def run_kept(
     its deadline passing, does the same but returns normally.
     """
     stdout, stderr = Tail(), Tail()
-    with log.open("wb", buffering=0) as file, anyio.CancelScope(shield=True) as shield:
-        transcript = CappedLog(file)
-        keeper = await anyio.open_process(
-            [*_KEEPER, str(stdin or os.devnull), *argv],
-            cwd=cwd,
-            env=env,
-            stderr=subprocess.STDOUT if merge_stderr else subprocess.PIPE,
-            start_new_session=True,
-        )
-        reading = anyio.CancelScope(shield=True), anyio.CancelScope(shield=True)
-        async with keeper, anyio.create_task_group() as readers:
-            readers.start_soon(
-                _read, keeper.stdout, reading[0], transcript.feed, stdout.feed, on_stdout
+    for file in (log, pid_file):
+        file.parent.mkdir(parents=True, exist_ok=True)
+    stdin_file = str(stdin.absolute()) if stdin else os.devnull
+    with log.open("wb", buffering=0) as log_file:
+        transcript = CappedLog(log_file)
+        with anyio.CancelScope(shield=True):
+            keeper = await anyio.open_process(
+                [*_KEEPER, _name_tag(pid_file), stdin_file, *argv],
+                cwd=cwd,
+                env=env,
+                stderr=subprocess.STDOUT if merge_stderr else subprocess.PIPE,
+                start_new_session=True,
             )
-            readers.start_soon(
-                _read, keeper.stderr, reading[1], transcript.feed, stderr.feed, on_stderr
-            )
-            try:
-                shield.shield = False
-                with scope or anyio.CancelScope():
-                    await _release(keeper, pid_file)
-                    await keeper.wait()
-            finally:
-                shield.shield = True
-                with anyio.CancelScope(shield=True):
-                    await _dismiss(keeper)
-                for reader in reading:  # something that escaped may hold the pipes for ever
-                    reader.deadline = anyio.current_time() + _DRAIN_S
-    pid_file.unlink(missing_ok=True)
-    assert keeper.returncode is not None
-    return Exit(keeper.returncode, stdout.text(), stderr.text())
+        drains = anyio.CancelScope(shield=True), anyio.CancelScope(shield=True)
+        try:
+            async with anyio.create_task_group() as readers:
+                readers.start_soon(
+                    _read, keeper.stdout, drains[0], transcript.feed, stdout.feed, on_stdout
+                )
+                readers.start_soon(
+                    _read, keeper.stderr, drains[1], transcript.feed, stderr.feed, on_stderr
+                )
+                try:
+                    with scope or anyio.CancelScope():
+                        await _release(keeper, pid_file)
+                        await keeper.wait()
+                finally:
+                    with anyio.CancelScope(shield=True):
+                        await _dismiss(keeper)
+                    for drain in drains:  # something that escaped may hold the pipes for ever
+                        drain.deadline = anyio.current_time() + _DRAIN_S
+        finally:
+            with anyio.CancelScope(shield=True):
+                await keeper.aclose()
+            pid_file.unlink(missing_ok=True)
+    code = keeper.returncode
+    assert code is not None
+    return Exit(code if code >= 0 else 128 - code, stdout.text(), stderr.text())
 
 
 async def vacate(pid_file: Path) -> None:
     """Wait until the keeper that an earlier host left here has finished clearing up."""
     with contextlib.suppress(FileNotFoundError, ValueError, psutil.Error):
-        pid, started = pid_file.read_text().split()
-        keeper = psutil.Process(int(pid))
-        if abs(_started(keeper) - float(started)) < 1:
+        keeper = psutil.Process(int(pid_file.read_text()))
+        if _name_tag(pid_file) in keeper.cmdline():
             with anyio.move_on_after(_KEEPER_DEADLINE_S):
                 while keeper.is_running() and keeper.status() != psutil.STATUS_ZOMBIE:
                     await anyio.sleep(0.02)
@@ -99,15 +106,16 @@ async def vacate(pid_file: Path) -> None:
     pid_file.unlink(missing_ok=True)
 
 
-def _started(process: psutil.Process) -> float:
-    """Since boot, so that setting the clock does not make it look like another process."""
-    return process.create_time() - psutil.boot_time()
+def _name_tag(pid_file: Path) -> str:
+    """Tells a keeper from whatever has its pid later, across reboots and changes of the clock."""
+    return f"keeps:{pid_file.resolve()}"
 
 
 async def _release(keeper: Process, pid_file: Path) -> None:
     """Record the keeper before it may start anything, so that no occupant is ever unknown."""
     assert keeper.stdin
-    pid_file.write_text(f"{keeper.pid} {_started(psutil.Process(keeper.pid))}")
+    await anyio.lowlevel.checkpoint()
+    pid_file.write_text(str(keeper.pid))
     await keeper.stdin.send(b"!")
 
 
