@@ -43,8 +43,14 @@ class World:
 
 
 class Children:
-    def __init__(self, world: World, on_failure: Callable[[Ref[Any], Exception], None]) -> None:
+    def __init__(
+        self,
+        world: World,
+        on_failure: Callable[[Ref[Any], Exception], None],
+        parent: "Cell[Any] | None" = None,
+    ) -> None:
         self.world = world
+        self.parent = parent
         self.on_failure = on_failure
         self.cells: dict[Cell[Any], None] = {}  # an ordered set
 
@@ -93,7 +99,8 @@ class Cell(Generic[M]):
         while not self.stopping:
             self._life = Life(self)
             error = await self._life.live(factory)
-            if error is None:
+            # Asking an ancestor that is already stopping is no crash: this one is next.
+            if error is None or (isinstance(error, Died) and self._doomed()):
                 break
             log.error("%s crashed", self.mailbox.name, exc_info=error)
             recent = restarts.after_crash(crashes, anyio.current_time())
@@ -102,6 +109,10 @@ class Cell(Generic[M]):
             crashes = recent
             await asyncio.sleep(0)  # a life can pass without once yielding to the loop
         return None
+
+    def _doomed(self) -> bool:
+        parent = self._siblings.parent
+        return self.stopping or (parent is not None and parent._doomed())
 
     def _finish(self, task: asyncio.Task[Exception | None]) -> None:
         self.mailbox._close()
@@ -117,7 +128,7 @@ class Life(Generic[M]):
     def __init__(self, cell: Cell[M]) -> None:
         self.cell = cell
         self.scope = anyio.CancelScope()
-        self.children = Children(cell.world, self._child_failed)
+        self.children = Children(cell.world, self._child_failed, cell)
         self._actor: Actor[M] | None = None
         self._error: Exception | None = None
         self._in_hand: Envelope[M] | None = None

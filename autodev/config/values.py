@@ -99,12 +99,12 @@ def _finite(value: object) -> float | None:
     return value if abs(value) <= sys.float_info.max else None
 
 
-def _positive(value: object) -> float | None:
+def positive(value: object) -> float | None:
     number = _finite(value)
     return number if number is not None and number > 0 else None
 
 
-def _not_negative(value: object) -> float | None:
+def not_negative(value: object) -> float | None:
     number = _finite(value)
     return number if number is not None and number >= 0 else None
 
@@ -115,7 +115,7 @@ def _whole(value: object) -> int | None:
 
 
 def _count(value: object) -> int | None:
-    return _whole(_positive(value))
+    return _whole(positive(value))
 
 
 def _boolean(value: object) -> bool | None:
@@ -154,9 +154,9 @@ TEXT = Kind("plain text", _text, blank_is_absent=True)
 BOOLEAN = Kind("true or false", _boolean, _boolean_from_text)
 WHOLE = Kind("a whole number", _whole, _number_from_text)
 COUNT = Kind("a whole number above 0", _count, _number_from_text)
-MINUTES = Kind("a number of minutes above 0, such as 90 or 0.5", _positive, _number_from_text)
-DOLLARS = Kind("a number of dollars above 0, such as 25 or 7.50", _positive, _number_from_text)
-RATE = Kind("a number of dollars per million tokens, 0 or more", _not_negative, _number_from_text)
+MINUTES = Kind("a number of minutes above 0, such as 90 or 0.5", positive, _number_from_text)
+DOLLARS = Kind("a number of dollars above 0, such as 25 or 7.50", positive, _number_from_text)
+RATE = Kind("a number of dollars per million tokens, 0 or more", not_negative, _number_from_text)
 COMMAND = Kind('a list of words, such as ["program", "argument"]', _command)
 NAME = Kind(f"1 to {_LONGEST_NAME} letters, digits, _ or - (but no - at the start)", _name)
 SECRET_URL = Kind("a whole http:// or https:// address", _url, blank_is_absent=True, secret=True)

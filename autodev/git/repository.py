@@ -24,7 +24,6 @@ from autodev.runs.repository import (
     Changes,
     Check,
     Conflict,
-    Repository,
     Seat,
     Snapshot,
     Tooling,
@@ -62,7 +61,7 @@ class GitRepositories:
     async def branches(self, project: Path) -> frozenset[str]:
         return await off_loop(delivery.branches, Git.at(project, self.env))
 
-    def open(self, project: Path, folder: Path) -> Repository:
+    def open(self, project: Path, folder: Path) -> "GitRepository":
         return GitRepository(Clone(project.absolute(), folder.absolute(), self.env))
 
 

@@ -1,7 +1,7 @@
 """A run before it begins: the snapshot is taken, and set-up and the check can be tried on it."""
 
+import itertools
 import re
-import secrets
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -46,6 +46,7 @@ class Drafts:
         self._home = home
         self._clock = clock
         self._drafts: dict[str, _Drafted] = {}
+        self._numbers = itertools.count(1)
 
     async def draft(self, command: Draft) -> Plan:
         services, given = self._services, command.given
@@ -118,7 +119,8 @@ class Drafts:
 
     def _new_folder(self, project: Path) -> str:
         name = re.sub(r"[^\w.-]+", "-", project.name)[:40]
-        return str((self._home.work if self._home else Path()) / f"{name}-{secrets.token_hex(4)}")
+        stamp = f"{self._clock():%Y%m%d-%H%M%S}-{next(self._numbers)}"
+        return str((self._home.work if self._home else Path()) / f"{name}-{stamp}")
 
     async def _remove(self, folder: str, repository: Repository) -> None:
         with anyio.CancelScope(shield=True):

@@ -30,6 +30,10 @@ class Records:
         assert state
         return state
 
+    async def runs_of(self, project: Path) -> list[RunState]:
+        runs = (await self.registry()).runs
+        return [await self.run(run) for run, owner in runs.items() if owner == str(project)]
+
     async def latest(self, project: Path) -> str:
         if run := (await self.registry()).latest.get(str(project)):
             return run

@@ -9,7 +9,6 @@ from typing import Any, Self, TypeVar, cast, get_args
 import anyio
 
 from actors import AskError, Clock, Ref, System
-from autodev.config.team import AUDITOR
 from autodev.engines import engine
 from autodev.engines.provider import Provider
 from autodev.errors import AutoDevError
@@ -19,6 +18,7 @@ from autodev.host import commands as c
 from autodev.host.drafts import Drafts, check_text
 from autodev.host.host import FindEngine, FindRun, Host, HostMessage, Registry
 from autodev.host.records import Records
+from autodev.host.review import OpenReview, clean, review
 from autodev.host.terms import read_terms
 from autodev.runs import messages as m
 from autodev.runs.board import MAX_POST_CHARS
@@ -42,11 +42,17 @@ HALT_PATIENCE_S = 30
 
 class Service:
     def __init__(
-        self, services: Services, host: Ref[HostMessage], home: Home | None, clock: Clock
+        self,
+        services: Services,
+        host: Ref[HostMessage],
+        home: Home | None,
+        clock: Clock,
+        open_review: OpenReview | None,
     ) -> None:
         self.host = host
         self._services = services
         self._home = home
+        self._open_review = open_review
         self._records = Records(services.journal, clock)
         self._drafts = Drafts(services, host, self._records, home, clock)
 
@@ -61,9 +67,13 @@ class Service:
         gateway: Gateway,
         clock: Clock,
         env: Mapping[str, str],
-        home: Home | None,
+        home: Home | None = None,
+        open_review: OpenReview | None = None,
     ) -> AsyncIterator[Self]:
-        """Bring the actors to life on these ports. Unfinished runs go on where they were."""
+        """Bring the actors to life on these ports. Unfinished runs go on where they were.
+
+        A simulation has no home, so no file is read, and nothing to review.
+        """
         services = Services(
             journal=await Journal.open(store),
             providers=providers,
@@ -74,7 +84,7 @@ class Service:
         )
         async with System(clock=clock) as system:
             host: Ref[HostMessage] = system.spawn(partial(Host, services), "host")
-            yield cls(services, host, home, clock)
+            yield cls(services, host, home, clock, open_review)
 
     async def execute(self, command: c.Command[R]) -> R:
         try:
@@ -115,11 +125,12 @@ class Service:
                 return await self._steer(run, m.Pause())
             case c.Stop(run):
                 return await self._steer(run, m.Stop())
-            case c.Diff(run) | c.Apply(run) | c.Replay(run) | c.Unlanded(run):
-                return await self._review(await records.run(run), command)
-            case c.Clean(project, force):
-                return await self._clean(await self._root(project), force)
-        raise TypeError(f"{command!r} is not a command")
+            case c.Diff() | c.Apply() | c.Replay() | c.Unlanded() if self._open_review:
+                return await review(self._open_review, await records.run(command.run), command)
+            case c.Clean(project, force) if self._open_review:
+                runs = await records.runs_of(await self._root(project))
+                return await clean(self._open_review, runs, force=force)
+        raise TypeError(f"this host cannot carry out {command!r}")
 
     async def _root(self, project: str) -> Path:
         return await self._services.repositories.root(Path(project))
@@ -146,29 +157,3 @@ class Service:
         )
         await self._services.repository(state).forget_failures()
         return m.Renewal(terms, env)
-
-    async def _review(self, run: RunState, command: c.Command[Any]) -> object:
-        repository = self._services.repository(run)
-        match command:
-            case c.Diff():
-                return await repository.diff(run.base, run.tip)
-            case c.Apply():
-                return await repository.apply(run.base, run.tip)
-            case c.Replay(branch=branch):
-                return await repository.replay(run.base, run.tip, branch)
-            case _:
-                return await self._unlanded(run)
-
-    async def _unlanded(self, run: RunState) -> dict[str, str]:
-        landed = {name: member.landed for name, member in run.members.items() if name != AUDITOR}
-        found = await self._services.repository(run).unlanded(run.tip, landed)
-        return {name: str(path) for name, path in found.items()}
-
-    async def _clean(self, project: Path, force: bool) -> c.Cleaned:
-        removed, kept = 0, list[str]()
-        for name, owner in (await self._records.registry()).runs.items():
-            if owner == str(project) and (run := await self._records.run(name)).finished:
-                keep = {} if force else await self._unlanded(run)
-                removed += await self._services.repository(run).remove_worktrees(tuple(keep))
-                kept += keep.values()
-        return c.Cleaned(removed, tuple(kept))

@@ -79,7 +79,7 @@ class Attempt:
                 outcome = await self._work(number)
             return await self._conclude(outcome or self._timeout)
         except Exception as error:
-            log.warning("a turn failed on our side", run=self._run.id, exc_info=error)
+            log.info("a turn failed on our side", run=self._run.id, exc_info=error)
             return AttemptOver(Failed(explain(error)), our_fault=True)
 
     async def _work(self, number: int) -> Outcome:
@@ -108,7 +108,7 @@ class Attempt:
             try:
                 return await self._services.providers[self._engine.provider].run(turn)
             except Exception as error:  # a provider that crashes is an engine that failed
-                log.warning("a provider crashed", engine=self._engine.label, exc_info=error)
+                log.info("a provider crashed", engine=self._engine.label, exc_info=error)
                 return Failed(explain(error))
 
     async def _prompt(self, worktree: Worktree) -> str:

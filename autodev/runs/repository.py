@@ -111,6 +111,13 @@ class Repository(Protocol):
 
     async def changes(self, base: str, tip: str) -> Changes: ...
 
+    async def discard(self) -> None:
+        """Remove the whole folder: the run was never begun."""
+
+
+class Review(Protocol):
+    """What the user does with the clone, during the run or long after it."""
+
     async def diff(self, base: str, tip: str) -> bytes:
         """The whole patch, binary files included."""
 
@@ -125,9 +132,6 @@ class Repository(Protocol):
 
     async def remove_worktrees(self, keep: tuple[str, ...] = ()) -> int:
         """Remove all but the named seats' worktrees, and count them. The clone stays."""
-
-    async def discard(self) -> None:
-        """Remove the whole folder: the run was never begun."""
 
 
 class Repositories(Protocol):

@@ -140,7 +140,7 @@ class Train(Durable[TrainState, _Message]):
             try:
                 return await work(briefing.tooling)
             except Exception as error:
-                log.warning("the train failed", run=self._run_address, exc_info=error)
+                log.info("the train failed", run=self._run_address, exc_info=error)
                 await anyio.sleep(FAULT_PAUSE_S)
                 return m.TrainFault(explain(error))
         return _Abandoned()

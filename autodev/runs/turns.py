@@ -50,8 +50,8 @@ def landed(step: RunStep, car: Landed) -> None:
             summary=car.land.summary,
         )
     if car.check and not verified:
-        intro = "Your work landed unchecked, because the branch has yet to pass the check."
-        post(step, AUTODEV, "check", f"{intro} {audit.failure(car.check)}", to=name)
+        intro = f"{name}'s work landed unchecked, because the branch has yet to pass the check."
+        post(step, AUTODEV, "check", f"{intro} {audit.failure(car.check)}")
     finished_task = run.members[name].intent.finished_task
     _count_progress(step, name, adds_work and (verified or not car.check or finished_task))
 

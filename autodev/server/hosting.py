@@ -48,12 +48,13 @@ async def hosting(
         listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
         port, token = listener.getsockname()[1], secrets.token_urlsafe()
         url = f"http://127.0.0.1:{port}"
-        gateway = ToolGateway(url, home.bin)
+        gateway, git = ToolGateway(url, home.bin), GitRepositories(env)
         service = await stack.enter_async_context(
             Service.open(
                 store=store,
                 providers={**built_in(), **providers},
-                repositories=GitRepositories(env),
+                repositories=git,
+                open_review=git.open,
                 gateway=gateway,
                 clock=lambda: datetime.now(UTC),
                 env=env,

@@ -51,31 +51,30 @@ class Durable(Actor[M | Letter[M]], Generic[S, M]):
         self._journal.detach(self._address)
 
     async def receive(self, message: M | Letter[M]) -> object:
-        letter = message if isinstance(message, Letter) else None
-        if letter and not self._journal.is_unsettled(letter):
-            return None
-        content = _unwrap(message)
-        step = Step(self.state, self.now(), self._run)
-        answer = await self.decide(step, content)
-        if letter or step.state is not self.state or step.events or step.outbox:
-            await self._commit(step, letter, patiently=not isinstance(content, Question))
-            self._adopt(step.state)
-        return answer
-
-    async def _commit(self, step: Step[S], letter: Letter[M] | None, *, patiently: bool) -> None:
-        """An asker can be refused. Anything else has happened, and has to be written down."""
+        """When the store fails, an asker is refused. Anything else has happened, so it waits."""
         try:
             while True:
                 try:
-                    return await self._journal.commit(self._address, step, letter)
+                    return await self._step(message)
                 except StoreError as error:
-                    if not patiently:
+                    if isinstance(message, Question):
                         raise
                     self._journal.faults[self._address] = error
                     self._journal.announce()
                     await anyio.sleep(WRITE_RETRY_S)
         finally:
             self._journal.faults.pop(self._address, None)
+
+    async def _step(self, message: M | Letter[M]) -> object:
+        letter = message if isinstance(message, Letter) else None
+        if letter and not self._journal.is_unsettled(letter):
+            return None
+        step = Step(self.state, self.now(), self._run)
+        answer = await self.decide(step, _unwrap(message))
+        if letter or step.state is not self.state or step.events or step.outbox:
+            await self._journal.commit(self._address, step, letter)
+            self._adopt(step.state)
+        return answer
 
     def _adopt(self, state: S) -> None:
         self.state = state

@@ -146,3 +146,23 @@ def test_an_actor_is_given_up_exactly_when_a_window_holds_too_many_crashes(limit
             return len(gaps_s)
 
     assert testing.run(count_restarts) == next(too_many, len(times))
+
+
+def test_a_child_that_asks_its_stopping_parent_has_not_crashed(caplog):
+    class Slow(Probe):
+        async def stopped(self):
+            await asyncio.sleep(10)
+
+    async def main():
+        async with System() as system:
+            parent = system.spawn(Probe, "parent")
+            child = await parent.ask(lambda actor: actor.spawn(Probe, "child"))
+            await parent.ask(lambda actor: actor.spawn(Slow, "slow"))
+            stopping = asyncio.create_task(parent.stop())
+            await asyncio.sleep(1)
+            with pytest.raises(Died):
+                await child.ask(lambda _: parent.ask("are you there?"))
+            await stopping
+
+    testing.run(main)
+    assert caplog.messages == []

@@ -1,0 +1,177 @@
+"""Engines that follow a scenario's script, and call the real tools as an agent would."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+import anyio
+from attrs import define
+
+from actors import testing
+from autodev.config.team import AUDITOR, EngineSpec
+from autodev.engines.provider import (
+    Conversation,
+    Failed,
+    Finished,
+    Limited,
+    Outcome,
+    Provider,
+    Turn,
+    Unusable,
+)
+from autodev.runs.board import MAX_OPEN_TASKS
+from autodev.sim.observer import Observer
+from autodev.sim.repository import BUG, MemoryRepository
+from autodev.sim.scenario import GIT, Act, Outage, Scenario, names_of
+
+UNSCRIPTED = (Act(do="work", minutes=10),)
+
+
+@define
+class _Bill:
+    usd: float = 0
+
+
+class ScriptedAgents(Provider):
+    def __init__(self, scenario: Scenario, observer: Observer) -> None:
+        self.repository = MemoryRepository(scenario.check_min, lambda: bool(self._outage(GIT)))
+        self._began = testing.now()
+        self._observer = observer
+        self._outages = scenario.outages
+        self._scripts = {key: _play(acts) for key, acts in scenario.engines.items()}
+        self._verdicts = _play(scenario.auditor)
+        self._unscripted = _play(UNSCRIPTED)
+        self._limits: dict[str, datetime] = {}
+        self._sessions = Counter[str]()
+        self._numbers = itertools.count(1)
+
+    def heal(self) -> None:
+        """From now on every engine works, and finishes the goal."""
+        self._outages, self._scripts, self._limits = (), {}, {}
+        self._unscripted = _play((Act(do="done", minutes=1, usd=0.25),))
+        self._verdicts = _play((Act(do="met"),))
+
+    async def run(self, turn: Turn) -> Outcome:
+        # Like the real CLIs, it reports a conversation's running total, and only as it exits.
+        earlier = turn.conversation or Conversation(f"session {next(self._numbers)}")
+        turn.progress.remember(earlier)
+        self._observer.turn_began(turn, earlier.id)
+        bill, outcome = _Bill(), None
+        try:
+            outcome = self._refusal(turn.engine) or await self._take(turn, bill)
+            return outcome
+        finally:
+            self._sessions[earlier.id] += round(bill.usd * 1e6)
+            total = self._sessions[earlier.id] / 1e6
+            turn.progress.remember(Conversation(earlier.id, usd=total))
+            turn.progress.spent(round(total - earlier.usd, 6))
+            self._observer.turn_over(turn, outcome, total)
+
+    def _refusal(self, engine: EngineSpec) -> Limited | None:
+        """A limited engine refuses every try, and uses no step of its script on them."""
+        for name in names_of(engine):
+            if (resets_at := self._limits.get(name)) and resets_at > testing.now():
+                return Limited(resets_at=resets_at, model_only=name != engine.provider)
+        return None
+
+    async def _take(self, turn: Turn, bill: _Bill) -> Outcome:
+        names = names_of(turn.engine)
+        if not self._outage(*names):
+            act = self._next_act(turn)
+            await self._spend(turn, act, bill)
+            if not self._outage(*names):
+                return await self._perform(turn, act)
+        outage = self._outage(*names)
+        assert outage
+        left_min, model_only = outage.to_min - self._minute(), outage.engine != turn.engine.provider
+        return await self._perform(
+            turn, Act(do=outage.do, reset_min=left_min, model_only=model_only)
+        )
+
+    def _next_act(self, turn: Turn) -> Act:
+        if turn.participant == AUDITOR:
+            return next(self._verdicts)
+        scripts = (self._scripts[name] for name in names_of(turn.engine) if name in self._scripts)
+        return next(next(scripts, self._unscripted))
+
+    async def _spend(self, turn: Turn, act: Act, bill: _Bill) -> None:
+        """Work for the act's minutes, or until an outage begins, and pay in proportion."""
+        now_min, names = self._minute(), names_of(turn.engine)
+        onsets = [o.from_min - now_min for o in self._outages if o.engine in names]
+        minutes = min([act.minutes, *(onset + 1e-6 for onset in onsets if onset > 0)])
+        turn.progress.alive(act.do, tool_open=True)
+        began_s = anyio.current_time()
+        try:
+            await anyio.sleep(minutes * 60)
+        finally:
+            share = (anyio.current_time() - began_s) / 60 / act.minutes if act.minutes else 1
+            bill.usd = act.usd * min(share, 1)
+        turn.progress.alive()
+
+    async def _perform(self, turn: Turn, act: Act) -> Outcome:
+        match act.do:
+            case "limit":
+                return self._hit_limit(turn.engine, act)
+            case "crash":
+                return Failed("The CLI crashed.")
+            case "auth":
+                return Unusable("It is logged out.")
+            case "hang":
+                await anyio.sleep_forever()
+            case "met":
+                await turn.call("verdict", {"met": True})
+            case "gap":
+                await turn.call("verdict", {"met": False, "gaps": ["Something is missing."]})
+            case "wait":
+                await turn.call("post", {"kind": "wait", "text": "Waiting for something outside."})
+            case "plan":
+                await self._plan(turn, act.tasks)
+            case "work" | "done" | "break":
+                await self._work(turn, act.do)
+        return Finished(act.do)
+
+    def _hit_limit(self, engine: EngineSpec, act: Act) -> Limited:
+        if act.reset_min is None:
+            return Limited("The reset time cannot be read.", model_only=act.model_only)
+        resets_at = testing.now() + timedelta(minutes=act.reset_min)
+        self._limits[engine.label if act.model_only else engine.provider] = resets_at
+        return Limited(resets_at=resets_at, model_only=act.model_only)
+
+    async def _plan(self, turn: Turn, wanted: int) -> None:
+        room = MAX_OPEN_TASKS - len(await turn.call("tasks", {}))
+        await turn.call("tasks", {"add": [{"title": "A task"}] * min(wanted, room)})
+
+    async def _work(self, turn: Turn, do: str) -> None:
+        worktree, piece = self.repository.worktrees[turn.participant], f"work {next(self._numbers)}"
+        worktree.add(piece)
+        self._observer.work_made(turn, piece)
+        if do == "break":
+            worktree.add(BUG)
+            return
+        worktree.discard(BUG)
+        if "\n# Tasks\n" in turn.prompt:
+            await self._finish_a_task(turn)
+        if do == "done":
+            await turn.call("post", {"kind": "done", "text": "The goal is met."})
+
+    async def _finish_a_task(self, turn: Turn) -> None:
+        for task in await turn.call("tasks", {}):
+            if task["state"] == "open":
+                await turn.call("tasks", {"claim": task["id"], "finish": task["id"]})
+                return
+
+    def _outage(self, *names: str) -> Outage | None:
+        now_min = self._minute() if self._outages else 0
+        current = (o for o in self._outages if o.from_min <= now_min < o.to_min)
+        return next((outage for outage in current if outage.engine in names), None)
+
+    def _minute(self) -> float:
+        return (testing.now() - self._began).total_seconds() / 60
+
+
+def _play(acts: tuple[Act, ...]) -> Iterator[Act]:
+    for act in acts:
+        for _ in range(act.times):
+            yield act
+    yield from itertools.repeat(acts[-1])

@@ -1,0 +1,306 @@
+"""One checker for each invariant. They judge by what they see, never by the rules under test."""
+
+from collections import Counter
+from datetime import datetime, timedelta
+
+from attrs import define
+
+from actors import testing
+from autodev.config.team import EngineSpec
+from autodev.engines.provider import Finished, Limited, Outcome, Turn
+from autodev.events import Event
+from autodev.runs.state import RunState
+from autodev.sim.observer import Observer
+from autodev.sim.repository import BUG, MemoryRepository
+from autodev.sim.scenario import Action
+
+HOUR = timedelta(hours=1)
+SLACK = timedelta(seconds=1)
+
+
+class Violation(AssertionError):
+    """A promise was broken."""
+
+
+def require(holds: object, otherwise: str) -> None:
+    if not holds:
+        raise Violation(otherwise)
+
+
+class OneTurnPerWorktree(Observer):
+    def __init__(self) -> None:
+        self._occupied: set[object] = set()
+
+    def turn_began(self, turn: Turn, session: str) -> None:
+        require(turn.cwd not in self._occupied, f"two agents are in the worktree {turn.cwd}")
+        self._occupied.add(turn.cwd)
+
+    def turn_over(self, turn: Turn, outcome: Outcome | None, session_usd: float) -> None:
+        self._occupied.discard(turn.cwd)
+
+
+@define
+class KnownLimit:
+    engine: EngineSpec
+    model_only: bool
+    resets_at: datetime
+    last_tried: datetime
+
+    def covers(self, engine: EngineSpec) -> bool:
+        same_model = engine.model == self.engine.model
+        return engine.provider == self.engine.provider and (same_model or not self.model_only)
+
+
+class KnowsLimits(Observer):
+    """Keeps the limits that the host has been told of and has stored."""
+
+    def __init__(self) -> None:
+        self._limits: list[KnownLimit] = []
+        self._last: dict[str, tuple[EngineSpec, Outcome | None]] = {}
+
+    def limits_on(self, engine: EngineSpec) -> list[KnownLimit]:
+        return [limit for limit in self._limits if limit.covers(engine)]
+
+    def turn_over(self, turn: Turn, outcome: Outcome | None, session_usd: float) -> None:
+        self._last[turn.participant] = turn.engine, outcome
+
+    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+        if event.event == "turn.started":
+            for engine in run.terms.engines:
+                if engine.label == event.fields["engine"]:
+                    self.tried(engine, event.at)
+        elif event.event == "turn.ended" and event.fields["outcome"] in ("ok", "limited"):
+            engine, outcome = self._last[event.fields["participant"]]
+            if isinstance(outcome, Finished):
+                self._limits = [limit for limit in self._limits if not limit.covers(engine)]
+            elif isinstance(outcome, Limited) and outcome.resets_at:
+                scope = outcome.model_only
+                old = [limit for limit in self.limits_on(engine) if limit.model_only == scope]
+                self._limits = [limit for limit in self._limits if limit not in old]
+                self._limits.append(KnownLimit(engine, scope, outcome.resets_at, event.at))
+
+    def tried(self, engine: EngineSpec, now: datetime) -> None:
+        for limit in self.limits_on(engine):
+            limit.last_tried = now
+
+
+class NoTurnOnALimitedEngine(KnowsLimits):
+    def tried(self, engine: EngineSpec, now: datetime) -> None:
+        for limit in self.limits_on(engine):
+            allowed = now >= limit.resets_at or now >= limit.last_tried + HOUR - SLACK
+            require(allowed, f"{engine.label} got a turn though it is known to be limited")
+        super().tried(engine, now)
+
+
+class EveryDollarOnce(Observer):
+    """What a dead host never heard must be flagged, and found when the conversation resumes."""
+
+    def __init__(self) -> None:
+        self._sessions: dict[str, str] = {}
+        self._true_usd: dict[str, float] = {}
+        self._counted_usd: Counter[str] = Counter()
+        self._ended: set[tuple[str, int]] = set()
+        self._total_usd = 0.0
+
+    def turn_began(self, turn: Turn, session: str) -> None:
+        self._sessions[turn.participant] = session
+
+    def turn_over(self, turn: Turn, outcome: Outcome | None, session_usd: float) -> None:
+        self._true_usd[self._sessions[turn.participant]] = session_usd
+
+    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+        if event.event != "turn.ended":
+            return
+        name, usd = event.fields["participant"], event.fields["usd"]
+        require((name, event.fields["turn"]) not in self._ended, f"{name}'s turn ended twice")
+        self._ended.add((name, event.fields["turn"]))
+        self._total_usd += usd or 0
+        require(abs(run.spend.usd - self._total_usd) < 1e-4, "the spend is not the turns' sum")
+        require(usd is not None or run.spend.unknown_turns, "an unknown cost was not flagged")
+        if (session := self._sessions.pop(name, None)) and usd is not None:
+            self._counted_usd[session] += round(usd * 1e6)
+            counted, true = self._counted_usd[session] / 1e6, self._true_usd[session]
+            require(abs(counted - true) < 1e-4, f"{name} spent ${true}, and ${counted} is counted")
+
+
+class CapsHold(Observer):
+    def __init__(self) -> None:
+        self._usd = 0.0
+        self._iterations = 0
+
+    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+        participants, caps = event.fields.get("role") == "participant", run.terms.settings
+        if event.event == "turn.ended":
+            self._usd += event.fields["usd"] or 0
+            self._iterations += participants and event.fields["outcome"] == "ok"
+        elif event.event == "turn.started" and participants:
+            require(self._usd < (caps.max_spend_usd or 1e9) + 1e-6, "a turn began over budget")
+            require(self._iterations < caps.max_iterations, "a turn began past maxIterations")
+            in_time = run.runtime_s < (caps.max_runtime_min or 1e9) * 60 + 1
+            require(in_time, "a turn began past maxRuntimeMin")
+
+
+class NoWorkLost(Observer):
+    def __init__(self) -> None:
+        self._made: dict[str, str] = {}
+        self._landed: frozenset[str] = frozenset()
+
+    def work_made(self, turn: Turn, piece: str) -> None:
+        self._made[piece] = turn.participant
+
+    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+        if event.event == "car.landed":
+            tree = repository.trees[event.fields["commit"]]
+            require(tree > self._landed, "a landing lost earlier work, or added nothing")
+            require(BUG not in tree, "work that fails the check has landed")
+            self._landed = tree
+        elif event.event in ("run.paused", "run.completed", "run.stopped"):
+            on_branch = repository.trees.get(repository.published or "")
+            require(on_branch == self._landed, "the run rests, and its branch has not come home")
+            for piece, author in self._made.items():
+                kept = piece in self._landed or piece in repository.worktrees[author]
+                require(kept, f"{author}'s {piece} is neither landed nor in its worktree")
+
+
+class NoCommandLost(Observer):
+    def __init__(self) -> None:
+        self._unread: list[str] = []
+
+    def user_acts(self, action: Action) -> None:
+        if action.do == "say":
+            self._unread.append(action.text)
+
+    def user_answered(self, action: Action, run: RunState, *, accepted: bool) -> None:
+        if action.do == "say" and not accepted and action.text in self._unread:
+            self._unread.remove(action.text)
+        elif accepted and action.do in ("pause", "stop"):
+            stopped = run.halt and run.halt.reason == "stopped"
+            require(run.halt and (stopped or action.do == "pause"), f"a {action.do} had no effect")
+        elif accepted and action.do == "start":
+            require(not run.halt or run.halt.reason != "user", "a start had no effect")
+
+    def turn_over(self, turn: Turn, outcome: Outcome | None, session_usd: float) -> None:
+        if isinstance(outcome, Finished) and turn.role == "participant":
+            self._unread = [text for text in self._unread if text not in turn.prompt]
+
+    def calm(self, run: RunState, repository: MemoryRepository) -> None:
+        completed = run.finished and run.halt and run.halt.reason == "completed"
+        require(not (completed and self._unread), "the run completed with a message unread")
+
+
+class OnlyTheUserResumes(Observer):
+    def __init__(self) -> None:
+        self._resting = False
+        self._user_may_resume = False
+
+    def user_acts(self, action: Action) -> None:
+        self._user_may_resume = action.do in ("start", "say")
+
+    def user_answered(self, action: Action, run: RunState, *, accepted: bool) -> None:
+        self._user_may_resume = False
+
+    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+        if event.event in ("run.paused", "run.completed", "run.stopped"):
+            self._resting = True
+        elif event.event == "run.resumed":
+            require(self._user_may_resume, "the run resumed by itself")
+            self._resting = False
+        elif event.event in ("turn.started", "turn.ended", "car.landed"):
+            require(not self._resting, f"{event.event} happened while the run was at rest")
+
+
+class CompletedMeansAudited(Observer):
+    def __init__(self) -> None:
+        self._audited: str | None = None
+
+    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+        if event.event == "audit.passed":
+            self._audited = event.fields["commit"]
+        elif event.event in ("car.landed", "run.resumed"):
+            self._audited = None
+        elif event.event == "run.completed":
+            require(self._audited == run.tip, "the run completed on a tip that was not audited")
+
+
+class NothingDueWaits(KnowsLimits):
+    """With nothing under way, whoever is due must have a reason not to use any of its engines."""
+
+    _RETRY_MIN = (0, 1, 2, 4, 8, 15, 30)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._working = 0
+        self._failures = Counter[str]()
+        self._retry_at: dict[str, datetime] = {}
+        self._benched: dict[tuple[str, str], datetime] = {}
+
+    def turn_began(self, turn: Turn, session: str) -> None:
+        self._working += 1
+
+    def turn_over(self, turn: Turn, outcome: Outcome | None, session_usd: float) -> None:
+        super().turn_over(turn, outcome, session_usd)
+        self._working -= 1
+
+    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+        super().event(event, run, repository)
+        if event.event == "run.resumed":
+            self._failures, self._retry_at, self._benched = Counter(), {}, {}
+        elif event.event == "turn.ended":
+            name, outcome = event.fields["participant"], event.fields["outcome"]
+            if outcome == "ok":
+                self._failures[name], self._retry_at[name] = 0, event.at
+            elif outcome == "unusable":
+                self._benched[name, event.fields["engine"]] = event.at + HOUR
+            elif outcome == "failed" or (outcome == "limited" and not event.fields["resetsAt"]):
+                minutes = next(iter(self._RETRY_MIN[self._failures[name] :]), 60)
+                self._failures[name] += 1
+                self._retry_at[name] = event.at + timedelta(minutes=minutes)
+
+    def calm(self, run: RunState, repository: MemoryRepository) -> None:
+        if run.at_rest or self._working or repository.checking or run.counts.errors:
+            return
+        now = testing.now()
+        for name in self._due(run, now):
+            free = [e.label for e in run.chain(name) if self._is_free(name, e, now - SLACK)]
+            require(not free, f"{name} is due a turn and could have it on {', '.join(free)}")
+        require(run.waiting, "nothing is under way, and the run does not say why")
+
+    def _due(self, run: RunState, now: datetime) -> list[str]:
+        if run.claim:
+            return ["auditor"]
+        team = {name: run.members[name] for name in run.terms.names}
+        due = [
+            name
+            for name, member in team.items()
+            if any(post.to == name and post.id > member.seen for post in run.board.posts)
+            or (
+                member.hold.recheck_at < now - SLACK
+                if member.hold
+                else run.board.has_task_for(name)
+            )
+            or member.cut_short
+        ]
+        return due or ([] if any(member.hold for member in team.values()) else [run.terms.lead])
+
+    def _is_free(self, name: str, engine: EngineSpec, now: datetime) -> bool:
+        excuses = [self._retry_at.get(name, now), self._benched.get((name, engine.label), now)]
+        for limit in self.limits_on(engine):
+            reset = limit.resets_at + timedelta(seconds=5)
+            # A reset that is promised for "now" may be backed off from, by up to an hour.
+            doubted = limit.resets_at < limit.last_tried + timedelta(minutes=1)
+            hourly = limit.last_tried + HOUR + timedelta(minutes=1)
+            excuses.append(hourly if doubted else min(reset, hourly))
+        return max(excuses) <= now
+
+
+CHECKERS = (
+    OneTurnPerWorktree,
+    NoTurnOnALimitedEngine,
+    EveryDollarOnce,
+    CapsHold,
+    NoWorkLost,
+    NoCommandLost,
+    OnlyTheUserResumes,
+    CompletedMeansAudited,
+    NothingDueWaits,
+)

@@ -1,0 +1,108 @@
+"""Draws a scenario from a seed. Each night favours different faults, so rare mixes come up."""
+
+from random import Random
+from typing import Any
+
+Json = dict[str, Any]
+
+_ENGINES = (
+    {"provider": "claude", "model": "opus"},
+    {"provider": "claude", "model": "sonnet"},
+    {"provider": "codex"},
+    {"provider": "gemini"},
+)
+_STEPS = ("work", "nothing", "done", "break", "plan", "wait", "limit", "crash", "hang", "auth")
+_VERDICTS = ("met", "gap", "gap", "nothing", "limit", "crash", "hang", "auth")
+_ACTIONS = ("say", "pause", "start", "kill", "kill", "kill", "sleep")
+_CAPS: Json = {
+    "maxSpendUsd": (2, 10, 40),
+    "maxIterations": (1, 5, 30),
+    "maxRuntimeMin": (20, 120, 400),
+    "maxAcceptChecks": (1, 2, 6),
+    "maxWaitMin": (3, 45),
+    "turnTimeoutMin": (15, 45),
+}
+
+
+def draw_scenario(seed: int) -> Json:
+    random = Random(seed)
+    hours = random.choice((2, 6, 10))
+    team = [_participant(random, name) for name in ("lead", "builder", "tester")]
+    team = team[: random.choice((1, 1, 2, 3))]
+    engines = [engine for mate in team for engine in (mate, *mate["failover"])]
+    names = list(dict.fromkeys(map(_name, engines)))
+    return {
+        "hours": hours,
+        "config": {key: random.choice(_CAPS[key]) for key in _CAPS if random.random() < 0.2},
+        "team": team,
+        "engines": {name: _script(random, _STEPS, random.randint(3, 25)) for name in names},
+        "auditor": _script(random, _VERDICTS, random.randint(1, 5)),
+        "outages": [_outage(random, names, hours) for _ in range(random.choice((0, 0, 1, 3)))],
+        "checkMinutes": random.choice((0, 0.5, 4)),
+        "user": _user(random, hours),
+    }
+
+
+def _participant(random: Random, name: str) -> Json:
+    first, *others = random.sample(_ENGINES, random.choice((1, 2, 2, 3)))
+    return {"name": name, **first, "failover": others}
+
+
+def _name(engine: Json) -> str:
+    return ":".join(filter(None, [engine["provider"], engine.get("model")]))
+
+
+def _weights(random: Random, options: tuple[str, ...]) -> list[float]:
+    """The first option is the healthy one, and is always likely."""
+    return [4, *(random.choice((0, 0.3, 1, 3)) for _ in options[1:])]
+
+
+def _script(random: Random, options: tuple[str, ...], length: int) -> list[Json]:
+    steps = []
+    for do in random.choices(options, _weights(random, options), k=length):
+        step = {
+            "do": do,
+            "minutes": random.choice((0, 1, 5, 12, 30)),
+            "usd": random.choice((0, 0.1, 0.75, 2.5)),
+            "times": random.choice((1, 1, 1, 2, 5)),
+        }
+        if do == "limit" and random.random() < 0.8:
+            step["resetMin"] = random.choice((0, 0.5, 10, 60, 150, 300, 5000))
+            step["modelOnly"] = random.random() < 0.3
+        if do == "plan":
+            step["tasks"] = random.randint(1, 5)
+        steps.append(step)
+    return steps
+
+
+def _outage(random: Random, engines: list[str], hours: int) -> Json:
+    return {
+        "engine": random.choice([*engines, "git"]),
+        "do": random.choice(("limit", "crash", "hang", "auth")),
+        "atMin": random.randrange(hours * 60),
+        "minutes": random.choice((0.05, 5, 90, 400)),
+    }
+
+
+def _user(random: Random, hours: int) -> list[Json]:
+    weights = [random.choice((0.1, 1, 3)) for _ in _ACTIONS]
+    actions: list[Json] = []
+    for number, do in enumerate(random.choices(_ACTIONS, weights, k=random.choice((0, 3, 8, 20)))):
+        # Round minutes, and repeats of the last, make things happen at the very same moment.
+        fresh = not actions or random.random() < 0.7
+        at_min = (
+            random.randrange(random.choice((30, hours * 60))) if fresh else actions[-1]["atMin"]
+        )
+        action = {"atMin": at_min, "do": do}
+        if do == "say":
+            action["text"] = f"Message {number}."
+        elif do == "sleep":
+            action["minutes"] = random.choice((1, 45, 200))
+        elif do == "kill" and random.random() < 0.85:
+            action |= {"atCommit": random.randint(1, 15), "commitLost": random.random() < 0.5}
+        actions.append(action)
+        if do == "pause" and random.random() < 0.8:
+            actions.append({"atMin": at_min + random.choice((0, 1, 20)), "do": "start"})
+    if random.random() < 0.03:
+        actions.append({"atMin": random.randrange(hours * 60), "do": "stop"})
+    return actions

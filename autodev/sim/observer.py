@@ -1,0 +1,33 @@
+"""What can be seen of a simulated night from outside the actors."""
+
+from autodev.engines.provider import Outcome, Turn
+from autodev.events import Event
+from autodev.runs.state import RunState
+from autodev.sim.repository import MemoryRepository
+from autodev.sim.scenario import Action
+
+
+class Observer:
+    def turn_began(self, turn: Turn, session: str) -> None:
+        """An agent has started."""
+
+    def turn_over(self, turn: Turn, outcome: Outcome | None, session_usd: float) -> None:
+        """It has exited. Its host may be dead, and never hear of it."""
+
+    def work_made(self, turn: Turn, piece: str) -> None:
+        """It has changed its worktree."""
+
+    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+        """An event is durable."""
+
+    def user_acts(self, action: Action) -> None:
+        """A command is on its way."""
+
+    def user_answered(self, action: Action, run: RunState, *, accepted: bool) -> None:
+        """The command has returned."""
+
+    def host_died(self) -> None:
+        """Whatever it had not stored is gone."""
+
+    def calm(self, run: RunState, repository: MemoryRepository) -> None:
+        """Every actor has done all that it has to do at this moment."""

@@ -1,0 +1,104 @@
+"""A repository in memory. A tree is a set of pieces of work, and the check fails on a bug."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from typing import Self
+
+import anyio
+
+from autodev.errors import AutoDevError
+from autodev.runs.repository import (
+    Advice,
+    Changes,
+    Check,
+    Conflict,
+    Seat,
+    Snapshot,
+    Tooling,
+    Worktree,
+)
+
+BUG = "a bug"
+
+
+class MemoryRepository:
+    """One project with one run: it is its own `Repositories`."""
+
+    def __init__(self, check_min: float, is_broken: Callable[[], bool]) -> None:
+        self.trees: dict[str, frozenset[str]] = {}
+        self.worktrees: defaultdict[str, set[str]] = defaultdict(set)
+        """Each seat's own work."""
+        self.published: str | None = None
+        self.checking = False
+        self._commits: dict[frozenset[str], str] = {}
+        self._checked: set[str] = set()
+        self._check_min = check_min
+        self._is_broken = is_broken
+
+    async def root(self, path: Path) -> Path:
+        return path
+
+    async def branches(self, project: Path) -> frozenset[str]:
+        return frozenset()
+
+    def open(self, project: Path, folder: Path) -> Self:
+        return self
+
+    async def snapshot(self) -> Snapshot:
+        return Snapshot(self._commit(frozenset()))
+
+    async def advise(self) -> Advice:
+        return Advice()
+
+    async def prepare(self, seat: Seat, tip: str, landed: str | None, tooling: Tooling) -> Worktree:
+        self._use_git()
+        self.worktrees[seat.name] -= self.trees[tip]
+        path = Path(seat.name)
+        return Worktree(path=path, env={}, git_dir=path, pid_file=path)
+
+    async def capture(self, seat: Seat, tip: str, summary: str) -> str | None:
+        self._use_git()
+        work = frozenset(self.worktrees[seat.name]) - self.trees[tip]
+        return self._commit(self.trees[tip] | work) if work else None
+
+    async def merge(self, car: str, tip: str) -> str | Conflict:
+        self._use_git()
+        return self._commit(self.trees[tip] | self.trees[car])
+
+    async def set_up(self, commit: str, tooling: Tooling) -> Check | None:
+        return None
+
+    async def check(self, commit: str, tooling: Tooling) -> Check | None:
+        if not tooling.verify_command:
+            return None
+        if self._check_min and commit not in self._checked:
+            self.checking = True
+            try:
+                await anyio.sleep(self._check_min * 60)
+            finally:
+                self.checking = False
+            self._checked.add(commit)
+        broken = BUG in self.trees[commit]
+        return Check(tooling.verify_command, not broken, "There is a bug." if broken else "")
+
+    async def forget_failures(self) -> None:
+        self._checked -= {commit for commit in self._checked if BUG in self.trees[commit]}
+
+    async def publish(self, tip: str, branch: str) -> None:
+        self.published = tip
+
+    async def changes(self, base: str, tip: str) -> Changes:
+        return Changes("", dict.fromkeys(sorted(self.trees[tip] - self.trees[base]), "added"))
+
+    async def discard(self) -> None:
+        self.worktrees.clear()
+
+    def _commit(self, tree: frozenset[str]) -> str:
+        commit = self._commits.setdefault(tree, f"{len(self._commits):08x}")
+        self.trees[commit] = tree
+        return commit
+
+    def _use_git(self) -> None:
+        if self._is_broken():
+            raise AutoDevError("git failed.")

@@ -1,0 +1,98 @@
+"""What a simulated night came to."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime, timedelta
+from typing import Any
+
+from attrs import field, frozen
+
+from autodev.codec import encode
+from autodev.runs.status import Status
+
+Json = dict[str, Any]
+
+
+@frozen
+class Span:
+    from_min: float
+    to_min: float
+    what: str
+    engine: str | None = None
+
+
+@frozen(kw_only=True)
+class Night:
+    status: Status
+    events: Sequence[Json] = field(repr=False)
+    """As `autodev log --json` prints them, each with `min`: the minutes since the run began."""
+    refusals: Sequence[tuple[float, str]]
+    """The user's commands that were refused: when, and why."""
+    began: datetime
+    minutes: float
+    engines: Sequence[str]
+    naps: Sequence[Span]
+
+    def named(self, *names: str, **fields: object) -> list[Json]:
+        """The events with one of these names and all of these fields."""
+        return [
+            event
+            for event in self.events
+            if event["event"] in names and fields.items() <= event.items()
+        ]
+
+    @property
+    def hours(self) -> Mapping[str, float]:
+        """Where the time went: `work`, and whatever it was lost to."""
+        minutes = Counter[str]()
+        for span in (*self.naps, *self.spans()):
+            awake = span.to_min - span.from_min - self._asleep(span)
+            minutes[span.what] += round(awake * 1000)
+        return {what: total / 60_000 for what, total in minutes.items() if total and what != "over"}
+
+    def spans(self) -> Iterator[Span]:
+        """What the run was doing, from first to last."""
+        since, what, engine = 0.0, "work", None
+        for event in self.events:
+            if change := _change(event):
+                failed = event["event"] == "turn.ended" and event["outcome"] == "failed"
+                yield Span(since, event["min"], "failures" if failed else what, engine)
+                since, (what, engine) = event["min"], change
+        if what != "over":
+            yield Span(since, self.minutes, what, engine)
+
+    def minute_of(self, iso: str) -> float:
+        return (datetime.fromisoformat(iso) - self.began) / timedelta(minutes=1)
+
+    def to_json(self) -> Json:
+        return {
+            "status": encode(self.status),
+            "events": list(self.events),
+            "morning": None,
+            "hours": self.hours,
+            "refusals": [{"min": at, "text": text} for at, text in self.refusals],
+        }
+
+    def _asleep(self, span: Span) -> float:
+        if span in self.naps:
+            return 0
+        return sum(
+            max(min(span.to_min, nap.to_min) - max(span.from_min, nap.from_min), 0)
+            for nap in self.naps
+        )
+
+
+def _change(event: Json) -> tuple[str, str | None] | None:
+    match event["event"]:
+        case "turn.started":
+            return "work", event["engine"]
+        case "turn.ended" | "run.resumed":
+            return "work", None
+        case "run.waiting":
+            return {"limit": "limits", "retry": "retries", "hold": "holds"}[event["reason"]], None
+        case "run.paused":
+            return f"paused ({event['reason']})", None
+        case "run.completed" | "run.stopped":
+            return "over", None
+        case _:
+            return None

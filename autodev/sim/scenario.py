@@ -1,0 +1,229 @@
+"""A night as it is written down: what the engines will do, and what the user will."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from datetime import time
+from typing import Any
+
+from attrs import frozen
+
+from autodev.config.fields import Fields
+from autodev.config.load import load_config
+from autodev.config.team import EngineSpec
+from autodev.config.team_files import parse_team
+from autodev.config.values import (
+    BOOLEAN,
+    COUNT,
+    TEXT,
+    Kind,
+    Unfit,
+    choice,
+    describe,
+    not_negative,
+    positive,
+)
+from autodev.errors import BadInput
+
+MAX_HOURS = 24 * 30
+PROVIDERS = ("claude", "codex", "gemini", "acp", "command")
+GIT = "git"
+"""In an outage, it stands for AutoDev's own side."""
+
+LONE_TEAM = ({"name": "dev", "provider": "claude"},)
+
+
+@frozen(kw_only=True)
+class Act:
+    """What an engine does with a turn."""
+
+    do: str
+    minutes: float = 0
+    usd: float = 0
+    times: int = 1
+    reset_min: float | None = None
+    model_only: bool = False
+    tasks: int = 1
+
+
+@frozen(kw_only=True)
+class Outage:
+    engine: str
+    do: str
+    from_min: float
+    to_min: float
+
+
+@frozen(kw_only=True)
+class Action:
+    at_min: float
+    do: str
+    text: str = ""
+    minutes: float = 0
+    config: Mapping[str, Any] | None = None
+    at_commit: int | None = None
+    commit_lost: bool = False
+
+
+@frozen(kw_only=True)
+class Scenario:
+    hours: float
+    starts_at: time
+    config: Mapping[str, Any]
+    team: tuple[Mapping[str, Any], ...]
+    chains: tuple[EngineSpec, ...]
+    engines: Mapping[str, tuple[Act, ...]]
+    auditor: tuple[Act, ...]
+    outages: tuple[Outage, ...]
+    check_min: float
+    user: tuple[Action, ...]
+
+
+def _time_of_day(value: object) -> time | None:
+    with suppress(ValueError):
+        hour, minute = map(int, str(value).split(":"))
+        return time(hour, minute)
+    return None
+
+
+def _up_to(most: float, fit: Any) -> Any:
+    return lambda value: number if (number := fit(value)) is not None and number <= most else None
+
+
+_HOURS: Kind[float] = Kind(f"above 0 and at most {MAX_HOURS}", _up_to(MAX_HOURS, positive))
+_AMOUNT: Kind[float] = Kind("a number from 0 to 1,000,000", _up_to(1e6, not_negative))
+_TASKS: Kind[int] = Kind("a whole number from 1 to 200", _up_to(200, COUNT.fit))
+_TIME = Kind('a time of day, such as "01:00"', _time_of_day)
+_OBJECT: Kind[Any] = Kind("an object in braces", lambda v: v if isinstance(v, Mapping) else None)
+_LIST: Kind[Any] = Kind(
+    "a list with something in it", lambda v: v if isinstance(v, list | tuple) and v else None
+)
+_FAULTS = ("limit", "crash", "hang", "auth")
+_STEP = choice("work", "nothing", "done", "break", "plan", "wait", *_FAULTS)
+_VERDICT = choice("met", "gap", "nothing", *_FAULTS)
+_ACTION = choice("start", "say", "pause", "stop", "kill", "sleep")
+_ACT_FIELDS = ("do", "minutes", "usd", "times", "resetMin", "modelOnly", "tasks")
+
+
+def parse_scenario(content: object) -> Scenario:
+    """Raises `Unfit`, naming the field."""
+    known = ("about", "hours", "startsAt", "config", "team", "engines", "auditor", "outages")
+    fields = Fields(content, (*known, "checkMinutes", "user"))
+    starts_at = fields.optional("startsAt", _TIME) or time(22)
+    team = fields.optional("team", _LIST) or LONE_TEAM
+    chains = tuple(_engines(team))
+    actions = fields.objects(
+        "user", ("at", "atMin", "do", "text", "minutes", "config", "atCommit", "commitLost")
+    )
+    outages = fields.objects("outages", ("engine", "do", "at", "atMin", "minutes"))
+    return Scenario(
+        hours=fields.optional("hours", _HOURS) or 10,
+        starts_at=starts_at,
+        config=_config(fields) or {},
+        team=tuple(team),
+        chains=chains,
+        engines=dict(_scripts(fields.optional("engines", _OBJECT) or {}, chains)),
+        auditor=_acts(fields.optional("auditor", _LIST) or ["met"], "auditor", _VERDICT),
+        outages=tuple(_outage(outage, starts_at, chains) for outage in outages),
+        check_min=fields.optional("checkMinutes", _AMOUNT) or 0,
+        user=tuple(sorted((_action(a, starts_at) for a in actions), key=lambda a: a.at_min)),
+    )
+
+
+def names_of(engine: EngineSpec) -> tuple[str, str]:
+    """The keys under which a scenario may speak of an engine, the more exact first."""
+    return engine.label, engine.provider
+
+
+def _engines(team: Any) -> Iterator[EngineSpec]:
+    for place, mate in enumerate(parse_team(team)):
+        for engine in mate.chain:
+            if engine.provider not in PROVIDERS:
+                known, found = ", ".join(PROVIDERS), describe(engine.provider)
+                raise Unfit(f"team[{place}] has the provider {found}, which is not one of {known}")
+            yield engine
+
+
+def _config(fields: Fields) -> Mapping[str, Any] | None:
+    config: Mapping[str, Any] | None = fields.optional("config", _OBJECT)
+    try:
+        load_config(None, None, {}, config or {})
+    except BadInput as error:
+        cause = str(error).removeprefix("In the config argument, ").removesuffix(".")
+        raise Unfit(f"in {fields.path('config')}, {cause}") from None
+    return config
+
+
+def _scripts(
+    engines: Mapping[str, Any], chains: tuple[EngineSpec, ...]
+) -> Iterator[tuple[str, tuple[Act, ...]]]:
+    for key, steps in engines.items():
+        path = f"engines.{key}"
+        if key not in PROVIDERS:
+            _engine_name(chains).check(f"the key {path}", key)
+        yield key, _acts(_LIST.check(path, steps), path, _STEP, one_model=":" in key)
+
+
+def _engine_name(chains: tuple[EngineSpec, ...], *others: str) -> Kind[str]:
+    names = dict.fromkeys([*(name for engine in chains for name in names_of(engine)), *others])
+    return Kind(f"one of {', '.join(names)}", lambda v: str(v) if str(v) in names else None)
+
+
+def _acts(steps: Any, path: str, kinds: Kind[str], *, one_model: bool = False) -> tuple[Act, ...]:
+    def read(place: int, step: object) -> Act:
+        if isinstance(step, str):
+            return Act(do=kinds.check(f"{path}[{place}]", step), model_only=one_model)
+        fields = Fields(step, _ACT_FIELDS, f"{path}[{place}]")
+        do, model_only = fields.required("do", kinds), fields.optional("modelOnly", BOOLEAN)
+        _only_with(fields, do, resetMin="limit", modelOnly="limit", tasks="plan")
+        return Act(
+            do=do,
+            minutes=fields.optional("minutes", _AMOUNT) or 0,
+            usd=fields.optional("usd", _AMOUNT) or 0,
+            times=fields.optional("times", COUNT) or 1,
+            reset_min=fields.optional("resetMin", _AMOUNT),
+            model_only=one_model if model_only is None else model_only,
+            tasks=fields.optional("tasks", _TASKS) or 1,
+        )
+
+    return tuple(read(place, step) for place, step in enumerate(steps))
+
+
+def _outage(fields: Fields, starts_at: time, chains: tuple[EngineSpec, ...]) -> Outage:
+    from_min, minutes = _minute(fields, starts_at), fields.optional("minutes", _AMOUNT)
+    return Outage(
+        engine=fields.required("engine", _engine_name(chains, GIT)),
+        do=fields.required("do", choice(*_FAULTS)),
+        from_min=from_min,
+        to_min=from_min + (MAX_HOURS * 60 if minutes is None else minutes),
+    )
+
+
+def _action(fields: Fields, starts_at: time) -> Action:
+    do = fields.required("do", _ACTION)
+    _only_with(
+        fields, do, text="say", minutes="sleep", config="start", atCommit="kill", commitLost="kill"
+    )
+    return Action(
+        at_min=_minute(fields, starts_at),
+        do=do,
+        text=fields.optional("text", TEXT) or "Keep going.",
+        minutes=fields.required("minutes", _AMOUNT) if do == "sleep" else 0,
+        config=_config(fields),
+        at_commit=fields.optional("atCommit", COUNT),
+        commit_lost=fields.optional("commitLost", BOOLEAN) or False,
+    )
+
+
+def _minute(fields: Fields, starts_at: time) -> float:
+    at = fields.optional("at", _TIME)
+    if at is None:
+        return fields.required("atMin", _AMOUNT)
+    if fields.has("atMin"):
+        raise Unfit(f"{fields.path('at')} and atMin say the same thing; keep one")
+    return ((at.hour - starts_at.hour) * 60 + at.minute - starts_at.minute) % (24 * 60)
+
+
+def _only_with(fields: Fields, do: str, **owners: str) -> None:
+    for name, owner in owners.items():
+        if fields.has(name) and do != owner:
+            raise Unfit(f'{fields.path(name)} goes only with "do": "{owner}"')

@@ -1,0 +1,65 @@
+"""A store in memory, whose host can die at any commit."""
+
+import asyncio
+from bisect import bisect_right
+from collections.abc import Callable
+from itertools import islice
+
+from autodev.events import Event
+from autodev.store.port import Commit, Letter, StoreError
+
+
+class MemoryStore:
+    def __init__(self, on_commit: Callable[[Commit], None]) -> None:
+        self.states: dict[str, object] = {}
+        self.log: list[Event] = []
+        self.host_died = asyncio.Event()
+        self._letters: dict[int, Letter[object]] = {}
+        self._on_commit = on_commit
+        self._commits_to_live: int | None = None
+        self._lose_last = False
+
+    def kill_host_at(self, commit: int, *, lost: bool) -> None:
+        """In the middle of that many commits from now: just before it is durable, or just after."""
+        self._commits_to_live, self._lose_last = commit, lost
+
+    def spare_host(self) -> None:
+        self._commits_to_live = None
+
+    def admit_new_host(self) -> None:
+        self.host_died = asyncio.Event()
+
+    async def write(self, commit: Commit) -> None:
+        await asyncio.sleep(0)  # other actors run while a real write is under way
+        if self._commits_to_live is not None and not self.host_died.is_set():
+            self._commits_to_live -= 1
+            if self._commits_to_live == 0:
+                self._commits_to_live = None
+                if not self._lose_last:
+                    self._apply(commit)
+                self.host_died.set()
+        if self.host_died.is_set():
+            # The dead host's actors still unwind, but nothing that they do is heard of again.
+            raise StoreError("The host has died.")
+        self._apply(commit)
+
+    def _apply(self, commit: Commit) -> None:
+        self.states.update(commit.states)
+        self.log += commit.events
+        for settled in commit.settled:
+            self._letters.pop(settled, None)
+        self._letters.update((letter.id, letter) for letter in commit.sent)
+        self._on_commit(commit)
+
+    async def state(self, address: str) -> object | None:
+        return self.states.get(address)
+
+    async def letters(self) -> list[Letter[object]]:
+        return list(self._letters.values())
+
+    async def last_seq(self) -> int:
+        return self.log[-1].seq if self.log else 0
+
+    async def events(self, after: int, run: str | None, limit: int) -> list[Event]:
+        later = self.log[bisect_right(self.log, after, key=lambda event: event.seq) :]
+        return list(islice((e for e in later if run is None or e.run in (run, None)), limit))

@@ -1,0 +1,166 @@
+"""Plays a scenario: it keeps a host alive on simulated ports, and acts as the user."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from datetime import timedelta
+from pathlib import Path
+from typing import Any, Self
+
+import anyio
+
+from actors import testing
+from actors.timers import WALL_CLOCK_POLL_S
+from autodev.errors import AutoDevError
+from autodev.host import commands as c
+from autodev.host.service import Service
+from autodev.runs.state import RunState
+from autodev.sim.agents import ScriptedAgents
+from autodev.sim.observer import Observer
+from autodev.sim.result import Night, Span
+from autodev.sim.scenario import PROVIDERS, Action, Scenario
+from autodev.sim.store import MemoryStore
+from autodev.store.port import Commit
+from autodev.tools.gateway import ToolGateway
+
+RUN = "r1"
+GOAL = "Get through the night."
+SETTLE_S = 0.001
+"""Long enough for the actors, who take no virtual time, to finish what is due now."""
+
+
+class World:
+    def __init__(self, scenario: Scenario, observer: Observer) -> None:
+        self.agents = ScriptedAgents(scenario, observer)
+        self.store = MemoryStore(self._committed)
+        self._scenario = scenario
+        self._observer = observer
+        self._config = {"verifyCommand": "check", **scenario.config}
+        self._began = testing.now()
+        self._naps: list[Span] = []
+        self._refusals: list[tuple[float, str]] = []
+        self._woke_s = -WALL_CLOCK_POLL_S - 1.0
+        self._host: asyncio.Future[Service] = asyncio.Future()
+        self._changed = asyncio.Event()
+
+    @classmethod
+    @asynccontextmanager
+    async def open(cls, scenario: Scenario, observer: Observer) -> AsyncIterator[Self]:
+        world = cls(scenario, observer)
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(world._keep_a_host)
+            given = c.Given(config=world._config, team=scenario.team)
+            plan = await world._execute(c.Draft("project", GOAL, given))
+            await world._execute(c.Begin(plan.draft))
+            yield world
+            tasks.cancel_scope.cancel()
+
+    @property
+    def run(self) -> RunState:
+        state = self.store.states[RUN]
+        assert isinstance(state, RunState)
+        return state
+
+    @property
+    def minute(self) -> float:
+        return (testing.now() - self._began) / timedelta(minutes=1)
+
+    async def play(self) -> None:
+        end_min = self._scenario.hours * 60
+        for action in self._scenario.user:
+            if action.at_min <= end_min:
+                await anyio.sleep(max(action.at_min - self.minute, 0) * 60 + SETTLE_S)
+                await self.act(action)
+        await self.until_rest(end_min - self.minute)
+
+    async def until_rest(self, minutes: float) -> None:
+        with anyio.move_on_after(max(minutes, 0) * 60):
+            while not self.run.at_rest:
+                await self._changed.wait()
+                self._changed.clear()
+        await anyio.sleep(SETTLE_S)
+
+    async def watch_for_calm(self) -> None:
+        """Show the observer each calm: after every burst of commits, and now and then."""
+        seen = None
+        while True:
+            await anyio.sleep(7 if seen is not self.run else 97)
+            seen = self.run
+            await anyio.sleep(SETTLE_S / 7)
+            awake_for_long = anyio.current_time() - self._woke_s > WALL_CLOCK_POLL_S
+            if seen is self.run and awake_for_long and self._host.done():
+                self._observer.calm(self.run, self.agents.repository)
+
+    async def act(self, action: Action) -> None:
+        match action.do:
+            case "kill" if action.at_commit:
+                self.store.kill_host_at(action.at_commit, lost=action.commit_lost)
+            case "kill":
+                self.store.host_died.set()
+            case "sleep":
+                self._naps.append(Span(self.minute, self.minute + action.minutes, "sleep"))
+                self._woke_s = anyio.current_time()
+                testing.suspend(action.minutes * 60)
+            case _:
+                await self._command(action)
+
+    async def result(self) -> Night:
+        status = await self._execute(c.Look(RUN))
+        began, ended = self._began, status.state in ("completed", "stopped")
+        events = [
+            event.to_json() | {"min": round((event.at - began) / timedelta(minutes=1), 3)}
+            for event in self.store.log
+        ]
+        return Night(
+            status=status,
+            events=events,
+            refusals=self._refusals,
+            began=began,
+            minutes=round(self.minute, 3)
+            if ended
+            else max(self._scenario.hours * 60, self.minute // 1),
+            engines=list(dict.fromkeys(engine.label for engine in self._scenario.chains)),
+            naps=self._naps,
+        )
+
+    async def _command(self, action: Action) -> None:
+        commands: Mapping[str, c.Command[Any]] = {
+            "start": c.Resume(RUN, c.Given(config={**self._config, **(action.config or {})})),
+            "say": c.Say(RUN, action.text),
+            "pause": c.Pause(RUN),
+            "stop": c.Stop(RUN),
+        }
+        self._config |= action.config or {}
+        self._observer.user_acts(action)
+        try:
+            await self._execute(commands[action.do])
+        except AutoDevError as error:
+            self._refusals.append((round(self.minute, 3), f"{action.do}: {error}"))
+            self._observer.user_answered(action, self.run, accepted=False)
+        else:
+            self._observer.user_answered(action, self.run, accepted=True)
+
+    async def _execute(self, command: c.Command[c.R]) -> c.R:
+        return await (await self._host).execute(command)
+
+    async def _keep_a_host(self) -> None:
+        while True:
+            async with Service.open(
+                store=self.store,
+                providers=dict.fromkeys(PROVIDERS, self.agents),
+                repositories=self.agents.repository,
+                gateway=ToolGateway("", Path()),
+                clock=testing.now,
+                env={},
+            ) as host:
+                self._host.set_result(host)
+                await self.store.host_died.wait()
+                self._host = asyncio.Future()
+                self._observer.host_died()
+            self.store.admit_new_host()
+
+    def _committed(self, commit: Commit) -> None:
+        for event in commit.events:
+            self._observer.event(event, self.run, self.agents.repository)
+        if commit.events and self.run.at_rest:
+            self._changed.set()
