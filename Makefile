@@ -12,7 +12,7 @@ test: .venv/dev
 	$(BIN)/pytest -q -n auto
 
 test-real: .venv/dev .agent-clis/installed
-	sh tests/real/offline.sh $(BIN)/pytest -q -m real tests/real
+	sh tests/real/offline.sh $(BIN)/pytest -q -m real
 
 lint: .venv/dev
 	$(BIN)/ruff check .

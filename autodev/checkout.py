@@ -7,7 +7,12 @@ from autodev.errors import BadInput
 
 def find_checkout(path: Path) -> Path | None:
     start = path.resolve()
-    return next((folder for folder in (start, *start.parents) if (folder / ".git").exists()), None)
+    return next(filter(_is_checkout, (start, *start.parents)), None)
+
+
+def _is_checkout(folder: Path) -> bool:
+    # An empty .git is none: Codex's sandbox leaves one in the temporary folder.
+    return (folder / ".git").is_file() or (folder / ".git" / "HEAD").is_file()
 
 
 def checkout_root(path: Path) -> Path:

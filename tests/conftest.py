@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.user import Agents, User
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -63,3 +65,25 @@ def project(tmp_path, git):
     git(path, "add", ".")
     git(path, "commit", "-qm", "Begin")
     return path
+
+
+@pytest.fixture
+def agents(tmp_path):
+    return Agents(tmp_path / "agents")
+
+
+@pytest.fixture
+def autodev(project, env):
+    """The command, as a user in the project runs it."""
+    user = User(project, env)
+    yield user
+    user.leave()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """A test of the real CLIs that did not run has proved nothing."""
+    report = yield
+    if report.skipped and item.get_closest_marker("real"):
+        report.outcome = "failed"
+    return report

@@ -90,4 +90,4 @@ def _turn_ended(e: Mapping[str, Any]) -> tuple[str, str | None]:
 
 def repeats_another(event: Mapping[str, Any]) -> bool:
     """AutoDev's own posts say to the team what an event beside them says to the user."""
-    return event["event"] == "post.added" and event["kind"] in ("returned", "gap")
+    return event["event"] == "post.added" and event["kind"] in ("returned", "gap", "check")

@@ -13,6 +13,7 @@ def project(tmp_path, monkeypatch):
     """The current folder. Settings only look for `.git`, so starting git would be wasted time."""
     path = tmp_path / "my 專案"
     (path / ".git").mkdir(parents=True)
+    (path / ".git" / "HEAD").touch()
     monkeypatch.chdir(path)
     return path
 

@@ -1,0 +1,46 @@
+"""Looking at a run's work, taking it in, and clearing up after it."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import assert_never
+
+from autodev.config.team import AUDITOR
+from autodev.host import commands as c
+from autodev.runs.repository import Review
+from autodev.runs.state import RunState
+
+OpenReview = Callable[[Path, Path], Review]
+"""From a project and a run's folder."""
+
+
+async def review(
+    open_review: OpenReview, run: RunState, command: c.Diff | c.Apply | c.Replay | c.Unlanded
+) -> object:
+    clone = open_review(Path(run.project), Path(run.folder))
+    match command:
+        case c.Diff():
+            return await clone.diff(run.base, run.tip)
+        case c.Apply():
+            return await clone.apply(run.base, run.tip)
+        case c.Replay(branch=branch):
+            return await clone.replay(run.base, run.tip, branch)
+        case c.Unlanded():
+            return await _unlanded(clone, run)
+        case _:
+            assert_never(command)
+
+
+async def clean(open_review: OpenReview, runs: Iterable[RunState], *, force: bool) -> c.Cleaned:
+    removed, kept = 0, list[str]()
+    for run in runs:
+        if run.finished:
+            clone = open_review(Path(run.project), Path(run.folder))
+            keep = {} if force else await _unlanded(clone, run)
+            removed += await clone.remove_worktrees(tuple(keep))
+            kept += keep.values()
+    return c.Cleaned(removed, tuple(kept))
+
+
+async def _unlanded(clone: Review, run: RunState) -> dict[str, str]:
+    landed = {name: member.landed for name, member in run.members.items() if name != AUDITOR}
+    return {name: str(path) for name, path in (await clone.unlanded(run.tip, landed)).items()}
