@@ -21,6 +21,7 @@ import time
 
 GRACE_S = 2.5
 CANNOT_START = 127
+CANNOT_START_WORDS = "cannot start"
 
 if sys.platform == "win32":
 
@@ -96,7 +97,7 @@ def keep(stdin_file: str, argv: list[str]) -> int:
         stdin = os.open(stdin_file, os.O_RDONLY)
         child = subprocess.Popen(argv, stdin=stdin, start_new_session=True)
     except OSError as error:
-        print(f"cannot start {argv[0]}: {error.strerror}", file=sys.stderr)
+        print(f"{CANNOT_START_WORDS} {argv[0]}: {error.strerror}", file=sys.stderr)
         return CANNOT_START
     signal.signal(signal.SIGTERM, lambda *_: kill_all_below())
     threading.Thread(target=watch_lifeline, args=(child,), daemon=True).start()

@@ -13,6 +13,7 @@ import psutil
 from anyio.abc import ByteReceiveStream, Process
 from attrs import frozen
 
+from autodev.processes.keeper import CANNOT_START, CANNOT_START_WORDS
 from autodev.processes.output import CappedLog, Tail
 
 _KEEPER = (
@@ -33,6 +34,11 @@ class Exit:
     code: int
     stdout: str
     stderr: str
+
+    @property
+    def never_started(self) -> bool:
+        """As opposed to a script that ran, and then missed a command of its own."""
+        return self.code == CANNOT_START and self.stderr.startswith(CANNOT_START_WORDS)
 
 
 async def run_kept(

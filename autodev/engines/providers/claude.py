@@ -1,0 +1,100 @@
+"""Claude Code."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+from attrs import evolve
+
+from autodev.config.team import EngineSpec
+from autodev.engines.provider import Outcome, Turn
+from autodev.engines.providers.claude_stream import ClaudeStream
+from autodev.engines.providers.driver import bill, drive, options, tools_url
+from autodev.engines.providers.program import ProgramProvider
+from autodev.engines.providers.stream import TOOL_SERVER
+from autodev.engines.providers.usage import Rates
+
+_READING_TOOLS = "Read,Grep,Glob"
+_WORKING_TOOLS = (
+    f"{_READING_TOOLS},Bash,PowerShell,Edit,Write,NotebookEdit,WebFetch,WebSearch,Agent,Skill"
+)
+# These wait for a user who is not there, outlive the turn, or leave its worktree.
+_BARRED_TOOLS = (
+    "AskUserQuestion,ScheduleWakeup,CronCreate,Monitor,RemoteTrigger,EnterWorktree,ExitWorktree"
+)
+_KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+_CLOUDS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
+_A_DAY_MS = 86_400_000
+
+
+class Claude(ProgramProvider):
+    def metered(self, env: Mapping[str, str]) -> bool:
+        on_a_cloud = any(
+            env.get(name, "").lower() in ("1", "true", "yes", "on") for name in _CLOUDS
+        )
+        return on_a_cloud or any(env.get(name) for name in _KEYS)
+
+    def _program(self, engine: EngineSpec) -> str:
+        return "claude"
+
+    def _how_to_install(self, engine: EngineSpec) -> str:
+        return "claude is not on PATH. Install it with `npm install -g @anthropic-ai/claude-code`."
+
+    async def _take(self, turn: Turn, executable: str) -> Outcome:
+        stream = ClaudeStream(turn.progress, turn.conversation, overage=turn.engine.overage)
+
+        async def settle() -> None:
+            rates = Rates.of(turn.engine.price) if turn.engine.price else None
+            bill(turn, stream, rates, metered=self.metered(turn.env))
+
+        argv = [executable, *_arguments(turn, _write_mcp_config(turn))]
+        adapted = evolve(turn, env=_environment(turn.env), prompt=_not_a_command(turn.prompt))
+        return await drive(adapted, argv, stream, settle)
+
+
+def _arguments(turn: Turn, mcp_config: Path) -> list[str]:
+    auditing = turn.role == "auditor"
+    return [
+        *("-p", "--output-format", "stream-json", "--verbose"),
+        # The mode that skips every permission is refused to root.
+        *("--permission-mode", "dontAsk"),
+        *("--allowedTools", f"{_READING_TOOLS if auditing else _WORKING_TOOLS},mcp__{TOOL_SERVER}"),
+        *("--disallowedTools", _BARRED_TOOLS),
+        # The project's settings could run hooks, which the team was free to write.
+        *(("--tools", _READING_TOOLS, "--setting-sources", "user") if auditing else ()),
+        *("--mcp-config", str(mcp_config), "--strict-mcp-config"),
+        *options(
+            model=turn.engine.model,
+            effort=turn.engine.effort,
+            autocompact=turn.settings.autocompact,
+            max_budget_usd=turn.settings.max_spend_usd,
+            resume=turn.conversation and turn.conversation.id,
+        ),
+        *(turn.settings.claude_args or "").split(),
+    ]
+
+
+def _write_mcp_config(turn: Turn) -> Path:
+    server = {
+        "type": "http",
+        "url": tools_url(turn),
+        "headers": {"Authorization": "Bearer ${AUTODEV_TOKEN}"},  # the CLI expands it
+        "timeout": _A_DAY_MS,
+        "alwaysLoad": True,
+    }
+    path = turn.folder.absolute() / "mcp.json"
+    path.write_text(json.dumps({"mcpServers": {TOOL_SERVER: server}}))
+    return path
+
+
+def _environment(env: Mapping[str, str]) -> dict[str, str]:
+    # Ten retries take three minutes that another engine could use, and a background task keeps
+    # the CLI going after its result.
+    ours = {"CLAUDE_CODE_MAX_RETRIES": "3", **env, "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1"}
+    ours.pop("CLAUDECODE", None)  # set if AutoDev was started from inside Claude Code
+    return ours
+
+
+def _not_a_command(prompt: str) -> str:
+    """A prompt such as `/cost ...` would be run by the CLI, and never reach the model."""
+    return f"Your task:\n\n{prompt}" if prompt.lstrip().startswith("/") else prompt

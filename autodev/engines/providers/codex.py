@@ -1,0 +1,111 @@
+"""Codex."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+import anyio.to_thread
+
+from autodev.config.team import EngineSpec
+from autodev.engines.provider import Outcome, Turn
+from autodev.engines.providers.codex_rollout import Rollout
+from autodev.engines.providers.codex_stream import CodexStream
+from autodev.engines.providers.driver import bill, drive, options, tools_url
+from autodev.engines.providers.price_list import PriceList
+from autodev.engines.providers.program import ProgramProvider
+from autodev.engines.providers.stream import TOOL_SERVER
+from autodev.engines.providers.usage import Rates
+
+_SANDBOX_CHOICE = re.compile(
+    r"(?<!\S)(?:(?:-s|--sandbox)[\s=]*\S+|--yolo|--dangerously-bypass-approvals-and-sandbox)"
+)
+_A_DAY_S = 86_400
+
+
+class Codex(ProgramProvider):
+    def __init__(self) -> None:
+        self._prices = PriceList()
+
+    def metered(self, env: Mapping[str, str]) -> bool:
+        return bool(env.get("CODEX_API_KEY"))  # it does not use OPENAI_API_KEY
+
+    async def priced(self, engine: EngineSpec) -> bool:
+        return not engine.model or await self._rates(engine, engine.model) is not None
+
+    def _program(self, engine: EngineSpec) -> str:
+        return "codex"
+
+    def _how_to_install(self, engine: EngineSpec) -> str:
+        return "codex is not on PATH. Install it with `npm install -g @openai/codex`."
+
+    async def _take(self, turn: Turn, executable: str) -> Outcome:
+        stream = CodexStream(turn.progress, turn.conversation)
+        rollout = await anyio.to_thread.run_sync(Rollout, turn.env, turn.conversation)
+
+        async def settle() -> None:
+            if stream.conversation:
+                await anyio.to_thread.run_sync(
+                    rollout.replay, stream.conversation, stream.feed_rollout
+                )
+            used = stream.reading and stream.reading.totals
+            model = stream.model or turn.engine.model
+            rates = await self._rates(turn.engine, model) if used else None
+            bill(turn, stream, rates, metered=self.metered(turn.env))
+
+        return await drive(turn, [executable, *_arguments(turn)], stream, settle)
+
+    async def _rates(self, engine: EngineSpec, model: str | None) -> Rates | None:
+        if engine.price:
+            return Rates.of(engine.price)
+        return await self._prices.rates(model) if model else None
+
+
+def _arguments(turn: Turn) -> list[str]:
+    return [
+        *("exec", "--json", "--skip-git-repo-check"),
+        *("--disable", "unbounded_connection_retries"),
+        *options(model=turn.engine.model),
+        *(word for setting in _config(turn) for word in ("-c", setting)),
+        *_sandbox_and_extras(turn),
+        *(("resume", turn.conversation.id) if turn.conversation else ()),
+        "-",
+    ]
+
+
+def _config(turn: Turn) -> list[str]:
+    """Without double quotes, which a `.cmd` shim may mangle. What is not TOML is a string."""
+    tools = f"mcp_servers.{TOOL_SERVER}"
+    return [
+        "approval_policy=never",
+        "allow_login_shell=false",  # a login shell would put the system's PATH in the turn's place
+        "tools.experimental_request_user_input.enabled=false",
+        "sandbox_workspace_write.network_access=true",
+        f"{tools}.url={tools_url(turn)}",
+        f"{tools}.bearer_token_env_var=AUTODEV_TOKEN",
+        f"{tools}.default_tools_approval_mode=approve",
+        f"{tools}.required=true",
+        f"{tools}.tool_timeout_sec={_A_DAY_S}",
+        # Called from code mode, a tool that waits for the user is abandoned after 30 seconds.
+        f"{tools}.omit_tools_from=['deferred','code_mode']",
+        *([f"model_reasoning_effort={turn.engine.effort}"] if turn.engine.effort else []),
+    ]
+
+
+def _sandbox_and_extras(turn: Turn) -> list[str]:
+    """Codex refuses two choices of sandbox. The user's wins, except for the auditor."""
+    extras = turn.settings.codex_args or ""
+    if turn.role == "auditor":
+        return [*_SANDBOX_CHOICE.sub("", extras).split(), "-s", "read-only"]
+    sandbox = () if _SANDBOX_CHOICE.search(extras) else ("-s", "workspace-write")
+    writable = (word for folder in _git_folders(turn) for word in ("--add-dir", str(folder)))
+    return [*extras.split(), *sandbox, *writable]
+
+
+def _git_folders(turn: Turn) -> list[Path]:
+    """A linked worktree's own folder stays read-only, even inside a writable one, unless named."""
+    pointer = turn.cwd / ".git"
+    if not pointer.is_file():
+        return [turn.git_dir]
+    own = os.fsdecode(pointer.read_bytes()).removeprefix("gitdir:").strip()
+    return [turn.git_dir, (turn.cwd / own).resolve()]

@@ -1,0 +1,30 @@
+"""Codex's own record of a conversation. It has the model, and the tokens of a turn cut short."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from autodev.engines.provider import Conversation
+
+
+class Rollout:
+    """Make it before the turn, so that it can tell this turn's records from earlier ones."""
+
+    def __init__(self, env: Mapping[str, str], resumed: Conversation | None) -> None:
+        user = env.get("HOME") or env.get("USERPROFILE") or Path.home()
+        self._sessions = Path(env.get("CODEX_HOME") or Path(user, ".codex"), "sessions")
+        self._already_read: dict[Path, int] = {}
+        if resumed:
+            with suppress(OSError):
+                self._already_read = {file: file.stat().st_size for file in self._files(resumed)}
+
+    def replay(self, conversation: Conversation, on_record: Callable[[bytes], None]) -> None:
+        with suppress(OSError):  # without the file, the stream has to do
+            for file in self._files(conversation):
+                with file.open("rb") as records:
+                    records.seek(self._already_read.get(file, 0))
+                    for record in records:
+                        on_record(record)
+
+    def _files(self, conversation: Conversation) -> list[Path]:
+        return sorted(self._sessions.glob(f"*/*/*/rollout-*-{conversation.id}.jsonl"))

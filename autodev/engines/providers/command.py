@@ -1,0 +1,61 @@
+"""Any program as an engine: the prompt on stdin, and exit status 0 when the turn is done."""
+
+from autodev.config.team import EngineSpec, Price
+from autodev.engines.provider import Failed, Finished, Limited, Outcome, Turn, Unusable
+from autodev.engines.providers.diagnosis import Advice, diagnose, exit_cause, unusable
+from autodev.engines.providers.loose_json import Json
+from autodev.engines.providers.program import ProgramProvider, launch, this_moment
+from autodev.engines.providers.usage import Rates, Usage
+from autodev.processes import Exit
+from autodev.text import plain, tail
+
+_FREE = Price(0, 0)
+_SUMMARY_CHARS = 4000
+
+
+class Command(ProgramProvider):
+    async def priced(self, engine: EngineSpec) -> bool:
+        return engine.price is not None
+
+    def _program(self, engine: EngineSpec) -> str:
+        return engine.command[0] if engine.command else ""
+
+    def _how_to_install(self, engine: EngineSpec) -> str:
+        if not engine.command:
+            return 'The engine names no program. Give it "command": ["program", "argument"].'
+        return (
+            f"{engine.command[0]} was not found, or is not executable. "
+            'Install it, or correct the engine\'s "command".'
+        )
+
+    async def _take(self, turn: Turn, executable: str) -> Outcome:
+        def on_line(line: str) -> None:
+            if (usd := _cost(Json.parse(line)["usage"], turn.engine.price)) is not None:
+                turn.progress.spent(usd)
+
+        if turn.engine.price == _FREE:
+            turn.progress.spent(0)
+        argv = [executable, *turn.engine.command[1:]]
+        ended = await launch(turn, argv, on_line=on_line, on_output=turn.progress.alive)
+        return Finished(_summary(ended.stdout)) if ended.code == 0 else _failure(turn, ended)
+
+
+def _cost(usage: Json, price: Price | None) -> float | None:
+    read, written = usage["inputTokens"], usage["outputTokens"]
+    if price and (read.amount, written.amount) != (None, None):
+        return Rates.of(price).cost(Usage(input_tokens=read.count, output_tokens=written.count))
+    return usage["usd"].amount
+
+
+def _summary(stdout: str) -> str:
+    said = (line for line in stdout.split("\n") if not Json.parse(line)["usage"])
+    return tail(plain("\n".join(said)).strip(), _SUMMARY_CHARS)
+
+
+def _failure(turn: Turn, ended: Exit) -> Outcome:
+    cause = exit_cause(turn.engine.command[0], ended.code, ended.stderr)
+    if ended.never_started:
+        turn.progress.spent(0)
+        return unusable(cause, 'Check the program, and the engine\'s "command".')
+    said = diagnose(ended.stderr, this_moment(turn), Advice())
+    return said if isinstance(said, Limited | Unusable) else Failed(cause)

@@ -1,0 +1,89 @@
+"""Providers whose turn is one run of a program."""
+
+import os
+import shutil
+from abc import abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+import anyio
+
+from autodev.config.team import EngineSpec
+from autodev.engines.provider import Outcome, Provider, Turn, Unusable
+from autodev.engines.providers.resets import Moment, zone_named
+from autodev.processes import Exit, run_kept
+from autodev.processes.output import MAX_LINE_BYTES, Lines
+
+
+class ProgramProvider(Provider):
+    @abstractmethod
+    def _program(self, engine: EngineSpec) -> str:
+        """A name to look up on PATH, or a path."""
+
+    @abstractmethod
+    def _how_to_install(self, engine: EngineSpec) -> str: ...
+
+    @abstractmethod
+    async def _take(self, turn: Turn, executable: str) -> Outcome: ...
+
+    async def run(self, turn: Turn) -> Outcome:
+        program = self._program(turn.engine)
+        executable = _which(str(turn.cwd / program) if _is_path(program) else program, turn.env)
+        if executable is None:
+            turn.progress.spent(0)
+            return Unusable(self._how_to_install(turn.engine))
+        turn.folder.mkdir(parents=True, exist_ok=True)
+        return await self._take(turn, executable)
+
+    def missing(self, engine: EngineSpec, env: Mapping[str, str]) -> str | None:
+        program = self._program(engine)
+        in_the_worktree = _is_path(program) and not Path(program).is_absolute()
+        return None if in_the_worktree or _which(program, env) else self._how_to_install(engine)
+
+
+async def launch(
+    turn: Turn,
+    argv: Sequence[str],
+    *,
+    on_line: Callable[[str], None],
+    on_output: Callable[[], None] = lambda: None,
+    scope: anyio.CancelScope | None = None,
+) -> Exit:
+    """Run the turn's program with the prompt on its stdin."""
+    prompt = turn.folder / "prompt.md"
+    prompt.write_bytes(turn.prompt.encode(errors="replace"))
+    too_long = f"A line of output was over {MAX_LINE_BYTES // 2**20} MB, and was skipped."
+    lines = Lines(on_line, lambda: turn.progress.warn(too_long))
+
+    def on_stdout(chunk: bytes) -> None:
+        on_output()
+        lines.feed(chunk)
+
+    try:
+        return await run_kept(
+            argv,
+            cwd=turn.cwd,
+            env=turn.env,
+            pid_file=turn.pid_file,
+            log=turn.folder / "transcript.log",
+            stdin=prompt,
+            on_stdout=on_stdout,
+            on_stderr=lambda _: on_output(),
+            scope=scope,
+        )
+    finally:
+        lines.end_line()
+
+
+def this_moment(turn: Turn) -> Moment:
+    return Moment(datetime.now(UTC), zone_named(turn.env.get("TZ", "")))
+
+
+def _is_path(program: str) -> bool:
+    return "/" in program or os.sep in program
+
+
+def _which(program: str, env: Mapping[str, str]) -> str | None:
+    found = shutil.which(program, path=env.get("PATH", ""))
+    return found and str(Path(found).absolute())

@@ -1,0 +1,99 @@
+"""What the readers of agent CLIs' event streams have in common. They do no I/O."""
+
+import re
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+from autodev.engines.provider import Conversation, Failed, Progress
+from autodev.engines.providers.diagnosis import (
+    Advice,
+    Diagnosis,
+    diagnose,
+    exit_cause,
+    unusable,
+)
+from autodev.engines.providers.loose_json import Json
+from autodev.engines.providers.resets import Moment
+from autodev.engines.providers.usage import Reading
+from autodev.text import one_line
+
+TOOL_SERVER = "autodev"
+TOOLS_UNREACHABLE = Failed("The agent could not reach AutoDev's tools.")
+TOOLS_DENIED = Failed("The agent was denied AutoDev's tools by its CLI's permission settings.")
+
+_SESSION_ID = re.compile(r"\w[\w-]{0,99}", re.ASCII)  # it goes into arguments and a file pattern
+_REFUSED_ARGUMENTS = re.compile(
+    r"^(?:error: (?:unknown|unexpected|invalid|option|the argument|a value is)"
+    r"|error loading config|.*(?:is already in use|cannot be used with)"
+    r"|not inside a trusted directory).*",
+    re.I | re.M,
+)
+_CANNOT_START = (126, 127)
+_DOING_WIDTH = 120
+
+
+class Stream(ABC):
+    """Feed it one turn's lines, then ask for its diagnosis."""
+
+    program: ClassVar[str]
+    advice: ClassVar[Advice]
+
+    def __init__(self, progress: Progress, resumed: Conversation | None) -> None:
+        self.conversation: Conversation | None = None
+        """As it stood before this turn; unknown until the CLI names it."""
+        self.reading: Reading | None = None
+        self.metered = False
+        self.ended = False
+        """The CLI has said how the turn went. Later lines can only add to its cost."""
+        self.cut_short: Diagnosis | None = None
+        """Why the turn must not go on."""
+        self._progress = progress
+        self._resumed = resumed
+        self._open_tools: dict[str, str] = {}
+
+    def feed(self, line: str) -> None:
+        event = Json.parse(line)
+        self._count(event)
+        if not (self.ended or self.cut_short):
+            self._follow(event)
+
+    @abstractmethod
+    def diagnosis(self, code: int, stderr: str, moment: Moment) -> Diagnosis: ...
+
+    @abstractmethod
+    def _count(self, event: Json) -> None:
+        """Take from an event whatever bears on the cost."""
+
+    @abstractmethod
+    def _follow(self, event: Json) -> None:
+        """Take from an event whatever bears on the progress and the outcome."""
+
+    def _begin(self, session: str) -> None:
+        if self.conversation or not _SESSION_ID.fullmatch(session):
+            return
+        if self._resumed and self._resumed.id == session:
+            self.conversation = self._resumed
+        else:
+            self.conversation = Conversation(session)
+        self._progress.remember(self.conversation)
+
+    def _open(self, call: str, tool: str, subject: str) -> None:
+        self._open_tools[call] = one_line(f"{tool} {subject[:1000]}", _DOING_WIDTH)
+
+    def _close(self, call: str) -> None:
+        self._open_tools.pop(call, None)
+
+    def _alive(self) -> None:
+        doing = next(reversed(self._open_tools.values()), "")
+        self._progress.alive(doing, tool_open=bool(self._open_tools))
+
+    def _died(self, code: int, stderr: str, moment: Moment) -> Diagnosis:
+        """The diagnosis of a CLI that exited without saying how the turn went."""
+        cause = exit_cause(self.program, code, stderr)
+        if not self.conversation:
+            if code in _CANNOT_START:
+                return unusable(cause, f"Install {self.program} again.")
+            if refusal := _REFUSED_ARGUMENTS.search(stderr):
+                return unusable(refusal[0], self.advice.arguments)
+        said = diagnose(stderr, moment, self.advice)
+        return Failed(f"{cause} (no result)") if isinstance(said, Failed) else said
