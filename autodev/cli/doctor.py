@@ -87,10 +87,8 @@ def _clis(terms: Json) -> Iterator[Finding]:
 
 def _commands(client: Client, plan: Json) -> Iterator[Finding]:
     for trial in preflight.try_commands(client, plan):
-        # Making a failing check pass is a common goal; a failing set-up leaves nothing to check.
-        broken = trial.result == "failed" and trial.label == "Set-up"
-        result = "ok" if trial.result == "passed" else "problem" if broken else "warning"
-        yield Finding(trial.label, result, trial.text)
+        bad = "problem" if trial.spoils_the_run else "warning"
+        yield Finding(trial.label, "ok" if trial.result == "passed" else bad, trial.text)
 
 
 def _run(*argv: str) -> tuple[bool, str]:

@@ -85,7 +85,8 @@ def _turn_ended(e: Mapping[str, Any]) -> tuple[str, str | None]:
         f"{e['participant']}: turn {e['turn']} {verb} ({words.duration(e['durationS'])}, {cost})"
         f" · so far {words.duration(e['runtimeMin'] * 60)}, {words.spend(e)}"
     )
-    return "\n".join(filter(None, [line, one_line(e["text"])])), color
+    gist = e["text"].strip().partition("\n\n")[0] if e["outcome"] == "ok" else e["text"]
+    return "\n".join(filter(None, [line, one_line(gist, 300)])), color
 
 
 def repeats_another(event: Mapping[str, Any]) -> bool:

@@ -29,6 +29,11 @@ class Trial:
     """`passed`, `failed` or `unset`."""
     text: str
 
+    @property
+    def spoils_the_run(self) -> bool:
+        """Making a failing check pass is a common goal; without set-up, nothing can be checked."""
+        return (self.label, self.result) == ("Set-up", "failed")
+
 
 @contextmanager
 def drafted(client: Client, goal: str | None, given: Json) -> Iterator[Json]:

@@ -71,12 +71,13 @@ def _begin(client: Client, goal: str, terms: Json, *, yes: bool, as_json: bool) 
             warn(warning)
         for label, text in preflight.describe(plan):
             say(label, text)
-        doubtful = bool(plan["unreadable"])
+        doubtful = broken = bool(plan["unreadable"])
         for trial in preflight.try_commands(client, plan):
             say(trial.label, trial.text)
             doubtful |= trial.result != "passed"
+            broken |= trial.spoils_the_run
         if doubtful and not yes:
-            _ask(default=not plan["unreadable"])
+            _ask(default=not broken)
         say("", "")
         status: Json = client.send("begin", draft=plan["draft"])
     return status

@@ -65,8 +65,7 @@ def _python(project: Path, has_uv: bool) -> Advice:
     wanted = [
         *_own_package(project, manifest, extras),
         *(word for name in _REQUIREMENTS if (project / name).is_file() for word in ("-r", name)),
-        *(entry for group in groups.values() for entry in _strings(group)),
-        *runner,
+        *dict.fromkeys([*(e for group in groups.values() for e in _strings(group)), *runner]),
     ]
     if not wanted:
         return Advice()
