@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c requirements.lock
 AGENT_CLIS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
 
-.PHONY: demo test test-real lint lock
+.PHONY: demo test test-real soak bench lint lock
 
 demo: .venv/runtime
 	@$(BIN)/autodev demo
@@ -13,6 +13,13 @@ test: .venv/dev
 
 test-real: .venv/dev .agent-clis/installed
 	sh tests/real/offline.sh $(BIN)/pytest -q -m real
+
+soak: .venv/dev
+	$(BIN)/autodev sim --nights 10000
+	$(BIN)/pytest -q -m soak
+
+bench: .venv/dev
+	$(BIN)/python tests/benchmarks/simulator.py
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -23,6 +23,7 @@ _MODULES = {
     "doctor": "doctor",
     "server": "server",
     "tool": "tool",
+    "sim": "sim",
     "demo": "demo",
 }
 

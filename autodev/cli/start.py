@@ -91,6 +91,8 @@ def _resume(client: Client, status: Json, terms: Json, *, yes: bool) -> Json:
     if status["state"] == "paused" and settings_are_unreadable() and not yes:
         _ask(default=False)
     resumed: Json = client.send("resume", run=status["run"], given=terms)
+    if status["state"] != "paused":
+        click.echo(f"Following run {status['run']}, which is {report.headline(status)}.", err=True)
     return resumed
 
 

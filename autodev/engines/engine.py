@@ -25,6 +25,11 @@ class Offer(Question[bool]):
 
     engine: EngineSpec
     sender: str
+    number: int
+
+    @property
+    def turn(self) -> str:
+        return f"{self.sender}#{self.number}"
 
 
 @frozen
@@ -68,7 +73,7 @@ class Engine(Durable[Account, EngineMessage]):
 
     def judge(self, message: EngineMessage) -> Verdict:
         if isinstance(message, Offer) and (
-            closed := limits.closed(self.state, message.engine, self.now())
+            closed := limits.closed(self.state, message.engine, message.turn, self.now())
         ):
             return Reject(closed)
         return DELIVER
@@ -83,7 +88,7 @@ class Engine(Durable[Account, EngineMessage]):
         match message:
             case Offer(engine, sender):
                 self._waiting.pop(sender, None)
-                return limits.admit(step, engine)
+                return limits.admit(step, engine, message.turn)
             case LimitHit(engine, resets_at, model_only):
                 limits.learn(step, engine, resets_at, model_only)
             case WentWell(engine, began_at):

@@ -20,6 +20,8 @@ class Limit:
     learned_at: datetime
     resets_at: datetime
     try_at: datetime
+    tried_by: str | None = None
+    """The turn that has the hourly try. If its host dies before it starts, it asks again."""
     lapsed: bool = False
     """The reset has passed. The limit is remembered until a turn proves that it is gone."""
     misses: int = 0
@@ -46,20 +48,25 @@ class Closed:
     back_at: datetime
 
 
-def closed(account: Account, engine: EngineSpec, now: datetime) -> Closed | None:
-    limits = [limit for limit in account.limits if limit.covers(engine) and now < limit.try_at]
+def closed(account: Account, engine: EngineSpec, turn: str, now: datetime) -> Closed | None:
+    limits = [
+        limit
+        for limit in account.limits
+        if limit.covers(engine) and now < limit.try_at and turn != limit.tried_by
+    ]
     if not limits:
         return None
     return Closed(max(limit.try_at for limit in limits), max(limit.back_at for limit in limits))
 
 
-def admit(step: Step[Account], engine: EngineSpec) -> bool:
+def admit(step: Step[Account], engine: EngineSpec, turn: str) -> bool:
     """Whether this turn puts a limit to the test. Before the reset, one turn an hour may."""
     lapse(step)
     tested = [limit for limit in step.state.limits if limit.covers(engine)]
     for limit in tested:
         if not limit.lapsed:
-            _replace(step, limit, evolve(limit, try_at=_next_try(limit.resets_at, step.now)))
+            try_at = _next_try(limit.resets_at, step.now)
+            _replace(step, limit, evolve(limit, try_at=try_at, tried_by=turn))
     return bool(tested)
 
 
@@ -91,7 +98,7 @@ def learn(step: Step[Account], engine: EngineSpec, resets_at: datetime, model_on
     )
     _replace(step, known, limit)
     if not known or known.lapsed or abs(known.resets_at - resets_at) > MINUTE:
-        _announce(step, "engine.limited", limit, resetsAt=resets_at, modelOnly=model_only)
+        _announce(step, "engine.limited", limit, resetsAt=resets_at)
 
 
 def forget(step: Step[Account], engine: EngineSpec, began_at: datetime) -> None:
@@ -115,4 +122,4 @@ def _replace(step: Step[Account], old: Limit | None, new: Limit | None) -> None:
 
 
 def _announce(step: Step[Account], event: str, limit: Limit, **fields: object) -> None:
-    step.emit(event, **limit.engine.fields, **fields)
+    step.emit(event, **limit.engine.fields, modelOnly=limit.model_only, **fields)

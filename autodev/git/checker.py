@@ -8,9 +8,9 @@ from attrs import asdict, frozen
 from filelock import AsyncFileLock
 
 from autodev.git import disk
+from autodev.git.bench import Bench
 from autodev.git.clone import Clone
 from autodev.git.command import join_names, split_names
-from autodev.git.desk import Desk
 from autodev.git.history import tree_of
 from autodev.git.staging import folders_above
 from autodev.git.tooling import Commands, Setup, digest
@@ -48,22 +48,22 @@ class Checker:
             return check
 
     @property
-    def _desk(self) -> Desk:
-        return Desk(self.clone, _TRAIN)
+    def _bench(self) -> Bench:
+        return Bench(self.clone, _TRAIN)
 
     @property
     def _commands(self) -> Commands:
-        return Commands(self._desk, 0, self.tooling)
+        return Commands(self._bench, 0, self.tooling)
 
     @property
     def _products_file(self) -> Path:
-        return self._desk.records / "products"
+        return self._bench.records / "products"
 
     def _alone(self) -> AsyncFileLock:
         return AsyncFileLock(self.clone.seats / "checks.running.lock", run_in_executor=False)
 
     async def _set_up(self, commit: str) -> Check | None:
-        await vacate(self._desk.pid_file)
+        await vacate(self._bench.pid_file)
         due = await disk.off_loop(self._lay_out, commit)
         if due is None:
             return None
@@ -73,11 +73,11 @@ class Checker:
 
     def _lay_out(self, commit: str) -> Setup | None:
         """Set-up that is due starts from nothing, so a dropped dependency is really gone."""
-        self._desk.reset(commit)
+        self._bench.reset(commit)
         products = set(split_names(disk.read(self._products_file)))
         if products and self.tooling.setup_command and not self._commands.due_setup():
             self._sweep(sparing=products)
-            if all(os.path.lexists(self._desk.path / name) for name in products):
+            if all(os.path.lexists(self._bench.path / name) for name in products):
                 return None
         disk.remove(self._products_file)
         self._sweep(sparing=set())
@@ -86,8 +86,8 @@ class Checker:
     def _sweep(self, sparing: set[str]) -> None:
         for name in self._untracked():
             if sparing.isdisjoint([name, *folders_above(name)]):
-                disk.remove(self._desk.path / name)
-        self._desk.copy_included()
+                disk.remove(self._bench.path / name)
+        self._bench.copy_included()
 
     def _record_products(self) -> None:
         included = self.clone.included()
@@ -100,7 +100,7 @@ class Checker:
 
     def _untracked(self) -> list[str]:
         """Ignored files too. A folder with nothing tracked in it is one name."""
-        return [name.rstrip("/") for name in self._desk.list_files("--others", "--directory")]
+        return [name.rstrip("/") for name in self._bench.list_files("--others", "--directory")]
 
 
 def forget_failures(clone: Clone) -> None:

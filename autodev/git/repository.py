@@ -10,9 +10,9 @@ from attrs import evolve, field, frozen
 from autodev.checkout import checkout_root
 from autodev.errors import BadInput
 from autodev.git import advice, checker, delivery, disk, history
+from autodev.git.bench import Bench
 from autodev.git.clone import Clone
 from autodev.git.command import Git, GitError, readable
-from autodev.git.desk import Desk
 from autodev.git.disk import off_loop
 from autodev.git.environment import program_folders
 from autodev.git.message import commit_message
@@ -78,23 +78,23 @@ class GitRepository:
         return await off_loop(advice.advise, project, search_path)
 
     async def prepare(self, seat: Seat, tip: str, landed: str | None, tooling: Tooling) -> Worktree:
-        desk = Desk(self._clone, seat.name)
-        await vacate(desk.pid_file)
-        conflicts = await off_loop(desk.catch_up, tip, landed)
-        commands = Commands(desk, seat.slot, tooling)
+        bench = Bench(self._clone, seat.name)
+        await vacate(bench.pid_file)
+        conflicts = await off_loop(bench.catch_up, tip, landed)
+        commands = Commands(bench, seat.slot, tooling)
         due = await off_loop(commands.due_setup)
         setup = await commands.set_up(due) if due else None
         return Worktree(
-            path=desk.path,
+            path=bench.path,
             env=commands.env,
-            git_dir=desk.agent_git.path,
-            pid_file=desk.pid_file,
+            git_dir=bench.agent_git.path,
+            pid_file=bench.pid_file,
             conflicts=conflicts,
             failed_setup=setup if setup and not setup.passed else None,
         )
 
     async def capture(self, seat: Seat, tip: str, summary: str) -> str | None:
-        return await off_loop(Desk(self._clone, seat.name).capture, tip, commit_message(summary))
+        return await off_loop(Bench(self._clone, seat.name).capture, tip, commit_message(summary))
 
     async def merge(self, car: str, tip: str) -> str | Conflict:
         return await off_loop(self._merge, car, tip)
@@ -131,26 +131,26 @@ class GitRepository:
 
     async def unlanded(self, tip: str, landed: Mapping[str, str | None]) -> dict[str, Path]:
         return {
-            desk.name: desk.path
-            for desk in self._desks()
-            if desk.name in landed
-            and await off_loop(desk.has_unlanded_work, tip, landed[desk.name])
+            bench.name: bench.path
+            for bench in self._benchs()
+            if bench.name in landed
+            and await off_loop(bench.has_unlanded_work, tip, landed[bench.name])
         }
 
     async def remove_worktrees(self, keep: tuple[str, ...] = ()) -> int:
-        desks = [desk for desk in self._desks() if desk.name not in keep]
-        for desk in desks:
-            await vacate(desk.pid_file)
-            await off_loop(desk.remove)
-        return len(desks)
+        benchs = [bench for bench in self._benchs() if bench.name not in keep]
+        for bench in benchs:
+            await vacate(bench.pid_file)
+            await off_loop(bench.remove)
+        return len(benchs)
 
     async def discard(self) -> None:
         await self.remove_worktrees()
         await off_loop(disk.remove, self._clone.folder)
 
-    def _desks(self) -> list[Desk]:
+    def _benchs(self) -> list[Bench]:
         records = sorted(self._clone.seats.glob("*"))
-        return [Desk(self._clone, path.name) for path in records if path.is_dir()]
+        return [Bench(self._clone, path.name) for path in records if path.is_dir()]
 
     def _merge(self, car: str, tip: str) -> str | Conflict:
         git = self._clone.git

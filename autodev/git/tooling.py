@@ -9,7 +9,7 @@ import anyio
 from attrs import frozen
 
 from autodev.git import disk
-from autodev.git.desk import Desk
+from autodev.git.bench import Bench
 from autodev.git.environment import worktree_env
 from autodev.processes import run_kept
 from autodev.runs.repository import Check, Tooling
@@ -37,13 +37,13 @@ class Setup:
 
 @frozen
 class Commands:
-    desk: Desk
+    bench: Bench
     slot: int
     tooling: Tooling
 
     @property
     def env(self) -> dict[str, str]:
-        return worktree_env(self.tooling.env, self.desk.clone.project, self.desk.path, self.slot)
+        return worktree_env(self.tooling.env, self.bench.clone.project, self.bench.path, self.slot)
 
     def due_setup(self) -> Setup | None:
         """Set-up is due until it has passed here with this command and these manifests."""
@@ -51,7 +51,7 @@ class Commands:
         if not command:
             return None
         patterns = (f":(glob)**/{name}" for name in _MANIFESTS)
-        fingerprint = digest(command, *self.desk.list_files("--stage", "--", *patterns)).encode()
+        fingerprint = digest(command, *self.bench.list_files("--stage", "--", *patterns)).encode()
         return None if fingerprint == disk.read(self._stamp) else Setup(command, fingerprint)
 
     async def set_up(self, setup: Setup) -> Check:
@@ -68,7 +68,7 @@ class Commands:
     @property
     def _stamp(self) -> Path:
         """It lies among set-up's products, so that a `git clean -x` takes it with them."""
-        return self.desk.path / _STAMP
+        return self.bench.path / _STAMP
 
     async def _run(self, command: str, log: str, env: dict[str, str]) -> Check:
         if os.name == "nt":  # cmd cannot read the quoting that an argument would get
@@ -78,10 +78,10 @@ class Commands:
         timeout = anyio.move_on_after(self.tooling.timeout_s)
         ended = await run_kept(
             argv,
-            cwd=self.desk.path,
+            cwd=self.bench.path,
             env=env,
-            pid_file=self.desk.pid_file,
-            log=self.desk.records / log,
+            pid_file=self.bench.pid_file,
+            log=self.bench.records / log,
             merge_stderr=True,
             scope=timeout,
         )

@@ -71,6 +71,7 @@ class Participant(Durable[ParticipantState, _Message]):
         self._run_ref = run_ref
         self._run_address = run.id
         self._name = name
+        self._engines: dict[str, Ref[Offer]] = {}
         self._attempt: Attempt | None = None
         self._working = False
 
@@ -128,8 +129,8 @@ class Participant(Durable[ParticipantState, _Message]):
         for engine in chain.candidates(engines, step.state.standing, step.now):
             account = account_address(engine, metered=engine.provider in metered)
             try:
-                actor = await self._services.engine(account)
-                tests_a_limit = await actor.ask(Offer(engine, run.address(name)))
+                offer = Offer(engine, run.address(name), step.state.turns + 1)
+                tests_a_limit = await (await self._engine(account)).ask(offer)
             except Rejected as rejection:
                 assert isinstance(rejection.why, Closed)
                 rejections.append(rejection.why)
@@ -147,6 +148,11 @@ class Participant(Durable[ParticipantState, _Message]):
             return
         wait = chain.wait(engines, step.state.standing, rejections, step.now)
         step.send(run.id, m.NoEngine(name, wait))
+
+    async def _engine(self, account: str) -> Ref[Offer]:
+        if account not in self._engines:
+            self._engines[account] = await self._services.engine(account)
+        return self._engines[account]
 
     def _begin_turn(self, step: _Step, briefing: m.Briefing, turn: OpenTurn) -> None:
         name, engine = self._name, turn.engine

@@ -43,19 +43,21 @@ class ScriptedAgents(Provider):
         self._verdicts = _play(scenario.auditor)
         self._unscripted = _play(UNSCRIPTED)
         self._limits: dict[str, datetime] = {}
+        self._healed = False
         self._sessions = Counter[str]()
         self._numbers = itertools.count(1)
 
     def heal(self) -> None:
         """From now on every engine works, and finishes the goal."""
-        self._outages, self._scripts, self._limits = (), {}, {}
+        self._outages, self._scripts, self._healed = (), {}, True
         self._unscripted = _play((Act(do="done", minutes=1, usd=0.25),))
         self._verdicts = _play((Act(do="met"),))
 
     async def run(self, turn: Turn) -> Outcome:
         # Like the real CLIs, it reports a conversation's running total, and only as it exits.
         earlier = turn.conversation or Conversation(f"session {next(self._numbers)}")
-        turn.progress.remember(earlier)
+        if not turn.conversation:
+            turn.progress.remember(earlier)
         self._observer.turn_began(turn, earlier.id)
         bill, outcome = _Bill(), None
         try:
@@ -70,7 +72,7 @@ class ScriptedAgents(Provider):
 
     def _refusal(self, engine: EngineSpec) -> Limited | None:
         """A limited engine refuses every try, and uses no step of its script on them."""
-        for name in names_of(engine):
+        for name in () if self._healed else names_of(engine):
             if (resets_at := self._limits.get(name)) and resets_at > testing.now():
                 return Limited(resets_at=resets_at, model_only=name != engine.provider)
         return None
@@ -84,10 +86,10 @@ class ScriptedAgents(Provider):
                 return await self._perform(turn, act)
         outage = self._outage(*names)
         assert outage
-        left_min, model_only = outage.to_min - self._minute(), outage.engine != turn.engine.provider
-        return await self._perform(
-            turn, Act(do=outage.do, reset_min=left_min, model_only=model_only)
-        )
+        if outage.do == "limit":
+            resets_at = self._began + timedelta(minutes=outage.reset_min)
+            return Limited(resets_at=resets_at, model_only=outage.engine != turn.engine.provider)
+        return await self._perform(turn, Act(do=outage.do))
 
     def _next_act(self, turn: Turn) -> Act:
         if turn.participant == AUDITOR:

@@ -18,13 +18,13 @@ HOUR = timedelta(hours=1)
 SLACK = timedelta(seconds=1)
 
 
-class Violation(AssertionError):
-    """A promise was broken."""
+class Complaint(Exception):
+    pass
 
 
 def require(holds: object, otherwise: str) -> None:
     if not holds:
-        raise Violation(otherwise)
+        raise Complaint(otherwise)
 
 
 class OneTurnPerWorktree(Observer):

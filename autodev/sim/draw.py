@@ -76,12 +76,15 @@ def _script(random: Random, options: tuple[str, ...], length: int) -> list[Json]
 
 
 def _outage(random: Random, engines: list[str], hours: int) -> Json:
-    return {
+    outage = {
         "engine": random.choice([*engines, "git"]),
         "do": random.choice(("limit", "crash", "hang", "auth")),
         "atMin": random.randrange(hours * 60),
         "minutes": random.choice((0.05, 5, 90, 400)),
     }
+    if outage["do"] == "limit" and random.random() < 0.5:
+        outage["resetMin"] = random.choice((2, 60, 3000))
+    return outage
 
 
 def _user(random: Random, hours: int) -> list[Json]:

@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import anyio
+
 from actors import testing
-from autodev.sim.checkers import CHECKERS, Violation
+from autodev.sim.checkers import CHECKERS, Complaint
 from autodev.sim.observer import Observer
 
 
@@ -15,16 +17,14 @@ class Referee(Observer):
 
     def __init__(self) -> None:
         self._checkers = [checker() for checker in CHECKERS]
-        self._complaint: str | None = None
+        self.complaint: str | None = None
+        self.in_play = anyio.CancelScope()
         for hook in filter(lambda name: not name.startswith("_"), vars(Observer)):
             setattr(self, hook, self._to_all(hook))
 
     def complain(self, what: str) -> None:
-        self._complaint = self._complaint or f"at {testing.now():%d %b %H:%M:%S}, {what}"
-
-    def verdict(self) -> None:
-        if self._complaint:
-            raise Violation(self._complaint)
+        self.complaint = self.complaint or f"at {testing.now():%H:%M:%S}, {what}"
+        self.in_play.cancel()
 
     @contextmanager
     def minding_crashes(self) -> Iterator[None]:
@@ -41,8 +41,8 @@ class Referee(Observer):
             for checker in self._checkers:
                 try:
                     getattr(checker, hook)(*args, **options)
-                except Violation as violation:
-                    self.complain(f"{violation} ({type(checker).__name__})")
+                except Complaint as complaint:
+                    self.complain(f"{complaint} ({type(checker).__name__})")
 
         return call
 

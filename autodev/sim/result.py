@@ -1,8 +1,8 @@
 """What a simulated night came to."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from attrs import field, frozen
@@ -44,11 +44,12 @@ class Night:
     @property
     def hours(self) -> Mapping[str, float]:
         """Where the time went: `work`, and whatever it was lost to."""
-        minutes = Counter[str]()
-        for span in (*self.naps, *self.spans()):
-            awake = span.to_min - span.from_min - self._asleep(span)
-            minutes[span.what] += round(awake * 1000)
-        return {what: total / 60_000 for what, total in minutes.items() if total and what != "over"}
+        spent = [(span.what, self.awake_min(span)) for span in self.spans() if span.what != "over"]
+        spent += [(nap.what, nap.to_min - nap.from_min) for nap in self.naps]
+        minutes = defaultdict[str, float](float)
+        for what, length in spent:
+            minutes[what] += length
+        return {what: round(total / 60, 3) for what, total in minutes.items() if total >= 0.03}
 
     def spans(self) -> Iterator[Span]:
         """What the run was doing, from first to last."""
@@ -58,11 +59,7 @@ class Night:
                 failed = event["event"] == "turn.ended" and event["outcome"] == "failed"
                 yield Span(since, event["min"], "failures" if failed else what, engine)
                 since, (what, engine) = event["min"], change
-        if what != "over":
-            yield Span(since, self.minutes, what, engine)
-
-    def minute_of(self, iso: str) -> float:
-        return (datetime.fromisoformat(iso) - self.began) / timedelta(minutes=1)
+        yield Span(since, self.minutes, what, engine)
 
     def to_json(self) -> Json:
         return {
@@ -73,13 +70,17 @@ class Night:
             "refusals": [{"min": at, "text": text} for at, text in self.refusals],
         }
 
-    def _asleep(self, span: Span) -> float:
-        if span in self.naps:
-            return 0
-        return sum(
-            max(min(span.to_min, nap.to_min) - max(span.from_min, nap.from_min), 0)
-            for nap in self.naps
-        )
+    def awake_min(self, span: Span) -> float:
+        overlaps = (min(span.to_min, n.to_min) - max(span.from_min, n.from_min) for n in self.naps)
+        return span.to_min - span.from_min - sum(max(overlap, 0) for overlap in overlaps)
+
+
+class Violation(AssertionError):
+    """An invariant was broken. `night` holds what happened up to then."""
+
+    def __init__(self, what: str, night: Night) -> None:
+        super().__init__(what)
+        self.night = night
 
 
 def _change(event: Json) -> tuple[str, str | None] | None:

@@ -51,6 +51,8 @@ class Outage:
     do: str
     from_min: float
     to_min: float
+    reset_min: float
+    """The minute that a limit's message names as its reset, truly or not."""
 
 
 @frozen(kw_only=True)
@@ -114,7 +116,7 @@ def parse_scenario(content: object) -> Scenario:
     actions = fields.objects(
         "user", ("at", "atMin", "do", "text", "minutes", "config", "atCommit", "commitLost")
     )
-    outages = fields.objects("outages", ("engine", "do", "at", "atMin", "minutes"))
+    outages = fields.objects("outages", ("engine", "do", "at", "atMin", "minutes", "resetMin"))
     return Scenario(
         hours=fields.optional("hours", _HOURS) or 10,
         starts_at=starts_at,
@@ -190,11 +192,15 @@ def _acts(steps: Any, path: str, kinds: Kind[str], *, one_model: bool = False) -
 
 def _outage(fields: Fields, starts_at: time, chains: tuple[EngineSpec, ...]) -> Outage:
     from_min, minutes = _minute(fields, starts_at), fields.optional("minutes", _AMOUNT)
+    minutes = MAX_HOURS * 60 if minutes is None else minutes
+    do, promised = fields.required("do", choice(*_FAULTS)), fields.optional("resetMin", _AMOUNT)
+    _only_with(fields, do, resetMin="limit")
     return Outage(
         engine=fields.required("engine", _engine_name(chains, GIT)),
-        do=fields.required("do", choice(*_FAULTS)),
+        do=do,
         from_min=from_min,
-        to_min=from_min + (MAX_HOURS * 60 if minutes is None else minutes),
+        to_min=from_min + minutes,
+        reset_min=from_min + (minutes if promised is None else promised),
     )
 
 

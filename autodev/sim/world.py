@@ -1,6 +1,7 @@
 """Plays a scenario: it keeps a host alive on simulated ports, and acts as the user."""
 
 import asyncio
+import math
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from datetime import timedelta
@@ -10,7 +11,6 @@ from typing import Any, Self
 import anyio
 
 from actors import testing
-from actors.timers import WALL_CLOCK_POLL_S
 from autodev.errors import AutoDevError
 from autodev.host import commands as c
 from autodev.host.service import Service
@@ -25,6 +25,7 @@ from autodev.tools.gateway import ToolGateway
 
 RUN = "r1"
 GOAL = "Get through the night."
+WAKES_WITHIN_S = 30.5
 SETTLE_S = 0.001
 """Long enough for the actors, who take no virtual time, to finish what is due now."""
 
@@ -39,7 +40,7 @@ class World:
         self._began = testing.now()
         self._naps: list[Span] = []
         self._refusals: list[tuple[float, str]] = []
-        self._woke_s = -WALL_CLOCK_POLL_S - 1.0
+        self._woke_s = -math.inf
         self._host: asyncio.Future[Service] = asyncio.Future()
         self._changed = asyncio.Event()
 
@@ -72,6 +73,7 @@ class World:
                 await anyio.sleep(max(action.at_min - self.minute, 0) * 60 + SETTLE_S)
                 await self.act(action)
         await self.until_rest(end_min - self.minute)
+        self.store.spare_host()
 
     async def until_rest(self, minutes: float) -> None:
         with anyio.move_on_after(max(minutes, 0) * 60):
@@ -81,15 +83,18 @@ class World:
         await anyio.sleep(SETTLE_S)
 
     async def watch_for_calm(self) -> None:
-        """Show the observer each calm: after every burst of commits, and now and then."""
+        """Soon after each change, and now and then. The odd gaps miss the round minutes."""
         seen = None
         while True:
-            await anyio.sleep(7 if seen is not self.run else 97)
+            await anyio.sleep(97.3 if seen is self.run else 7.3)
             seen = self.run
             await anyio.sleep(SETTLE_S / 7)
-            awake_for_long = anyio.current_time() - self._woke_s > WALL_CLOCK_POLL_S
-            if seen is self.run and awake_for_long and self._host.done():
-                self._observer.calm(self.run, self.agents.repository)
+            if seen is self.run:
+                self.show_if_calm()
+
+    def show_if_calm(self) -> None:
+        if self._host.done() and anyio.current_time() - self._woke_s > WAKES_WITHIN_S:
+            self._observer.calm(self.run, self.agents.repository)
 
     async def act(self, action: Action) -> None:
         match action.do:
@@ -106,7 +111,8 @@ class World:
 
     async def result(self) -> Night:
         status = await self._execute(c.Look(RUN))
-        began, ended = self._began, status.state in ("completed", "stopped")
+        began, hours = self._began, self._scenario.hours
+        minutes = max(hours * 60, self.minute) if status.state == "paused" else self.minute
         events = [
             event.to_json() | {"min": round((event.at - began) / timedelta(minutes=1), 3)}
             for event in self.store.log
@@ -116,9 +122,7 @@ class World:
             events=events,
             refusals=self._refusals,
             began=began,
-            minutes=round(self.minute, 3)
-            if ended
-            else max(self._scenario.hours * 60, self.minute // 1),
+            minutes=round(minutes, 3),
             engines=list(dict.fromkeys(engine.label for engine in self._scenario.chains)),
             naps=self._naps,
         )

@@ -126,8 +126,9 @@ def test_a_closed_terminal_leaves_the_run_and_a_second_start_follows_it(autodev,
     assert "not finished" in autodev("start", "another goal", expect=1).stderr
 
     second = autodev.begin("start")
+    assert "Following run r1" in second.stdout.readline()
     kept = autodev("stop").stdout.split("did not land is in ")[1].split("\n")[0]
-    assert second.wait() in (4, 2)  # 2 if the run had stopped before it looked
+    assert second.wait() == 4
     assert "Kept" in autodev("clean").stdout and Path(kept, "begun").exists()
     autodev("clean", "--force")
     assert not Path(kept).exists()

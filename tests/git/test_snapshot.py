@@ -224,7 +224,8 @@ async def test_the_root_is_found_from_any_folder(project, env):
 
 
 async def test_a_broken_repository_is_refused(project, env):
-    (project / "inner" / ".git").mkdir(parents=True)
+    (project / "inner").mkdir()
+    (project / "inner" / ".git").write_text("gitdir: moved away\n")
     with pytest.raises(BadInput, match="not a git repository"):
         await GitRepositories(env).root(project / "inner")
 

@@ -38,7 +38,7 @@ class _Work:
 
 
 @frozen
-class Desk:
+class Bench:
     clone: Clone
     name: str
 

@@ -1,0 +1,109 @@
+"""A simulated night at a glance: a lane per engine, and where the time and the money went."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from datetime import timedelta
+
+import click
+
+from autodev.cli import words
+from autodev.cli.terminal import show, show_table
+from autodev.sim import Night
+from autodev.sim.result import Span
+from autodev.text import count, plain
+
+# Where several fall in one column, the later of these shows.
+_MARKS = {
+    "idle": ("·", None),
+    "limited": ("░", "yellow"),
+    "unusable": ("?", "red"),
+    "work": ("█", "green"),
+    "failures": ("x", "red"),
+    "sleep": ("z", "blue"),
+}
+_LEGEND = {"work": "working", "failures": "failing", "sleep": "machine asleep"}
+_TICK_EVERY = 12
+_TICKS_MIN = (5, 15, 30, 60, 120, 180, 240, 360, 720, 1440)
+
+
+def show_night(night: Night, width: int) -> None:
+    status = night.status
+    reason = f" ({status.reason})" if status.reason else ""
+    show(f"{status.state.capitalize()}{reason} at {_clock(night, _last_minute(night))}", bold=True)
+    if status.detail:
+        show(status.detail)
+    show()
+    _show_lanes(night, width)
+    show()
+    show_table(list(_totals(night)))
+    for minute, refusal in night.refusals:
+        show(f"Refused at {_clock(night, minute)}, {refusal}", color="yellow")
+
+
+def _show_lanes(night: Night, width: int) -> None:
+    margin = max(map(len, night.engines)) + 2
+    room = min(max(width - margin - 18, 24), 120)
+    needed_min = night.minutes / room * _TICK_EVERY
+    column_min = next((t for t in _TICKS_MIN if t >= needed_min), needed_min) / _TICK_EVERY
+    columns = max(math.ceil(night.minutes / column_min - 0.01), 1)
+    ticks = (_clock(night, column * column_min) for column in range(0, columns, _TICK_EVERY))
+    show((" " * margin + "".join(tick.ljust(_TICK_EVERY) for tick in ticks)).rstrip())
+    shown, rank = set(), list(_MARKS).index
+    for engine in night.engines:
+        lane, spans = ["idle"] * columns, list(_spans_of(night, engine))
+        for span in sorted(spans, key=lambda span: rank(span.what)):
+            first = min(int(span.from_min / column_min + 1e-6), columns - 1)
+            last = max(min(math.floor(span.to_min / column_min + 0.5), columns), first + 1)
+            lane[first:last] = [span.what] * (last - first)
+        shown.update(lane)
+        usd = sum(turn["usd"] or 0 for turn in night.named("turn.ended", engine=engine))
+        worked = _hours(sum(night.awake_min(span) for span in spans if span.what == "work") / 60)
+        cells = "".join(click.style(*_MARKS[what]) for what in lane)
+        click.echo(f"{plain(engine):<{margin}}{cells}  {worked:>6}  {words.dollars(usd):>8}")
+    legend = (f"{_MARKS[w][0]} {_LEGEND.get(w, w)}" for w in _MARKS if w in shown - {"idle"})
+    show(" " * margin + "   ".join(legend))
+
+
+def _spans_of(night: Night, engine: str) -> Iterator[Span]:
+    yield from night.naps
+    yield from (
+        s
+        for s in night.spans()
+        if s.engine == engine and (s.to_min > s.from_min or s.what != "work")
+    )
+    provider, out = engine.partition(":")[0], None
+    for event in night.named("engine.limited", "engine.unusable", "engine.back", provider=provider):
+        whole_account = event["event"] != "engine.unusable" and not event.get("modelOnly", True)
+        if event["engine"] == engine or whole_account:
+            if out:
+                yield Span(out["min"], event["min"], out["event"].removeprefix("engine."))
+            out = None if event["event"] == "engine.back" else event
+    if out:
+        yield Span(out["min"], night.minutes, out["event"].removeprefix("engine."))
+
+
+def _totals(night: Night) -> Iterator[tuple[str, str]]:
+    status, lost = night.status, Counter(night.hours)
+    worked = lost.pop("work", 0)
+    results = f"{count(status.iterations, 'iteration')}, {count(status.landed, 'commit')} landed"
+    yield "Worked", f"{_hours(worked)}: {results}"
+    causes = ", ".join(f"{_hours(hours)} {cause}" for cause, hours in lost.most_common())
+    yield "Lost", f"{_hours(lost.total())}: {causes}" if lost else "nothing"
+    cap = f" of {words.dollars(status.max_spend_usd)}" if status.max_spend_usd else ""
+    totals = {"spendUsd": status.spend_usd, "unknownTurns": status.unknown_turns}
+    yield "Spent", words.spend(totals) + cap
+
+
+def _last_minute(night: Night) -> float:
+    rests = night.status.state in ("paused", "completed", "stopped")
+    minute: float = night.named(f"run.{night.status.state}")[-1]["min"] if rests else night.minutes
+    return minute
+
+
+def _hours(hours: float) -> str:
+    return f"{hours:.1f} h" if hours >= 1 or not hours else f"{max(round(hours * 60), 1)} min"
+
+
+def _clock(night: Night, minute: float) -> str:
+    return f"{night.began + timedelta(minutes=minute + 0.001):%H:%M}"

@@ -1,0 +1,130 @@
+import inspect
+import subprocess
+import textwrap
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from click.testing import CliRunner
+
+from actors import timers
+from autodev.cli import main
+from autodev.runs import audit, caps, control, train, turns
+from autodev.runs.participant import Participant
+from autodev.runs.run import Run
+from autodev.sim import Violation, random_night
+from autodev.store.journal import Journal
+from tests.user import AUTODEV
+
+
+@pytest.mark.parametrize("first", range(0, 300, 50))
+def test_random_nights_keep_every_invariant_and_complete_once_healed(first):
+    states = {random_night(seed).status.state for seed in range(first, first + 50)}
+    assert "completed" in states and states <= {"completed", "stopped"}
+
+
+def test_a_seed_gives_the_same_bytes_in_separate_processes(env):
+    def output(hash_seed, *args):
+        command = [*AUTODEV, "sim", "--json", *args]
+        return subprocess.check_output(command, env=env | {"PYTHONHASHSEED": hash_seed})
+
+    one, many = ("--nights", "1", "--seed", "14"), ("--nights", "25", "--seed", "1000")
+    assert output("1", *one) == output("2", *one)
+    assert output("1", *many) == output("2", *many)
+
+
+# What goes wrong: where, the code as it is, the code as it might be, and who must notice.
+BUGS = {
+    "a limit is not shared with the engine's actor": (
+        Participant._end_turn,
+        "isinstance(outcome, Limited) and resets_at:",
+        "isinstance(outcome, Limited) and resets_at and outcome.model_only:",
+        "NoTurnOnALimitedEngine",
+    ),
+    "only turns that end well are paid for": (
+        turns.turn_ended,
+        "_pay(step, turn.cost)",
+        "turn.outcome == 'ok' and _pay(step, turn.cost)",
+        "EveryDollarOnce",
+    ),
+    "a conversation's totals are not brought up to date": (
+        Participant._note_progress,
+        "conversations[key] = attempt.conversation",
+        "conversations[key] = step.state.conversations.get(key, attempt.conversation)",
+        "EveryDollarOnce",
+    ),
+    "the iteration cap is off by one": (
+        caps.cap_reached,
+        "iterations >= settings",
+        "iterations > settings",
+        "CapsHold",
+    ),
+    "the train lands a car that fails the check": (
+        train.try_car,
+        "before and before.passed",
+        "before and not before.passed",
+        "NoWorkLost",
+    ),
+    "a passed audit completes the run over an unread message": (
+        audit.conclude,
+        " and not user_is_unheard(step.state)",
+        "",
+        "NoCommandLost",
+    ),
+    "a restart lifts a pause": (
+        control.restarted,
+        "    run = step.state\n",
+        "    run = step.state\n    run.finished or resume(step, run.terms) if run.at_rest else 0\n",
+        "OnlyTheUserResumes",
+    ),
+    "letters are not delivered again after a restart": (
+        Journal.attach,
+        "if letter.to == address",
+        "if letter.to == address and not self._states",
+        "NothingDueWaits",
+    ),
+    "deadlines are slept on, though the clock stops in sleep": (
+        timers.Alarms._check,
+        "min(left_s, WALL_CLOCK_POLL_S)",
+        "left_s",
+        "NothingDueWaits",
+    ),
+    "a participant starts its job after every commit": (
+        Participant.follow_state,
+        "self._working = True",
+        "self._working = self._attempt.reached_agent",
+        "OneTurnPerWorktree|crashed",
+    ),
+    "an alarm is not set again when the deadline moves": (
+        Run._set_alarm,
+        "if self._alarm and self._alarm[0] != when:",
+        "if False:",
+        "NothingDueWaits",
+    ),
+}
+
+
+def put_in(monkeypatch, function, right, wrong):
+    source = textwrap.dedent(inspect.getsource(function))
+    assert source.count(right) == 1, "the code has changed: write this bug again"
+    made = {}
+    exec(source.replace(right, wrong), dict(function.__globals__), made)
+    monkeypatch.setattr(function, "__code__", made[function.__name__].__code__)
+
+
+@pytest.mark.parametrize("bug", BUGS)
+def test_the_checkers_catch(bug, monkeypatch):
+    *change, checker = BUGS[bug]
+    put_in(monkeypatch, *change)
+    with pytest.raises(Violation, match=checker):
+        for seed in range(300):
+            random_night(seed)
+
+
+def test_a_failure_prints_a_seed_that_replays_it(monkeypatch):
+    put_in(monkeypatch, *BUGS["only turns that end well are paid for"][:3])
+    monkeypatch.setattr("autodev.cli.sim.ProcessPoolExecutor", lambda: ThreadPoolExecutor(1))
+    found = CliRunner().invoke(main, "sim --nights 5")
+    failure, advice = found.output.split("\n")[:2]
+    replayed = CliRunner().invoke(main, advice.partition("autodev ")[2])
+    assert (found.exit_code, replayed.exit_code) == (1, 1)
+    assert failure.partition(": ")[2] in replayed.stderr
