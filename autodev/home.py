@@ -32,6 +32,9 @@ class Home:
 
     def create(self) -> None:
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # If it lies inside a checkout, no snapshot may take the token and the store.
+        if not (ignore := self.path / ".gitignore").exists():
+            ignore.write_text("*\n")
 
     def find_server(self) -> Server | None:
         """How to reach the host. One that was killed leaves the file behind."""

@@ -25,7 +25,7 @@ routes = web.RouteTableDef()
 async def start_run(request: web.Request) -> web.Response:
     if request.content_type != "application/json":  # which a foreign page cannot send
         raise web.HTTPUnsupportedMediaType
-    goal = (await request.json())["goal"]
+    goal = (await request.json()).get("goal", "")
     run = await request.app[DEV].start(request.app[PROJECT], goal, config={"maxSpendUsd": 5})
     return web.json_response({"run": run.id}, status=201)
 

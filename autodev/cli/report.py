@@ -1,7 +1,7 @@
 """A run's status for people, with what they can do next."""
 
 from autodev.cli import words
-from autodev.cli.client import Json
+from autodev.cli.client import Client, Json
 from autodev.cli.terminal import show, show_table, warn
 from autodev.text import count, one_line
 
@@ -24,11 +24,19 @@ def show_status(status: Json) -> None:
         warn(warning)
 
 
-def show_next_steps(status: Json, git: str = "git") -> None:
+def show_outcome(client: Client, status: Json) -> None:
+    show_status(status)
+    if status["state"] in ("completed", "stopped"):
+        for name, path in client.send("unlanded", run=status["run"]).items():
+            show(f"Work of {name}'s that did not land is in {path}", color="yellow")
+    _show_next_steps(status)
+
+
+def _show_next_steps(status: Json) -> None:
     steps = []
     if status["landed"]:
         steps += [
-            (f"{git} log -p {status['base'][:8]}..{status['branch']}", "review commit by commit"),
+            (f"git log -p {status['base'][:8]}..{status['branch']}", "review commit by commit"),
             ("autodev diff", "review it all at once"),
             ("autodev apply", "bring it into your checkout"),
             ("autodev apply --branch NAME", "or onto a new branch from your HEAD"),

@@ -45,7 +45,7 @@ def apply(branch: str | None, as_json: bool) -> None:
         result = {"files": files}
         text = f"Changed {count(len(files), 'file')}, and staged nothing: {some(files)}"
     else:
-        result, text = {"files": []}, "Your checkout already has all that the run has landed."
+        result, text = {"files": []}, "There is nothing landed that your checkout lacks."
     if as_json:
         show_json({"run": run, **result})
     else:

@@ -12,7 +12,7 @@ from autodev.cli import preflight, report
 from autodev.cli.arguments import TextCommand, next_time, read_text
 from autodev.cli.client import Client, Json, given, this_project
 from autodev.cli.guard import only_the_user
-from autodev.cli.steer import settings_are_unreadable
+from autodev.cli.steer import local_config
 from autodev.cli.terminal import can_ask, json_option, show, show_fact, show_json, warn
 from autodev.cli.watch import watch
 from autodev.errors import AutoDevError, BadInput
@@ -59,8 +59,7 @@ def start(
         show_json(status)
     else:
         show()
-        report.show_status(status)
-        report.show_next_steps(status)
+        report.show_outcome(client, status)
     raise SystemExit(0 if detach else report.exit_status(status))
 
 
@@ -88,12 +87,21 @@ def _resume(client: Client, status: Json, terms: Json, *, yes: bool) -> Json:
         raise AutoDevError(
             "The run is under way; to change when it ends, `autodev pause` it first."
         )
-    if status["state"] == "paused" and settings_are_unreadable() and not yes:
-        _ask(default=False)
+    if status["state"] == "paused" and (doubts := _doubts(status)):
+        for doubt in doubts:
+            warn(doubt)
+        if not yes:
+            _ask(default=False)
     resumed: Json = client.send("resume", run=status["run"], given=terms)
     if status["state"] != "paused":
         click.echo(f"Following run {status['run']}, which is {report.headline(status)}.", err=True)
     return resumed
+
+
+def _doubts(status: Json) -> list[str]:
+    config = local_config()
+    uncapped = status["maxSpendUsd"] and not config.settings.max_spend_usd
+    return [*config.unreadable, *["The run would go on with no maxSpendUsd."] * bool(uncapped)]
 
 
 def _ask(*, default: bool) -> None:

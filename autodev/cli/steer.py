@@ -10,7 +10,7 @@ from autodev.cli.arguments import TextCommand
 from autodev.cli.client import Client, given, this_project
 from autodev.cli.guard import only_the_user
 from autodev.cli.terminal import json_option, show, show_json, warn
-from autodev.config.load import load_config
+from autodev.config.load import Config, load_config
 from autodev.home import Home
 
 
@@ -22,9 +22,10 @@ def say(text: str, as_json: bool) -> None:
     only_the_user()
     client = Client()
     before = client.latest()
+    status = client.send("say", run=before["run"], text=text, given=given() | {"team": None})
     if before["state"] in ("paused", "completed"):
-        settings_are_unreadable()
-    status = client.send("say", run=before["run"], text=text, given=given())
+        for warning in dict.fromkeys([*local_config().unreadable, *status["warnings"]]):
+            warn(warning)
     if as_json:
         show_json(status)
     else:
@@ -46,12 +47,9 @@ def stop(as_json: bool) -> None:
     _halt("stop", as_json)
 
 
-def settings_are_unreadable() -> bool:
-    """Also prints what is wrong with them, before a resume takes them on."""
-    config = load_config(Path(this_project()), Home(), os.environ)
-    for warning in (*config.unreadable, *config.warnings):
-        warn(warning)
-    return bool(config.unreadable)
+def local_config() -> Config:
+    """The settings that a resume from this shell would take."""
+    return load_config(Path(this_project()), Home(), os.environ)
 
 
 def _halt(command: str, as_json: bool) -> None:
@@ -61,8 +59,4 @@ def _halt(command: str, as_json: bool) -> None:
     if as_json:
         show_json(status)
         return
-    report.show_status(status)
-    if status["state"] == "stopped":
-        for name, path in client.send("unlanded", run=status["run"]).items():
-            show(f"Work of {name}'s that did not land is in {path}")
-    report.show_next_steps(status)
+    report.show_outcome(client, status)

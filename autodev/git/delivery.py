@@ -65,12 +65,16 @@ def apply(clone: Clone, base: str, tip: str) -> tuple[str, ...]:
             git.using(GIT_LITERAL_PATHSPECS="1").run("add", *options, stdin=join_names(in_the_way))
         present = git.text("write-tree")
         merged = merge_trees(git, tree_of(git, base), present, tree_of(git, tip))
+        if not merged.clean and (applied := clone.git.resolve("refs/autodev/applied")):
+            # What looks like the user's own edit may be an earlier apply.
+            merged = merge_trees(git, tree_of(git, applied), present, tree_of(git, tip))
         if not merged.clean:
             raise AutoDevError(
                 f"Nothing was changed, because the run's work conflicts with yours in "
                 f"{some(merged.conflicts)}; set your changes aside, or merge the run's branch."
             )
         git.run("read-tree", "-m", "-u", present, merged.tree)
+        clone.keep("applied", tip)
         return listed(changed_files(git, present, merged.tree))
 
 

@@ -129,8 +129,8 @@ class Drafts:
 
 
 def check_text(what: str, text: str, limit: int) -> None:
-    if not text.strip():
-        raise BadInput(f"The {what} is empty; say what you want done.")
+    if not isinstance(text, str) or not text.strip():
+        raise BadInput(f"The {what} is empty, or is not text; say what you want done.")
     if len(text) > limit:
         raise BadInput(
             f"The {what} has {len(text):,} characters, and the most is {limit:,}; "

@@ -19,7 +19,7 @@ from autodev.host.drafts import Drafts, check_text
 from autodev.host.host import FindEngine, FindRun, Host, HostMessage, Registry
 from autodev.host.records import Records
 from autodev.host.review import OpenReview, clean, review
-from autodev.host.terms import read_terms
+from autodev.host.terms import guarded, read_terms
 from autodev.runs import messages as m
 from autodev.runs.board import MAX_POST_CHARS
 from autodev.runs.participant import ParticipantState
@@ -117,10 +117,10 @@ class Service:
             case c.Look(run):
                 return await records.status(run)
             case c.Resume(run, given):
-                return await self._steer(run, m.Resume(await self._renewal(run, given)))
+                return await self._steer(run, m.Resume(await self._renewal(run, given, False)))
             case c.Say(run, text, given):
                 check_text("message", text, MAX_POST_CHARS)
-                return await self._steer(run, m.Say(text, await self._renewal(run, given)))
+                return await self._steer(run, m.Say(text, await self._renewal(run, given, True)))
             case c.Pause(run):
                 return await self._steer(run, m.Pause())
             case c.Stop(run):
@@ -146,7 +146,7 @@ class Service:
                 await self._records.until_rest(run)
         return await self._records.status(run)
 
-    async def _renewal(self, run: str, given: c.Given) -> m.Renewal | None:
+    async def _renewal(self, run: str, given: c.Given, keep_guards: bool) -> m.Renewal | None:
         """A run that is under way keeps its terms, so the files are not even read."""
         state = await self._records.run(run)
         if not state.halt:
@@ -156,4 +156,4 @@ class Service:
             Path(state.project), self._home, providers, given, env, state.terms
         )
         await self._services.repository(state).forget_failures()
-        return m.Renewal(terms, env)
+        return m.Renewal(guarded(terms, state.terms, keep=keep_guards), env)

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from datetime import UTC
 from pathlib import Path
 
+from attrs import asdict, evolve
+
 from autodev.config.load import load_config
 from autodev.config.settings import Settings
 from autodev.config.team import EngineSpec, Teammate
@@ -16,6 +18,12 @@ from autodev.runs.state import Terms
 
 LONE_PARTICIPANT = "dev"
 DEFAULT_CHAIN = ("claude", "codex")
+_GUARDS = {
+    "max_spend_usd": "maxSpendUsd",
+    "max_runtime_min": "maxRuntimeMin",
+    "verify_command": "verifyCommand",
+    "setup_command": "setupCommand",
+}
 
 
 async def read_terms(
@@ -55,6 +63,17 @@ async def read_terms(
         warnings=tuple(dict.fromkeys(warnings)),
     )
     return terms, config.unreadable
+
+
+def guarded(terms: Terms, earlier: Terms, *, keep: bool) -> Terms:
+    """A cap or check can go missing by accident, with another shell or a slip in a file."""
+    was, now = asdict(earlier.settings), asdict(terms.settings)
+    lost = {field: was[field] for field in _GUARDS if was[field] and not now[field]}
+    if keep:
+        terms = evolve(terms, settings=evolve(terms.settings, **lost))
+    fate = "a message does not remove it; `autodev start` does" if keep else "the run has lost it"
+    warnings = [f"{_GUARDS[field]} is no longer set, and {fate}." for field in lost]
+    return evolve(terms, warnings=(*terms.warnings, *warnings))
 
 
 def _lone_chain(
@@ -105,7 +124,7 @@ async def _chain_warnings(
     if chain and len(missing) == len(chain):
         raise BadInput(f"{who} has no engine that can start: {missing[0]}")
     uncapped = [
-        f"maxSpendUsd cannot cover {engine.label}, because its cost is not known."
+        f"{engine.label} has no known price, so maxSpendUsd covers only what it reports."
         for engine in chain
         if settings.max_spend_usd and not await providers[engine.provider].priced(engine)
     ]

@@ -1,5 +1,6 @@
 """One turn on one engine, from readying the worktree to committing what changed."""
 
+import asyncio
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,16 @@ from attrs import evolve, frozen
 
 from actors import Ref
 from autodev.config.team import AUDITOR, EngineSpec
-from autodev.engines.provider import Conversation, Failed, Finished, Outcome, Role, Turn
+from autodev.engines.provider import (
+    Conversation,
+    Failed,
+    Finished,
+    Outcome,
+    Provider,
+    Role,
+    Turn,
+    Unusable,
+)
 from autodev.errors import AutoDevError, BadInput
 from autodev.logs import log
 from autodev.runs import prompts
@@ -84,6 +94,10 @@ class Attempt:
 
     async def _work(self, number: int) -> Outcome:
         run, name = self._run, self._name
+        if not (provider := self._services.providers.get(self._engine.provider)):
+            return Unusable(
+                "This host lacks that provider; resume the run from the app that has it."
+            )
         worktree = await self._repository.prepare(
             run.seat(name), run.tip, run.members[name].landed, self._tooling
         )
@@ -105,11 +119,7 @@ class Attempt:
                 pid_file=worktree.pid_file,
             )
             self.reached_agent, self.cost = True, Cost(known=False)
-            try:
-                return await self._services.providers[self._engine.provider].run(turn)
-            except Exception as error:  # a provider that crashes is an engine that failed
-                log.info("a provider crashed", engine=self._engine.label, exc_info=error)
-                return Failed(explain(error))
+            return await _run_provider(provider, turn)
 
     async def _prompt(self, worktree: Worktree) -> str:
         if self._role == "auditor":
@@ -163,7 +173,22 @@ class Attempt:
         self._tell(Remark("run.warning", text))
 
 
-def explain(error: Exception) -> str:
+async def _run_provider(provider: Provider, turn: Turn) -> Outcome:
+    """Whatever a provider does wrong, it is an engine that failed, and is retried as one."""
+    try:
+        outcome = await provider.run(turn)
+    except (Exception, asyncio.CancelledError) as error:
+        task = asyncio.current_task()
+        if isinstance(error, asyncio.CancelledError) and task and task.cancelling():
+            raise
+        log.info("a provider crashed", engine=turn.engine.label, exc_info=error)
+        return Failed(explain(error))
+    if not isinstance(outcome, Outcome):
+        return Failed(f"The provider returned {type(outcome).__name__}, which is not an Outcome.")
+    return outcome
+
+
+def explain(error: BaseException) -> str:
     while isinstance(error, ExceptionGroup):
         error = error.exceptions[0]
     return str(error) if isinstance(error, AutoDevError) else f"{type(error).__name__}: {error}"

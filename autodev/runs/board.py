@@ -60,7 +60,8 @@ class Board:
         return evolve(self, posts=kept)
 
     def has_post_for(self, name: str, seen: int) -> bool:
-        return any(post.to == name and post.id > seen for post in self.posts)
+        """That someone else is holding is no reason for a turn."""
+        return any(p.to == name and p.id > seen and p.kind != "wait" for p in self.posts)
 
     def has_task_for(self, name: str) -> bool:
         return any(task.is_work_for(name) for task in self.tasks)

@@ -18,8 +18,12 @@ def cap_reached(run: RunState, now: datetime) -> Halt | None:
     if run.counts.iterations >= settings.max_iterations:
         had = f"The run has had {count(run.counts.iterations, 'iteration')}"
         return Halt("iterations", _raise(had, "maxIterations"))
+    return out_of_time(run, now)
+
+
+def out_of_time(run: RunState, now: datetime) -> Halt | None:
     if runtime_left_s(run) <= 0:
-        ran = f"The run has used its {settings.max_runtime_min:g} minutes"
+        ran = f"The run has used its {run.terms.settings.max_runtime_min:g} minutes"
         return Halt("runtime", _raise(ran, "maxRuntimeMin"))
     if run.terms.until and now >= run.terms.until:
         return Halt("runtime", "The time that the run was given is up.")
@@ -33,10 +37,11 @@ def going_nowhere(run: RunState, now: datetime) -> Halt | None:
     if run.counts.fruitless >= MAX_FRUITLESS:
         return Halt("stuck", f"{MAX_FRUITLESS} iterations in a row made no verified work.")
     for name, member in run.members.items():
-        idle = member.doing == "nothing" and not member.wait
-        if idle and member.hold and now >= hold_ends(run, member.hold):
+        # A recheck that a limit or the machine's sleep put off still takes place.
+        hold = member.hold if member.doing == "nothing" else None
+        if hold and hold_ends(run, hold) <= min(now, hold.recheck_at):
             waited = f"{name} has held for {run.terms.settings.max_wait_min:g} minutes"
-            return Halt("hold", f"{waited}: {one_line(member.hold.text)}")
+            return Halt("hold", f"{waited}: {one_line(hold.text)}")
     return None
 
 
@@ -56,7 +61,13 @@ def hold_ends(run: RunState, hold: Hold) -> datetime:
 def next_hold(run: RunState, earlier: Hold | None, text: str, now: datetime) -> Hold:
     since, gaps = (earlier.since, earlier.gaps) if earlier else (now, 0)
     gap_min = min(2**gaps, run.terms.settings.wait_recheck_max_min)
-    return Hold(since, now + _minutes(gap_min), gaps + 1, text)
+    return Hold(
+        since,
+        now + _minutes(gap_min),
+        gaps + 1,
+        text,
+        early=bool(earlier and now < earlier.recheck_at),
+    )
 
 
 def _minutes(minutes: float) -> timedelta:

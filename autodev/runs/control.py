@@ -67,22 +67,24 @@ def say(step: RunStep, text: str) -> None:
 
 
 def resume(step: RunStep, terms: Terms, *, reopening: bool = False) -> str | None:
-    """Lift the pause, or return why not. Only a message reopens a completed run."""
+    """Lift a pause, or call off one that is coming, or return why not.
+
+    Only a message reopens a completed run.
+    """
     _refuse_if_over(step, ("stopped",) if reopening else ENDINGS)
     run = step.state
-    if not run.at_rest:
+    if not run.halt:
         return None
-    assert run.halt
     if not terms.until and run.terms.until and run.terms.until > step.now:
         terms = evolve(terms, until=run.terms.until)
     if cap := caps.cap_reached(evolve(run, terms=terms), step.now):
         step.update(halt=cap)
-        if cap.reason != run.halt.reason:
+        if run.at_rest and cap.reason != run.halt.reason:
             come_to_rest(step)
         return cap.detail
-    # The check may be another by now, so a claim is examined afresh.
-    claim = run.claim and evolve(run.claim, stage="made", check=None)
-    step.update(terms=terms, halt=None, motion="moving", claim=claim)
+    if run.at_rest and run.claim:  # the check may be another by now
+        step.update(claim=evolve(run.claim, stage="made", check=None))
+    step.update(terms=terms, halt=None, motion="moving")
     seat_team(step)
     _clear_counts(step)
     _readdress_user(step, run.terms.lead)

@@ -75,6 +75,7 @@ def for_auditor(run: RunState, changes: Changes) -> str:
         *_goal(run),
         (f"The claim, by {run.claim.by}", _fenced(run.claim.text)),
         ("The check", outcome),
+        ("Loose ends", "\n".join(_loose_ends(run))),
         ("Changed test and check files", _files(changes, suspect)),
         ("All changed files", _files(changes, changes.files)),
         ("The diff", _fenced(changes.diff)),
@@ -133,6 +134,13 @@ def _situation(run: RunState, name: str, worktree: Worktree) -> Iterator[str]:
         yield f"Resolve the conflict markers in: {some(worktree.conflicts, 100)}."
     if worktree.failed_setup:
         yield f"The worktree's set-up did not work. {failure(worktree.failed_setup)}"
+
+
+def _loose_ends(run: RunState) -> Iterator[str]:
+    yield from (f"- Open task: {task.title}" for task in run.board.tasks if not task.finished)
+    for name in run.terms.names:
+        if run.members[name].cut_short:
+            yield f"- {name}'s last turn was cut short, and its work is not on the branch."
 
 
 def _files(changes: Changes, paths: Iterable[str]) -> str:

@@ -122,7 +122,7 @@ class Run(Durable[RunState, RunMessage]):
     ) -> str | None:
         terms = renewal.terms if renewal else step.state.terms
         refusal = control.resume(step, terms, reopening=reopening)
-        if renewal and self.state.at_rest and not refusal:
+        if renewal and self.state.halt and not refusal:
             self._services.run_envs[self.state.id] = renewal.env
         return refusal
 

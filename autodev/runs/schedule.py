@@ -32,6 +32,10 @@ def advance(step: RunStep) -> None:
     if not (step.state.halt and step.state.halt.interrupts):
         _advance_claim(step)
         _call(step)
+        # A cap spares the last audit, but not a wait for it past the time that the run was given.
+        waits = step.state.claim and step.state.members[AUDITOR].wait
+        if waits and (why := caps.out_of_time(step.state, step.now)):
+            halt(step, evolve(why, interrupts=True))
     _brake_when_quiet(step)
     _note_waiting(step)
 

@@ -62,6 +62,8 @@ class Hold:
     gaps: int
     """How many gaps between rechecks there have been. Each is twice the last."""
     text: str
+    early: bool = False
+    """It was renewed before its recheck was due, by a turn that something else brought on."""
 
 
 @frozen(kw_only=True)

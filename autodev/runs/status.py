@@ -32,7 +32,7 @@ class Status:
     state: State
     reason: str | None
     detail: str
-    """Why the run is paused, in words."""
+    """Why the run is paused, or about to be, in words."""
     until: datetime | None
     goal: str
     branch: str
@@ -100,7 +100,8 @@ def _state(run: RunState, fault: str | None) -> tuple[State, str | None, str]:
         case None if fault:
             return "paused", "error", fault
         case None:
-            return "waiting" if run.waiting else "running", run.waiting, ""
+            coming = run.halt and run.halt.detail and f"It is about to pause. {run.halt.detail}"
+            return "waiting" if run.waiting else "running", run.waiting, coming or ""
         case halt if halt.reason == "completed" or halt.reason == "stopped":
             return halt.reason, None, ""
         case halt:

@@ -66,7 +66,9 @@ def returned(step: RunStep, car: Returned) -> None:
         conflicts=list(car.conflicts),
         output=car.check.output if car.check else "",
     )
-    why = audit.failure(car.check) if car.check else f"It has conflicts in {some(car.conflicts)}."
+    why = f"It has conflicts in {some(car.conflicts)}."
+    if car.check:
+        why = f"The check runs again only once a file has changed. {audit.failure(car.check)}"
     post(step, AUTODEV, "returned", f"Your work did not land, and is in your worktree. {why}", name)
     _count_progress(step, name, False)
 
@@ -121,7 +123,8 @@ def _give_up(step: RunStep, name: str, why: Halt | None) -> None:
 
 
 def _count_progress(step: RunStep, name: str, progress: bool) -> None:
-    held = step.state.members[name].hold is not None
+    hold = step.state.members[name].hold
+    held = hold is not None and not hold.early  # or two could wake each other all night
     fruitless = 0 if progress else step.state.counts.fruitless + (not held)
     update_counts(step, fruitless=fruitless, errors=0)
 

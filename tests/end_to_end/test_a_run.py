@@ -187,7 +187,7 @@ def test_doctor_finds_what_would_spoil_the_night_and_leaves_nothing(autodev, age
     autodev.configure(setupCommand="true", verifyCommand="true", maxSpendUsd=5)
     findings = json.loads(autodev("doctor", "--json").stdout)["findings"]
     assert [f["text"] for f in findings if f["result"] != "ok"] == [
-        "maxSpendUsd cannot cover command:sh, because its cost is not known."
+        "command:sh has no known price, so maxSpendUsd covers only what it reports."
     ]
     autodev.configure(setupCommand="echo no network; false")
     assert "no network" in autodev("doctor", expect=1).stdout
@@ -200,3 +200,29 @@ def test_the_demo_shows_a_whole_run(env):
     story = ["scripted", "failed", "hit a limit", "found a gap", "was returned", "r1 completed"]
     places = [shown.stdout.index(moment) for moment in story]
     assert places == sorted(places)
+
+
+def test_a_message_never_removes_a_cap_and_start_does_so_only_aloud(autodev, agents, project):
+    agents.join(project, dev=["""echo '{"usage": {"usd": 2}}'""", DONE])
+    autodev("start", "work", env={"AUTODEV_MAX_SPEND_USD": "2"}, expect=3)
+    assert "raise maxSpendUsd" in autodev("say", "And the docs.", expect=3).stdout
+    assert "no maxSpendUsd" in autodev("start").stderr
+    assert "maxSpendUsd is no longer set" in autodev.status()["warnings"][0]
+
+
+def test_work_that_a_teammate_could_not_finish_is_named_to_the_auditor_and_the_user(
+    autodev, agents, project
+):
+    agents.script(lead=["""autodev tool tasks '{"add": [{"title": "Paint"}]}'""", DONE])
+    agents.script(painter=[f"touch half; {LIMIT}"])
+    agents.team[1]["command"] = [*agents.engine["command"], "another account"]
+    agents.join(project)
+    assert "Work of painter's that did not land" in autodev("start", "work").stdout
+    assert "Open task: Paint\n- painter's last turn was cut short" in agents.prompt("auditor", 1)
+
+
+def test_a_home_inside_the_project_stays_out_of_the_snapshot(autodev, agents, project, git):
+    autodev.env = autodev.env | {"AUTODEV_HOME": str(project / "state")}
+    agents.join(project, dev=[f"touch a; {DONE}"])
+    autodev("start", "work")
+    assert git(project, "ls-tree", "--name-only", "autodev/r1").split() == ["README.md", "a"]

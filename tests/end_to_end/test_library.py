@@ -180,3 +180,31 @@ def test_importing_autodev_loads_nothing_heavy(env):
     probe = "import sys, autodev, autodev.cli.status; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", probe], env=env, text=True).split()
     assert not {"aiohttp", "asyncio", "attrs", "rich"} & set(loaded)
+
+
+@pytest.mark.parametrize("slip", [None, "text", ValueError(), asyncio.CancelledError()])
+async def test_a_provider_that_slips_is_an_engine_that_failed(project, slip):
+    class Careless(Provider):
+        async def run(self, turn):
+            if isinstance(slip, BaseException):
+                raise slip
+            return slip
+
+    async with AutoDev.open(providers={"careless": Careless()}) as dev:
+        run = await dev.start(project, "work", team=[{"name": "dev", "provider": "careless"}])
+        outcomes = []
+        async for event in run.events():
+            outcomes += [event.fields["outcome"]] if event.event == "turn.ended" else []
+            if event.event == "run.waiting":
+                break
+    assert outcomes == ["failed", "failed"]
+
+
+async def test_a_host_without_the_runs_provider_pauses_it_and_says_why(project):
+    keyed = Keyed()
+    async with AutoDev.open(providers={"keyed": keyed}) as dev:
+        await dev.start(project, "work", team=[{"name": "dev", "provider": "keyed"}])
+        await keyed.turns.get()
+    async with AutoDev.open() as dev:
+        status = await (await dev.latest(project)).wait()
+    assert (status.reason, "lacks that provider" in status.detail) == ("engines", True)

@@ -102,6 +102,17 @@ async def test_apply_changes_nothing_on_a_conflict(
     assert everything_in(project) == before
 
 
+async def test_a_later_apply_builds_on_the_last_unless_that_was_undone(run, project):
+    await run.work({"note": "v1", "other": "x"})
+    await run.repository.apply(run.base, run.tip)
+    await run.work({"note": "v2"})
+    assert await run.repository.apply(run.base, run.tip) == ("note",)
+    assert (project / "note").read_text() == "v2"
+    for name in ("note", "other"):
+        (project / name).unlink()
+    assert await run.repository.apply(run.base, run.tip) == ("note", "other")
+
+
 async def test_replay_puts_only_the_cars_on_head(run, project, git, commit, write):
     write(project, {"draft": "x"})
     await run.begin()

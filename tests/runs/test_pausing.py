@@ -119,3 +119,25 @@ def test_the_host_can_die_at_every_commit_of_a_run(lost):
         death = at(0, "kill", atCommit=commit, commitLost=lost)
         n = night(*steps, auditor=["gap", "met"], user=[death])
         assert ending(n) == ("completed", None), commit
+
+
+def test_a_limit_that_outlasts_a_hold_does_not_cost_it_its_recheck():
+    n = night("wait", step("limit", resetMin=300), "done")
+    assert (minutes(n, "run.paused"), n.status.state) == ([], "completed")
+
+
+def test_turns_that_are_woken_early_only_to_hold_again_count_as_stuck():
+    n = night("wait", user=[at(0.5, "say", text=f"Look {number}.") for number in range(10)])
+    assert (ending(n), n.status.iterations) == (("paused", "stuck"), 11)
+
+
+def test_an_audit_is_not_waited_for_once_time_is_up():
+    n = night(step("done", 10), auditor=["crash"], config={"maxRuntimeMin": 20})
+    assert minutes(n, "run.paused", reason="runtime") == [20]
+
+
+def test_raising_a_cap_during_its_last_turn_calls_the_pause_off():
+    user = [at(20, "start"), at(25, "start", config={"maxRuntimeMin": 100})]
+    n = night(step("work", 30), "done", config={"maxRuntimeMin": 10}, user=user)
+    assert "raise maxRuntimeMin" in n.refusals[0][1]
+    assert (minutes(n, "run.paused"), minutes(n, "run.completed")) == ([], [30])
