@@ -65,6 +65,7 @@ class Attempt:
         self.cost = Cost(known=True)
         self.verdict: VerdictCall | None = None
         self.reached_agent = False
+        self.has_news = False
         self._services = services
         self._run_ref = run
         self._tell = tell
@@ -152,6 +153,11 @@ class Attempt:
             self._timeout = Failed(cause)
             self._scope.cancel()
 
+    def _report_progress(self) -> None:
+        if not self.has_news:
+            self.has_news = True
+            self._tell(Progressed())
+
     # Progress
 
     def alive(self, doing: str = "", *, tool_open: bool = False) -> None:
@@ -163,11 +169,11 @@ class Attempt:
             raise ValueError(f"{usd} is not a cost")
         cost = self.cost
         self.cost = evolve(cost, usd=cost.usd + usd, metered=cost.metered or metered, known=True)
-        self._tell(Progressed())
+        self._report_progress()
 
     def remember(self, conversation: Conversation | None) -> None:
         self.conversation = conversation
-        self._tell(Progressed())
+        self._report_progress()
 
     def warn(self, text: str) -> None:
         self._tell(Remark("run.warning", text))

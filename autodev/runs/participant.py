@@ -171,6 +171,7 @@ class Participant(Durable[ParticipantState, _Message]):
         turn, attempt = step.state.turn, self._attempt
         if not turn or not attempt:
             return
+        attempt.has_news = False
         key, conversations = turn.engine.key, dict(step.state.conversations)
         if (attempt.cost, attempt.conversation) != (turn.cost, conversations.pop(key, None)):
             if attempt.conversation:

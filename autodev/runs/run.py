@@ -1,10 +1,10 @@
 """The actor that keeps a run's board and counts, calls its participants and says when to pause."""
 
+import asyncio
 from datetime import datetime
 from functools import partial
 from typing import assert_never
 
-import anyio
 from attrs import frozen
 
 from actors import Handle, Shelve, Verdict
@@ -48,7 +48,7 @@ class Run(Durable[RunState, RunMessage]):
         self._spawned: set[str] = set()
         self._alarm: tuple[datetime, Handle] | None = None
         self._heartbeat: Handle | None = None
-        self._counted_to_s = anyio.current_time()
+        self._counted_to_s = _awake_s()
 
     async def started(self) -> None:
         await super().started()
@@ -64,7 +64,7 @@ class Run(Durable[RunState, RunMessage]):
     async def decide(self, step: RunStep, message: RunMessage) -> object:
         if isinstance(message, m.BriefMe):
             return self._briefing()
-        awake_s = anyio.current_time() - self._counted_to_s if self.state.clock_runs else 0
+        awake_s = _awake_s() - self._counted_to_s if self.state.clock_runs else 0
         step.update(runtime_s=self.state.runtime_s + awake_s, as_of=step.now)
         answer = self._apply(step, message)
         schedule.advance(step)
@@ -131,7 +131,7 @@ class Run(Durable[RunState, RunMessage]):
         return m.Briefing(run, run.terms.tooling(self._services.env(run)))
 
     def follow_state(self) -> None:
-        self._counted_to_s = anyio.current_time()
+        self._counted_to_s = _awake_s()
         for name in self.state.members:
             if name not in self._spawned:
                 self._spawned.add(name)
@@ -153,3 +153,7 @@ class Run(Durable[RunState, RunMessage]):
             left_s = caps.runtime_left_s(self.state)
             delay_s = min(left_s + 0.001, HEARTBEAT_S) if left_s > 0 else HEARTBEAT_S
             self._heartbeat = self.tell_after(delay_s, _Heartbeat())
+
+
+def _awake_s() -> float:
+    return asyncio.get_running_loop().time()

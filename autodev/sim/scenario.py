@@ -137,7 +137,11 @@ def names_of(engine: EngineSpec) -> tuple[str, str]:
 
 
 def _engines(team: Any) -> Iterator[EngineSpec]:
-    for place, mate in enumerate(parse_team(team)):
+    try:
+        mates = parse_team(team)
+    except BadInput as error:
+        raise Unfit(str(error).removeprefix("Fix ").removesuffix(".")) from None
+    for place, mate in enumerate(mates):
         for engine in mate.chain:
             if engine.provider not in PROVIDERS:
                 known, found = ", ".join(PROVIDERS), describe(engine.provider)

@@ -3,8 +3,6 @@
 import asyncio
 from typing import Any, Self, TypeVar
 
-import anyio
-
 from actors import Ref
 from autodev.events import Event
 from autodev.store.port import Commit, Letter, Store
@@ -57,9 +55,7 @@ class Journal:
 
     async def commit(self, address: str, step: Step[Any], handled: Letter[object] | None) -> None:
         commit = self._number(address, step, handled)
-        # Once begun, a write will happen; a cancelled caller must not miss that it did.
-        with anyio.CancelScope(shield=True):
-            await self.store.write(commit)
+        await self.store.write(commit)
         self._states.update(commit.states)
         for settled in commit.settled:
             self._unsettled.pop(settled, None)

@@ -34,7 +34,7 @@ class Commit:
 
 class Store(Protocol):
     async def write(self, commit: Commit) -> None:
-        """All or nothing, durably. Writes finish in the order in which they were begun."""
+        """All or nothing, durably, in the order begun. If it is written, the call returns."""
 
     async def state(self, address: str) -> object | None: ...
 

@@ -49,7 +49,8 @@ class SqliteStore:
         written = asyncio.get_running_loop().create_future()
         self._batch.append((commit, written))
         self._flushing = self._flushing or asyncio.create_task(self._flush())
-        await asyncio.shield(written)
+        with anyio.CancelScope(shield=True):
+            await asyncio.shield(written)
 
     async def state(self, address: str) -> object | None:
         rows = await self._select("SELECT kind, body FROM states WHERE address = ?", address)
