@@ -8,6 +8,7 @@ from typing import Any, Literal, Protocol
 
 from attrs import field, frozen
 
+from autodev.blanks import Blanks
 from autodev.config.settings import Settings
 from autodev.config.team import EngineSpec
 
@@ -93,6 +94,8 @@ class Turn:
     """Where git writes when it is run in `cwd`; a sandbox has to allow it."""
     pid_file: Path
     """Records the process that occupies `cwd`."""
+    blanks: Blanks = field(factory=Blanks, repr=False)
+    """The run's secrets, which no transcript may hold. More may come during the turn."""
 
 
 class Provider(ABC):

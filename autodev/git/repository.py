@@ -132,23 +132,23 @@ class GitRepository:
     async def unlanded(self, tip: str, landed: Mapping[str, str | None]) -> dict[str, Path]:
         return {
             bench.name: bench.path
-            for bench in self._benchs()
+            for bench in self._benches()
             if bench.name in landed
             and await off_loop(bench.has_unlanded_work, tip, landed[bench.name])
         }
 
     async def remove_worktrees(self, keep: tuple[str, ...] = ()) -> int:
-        benchs = [bench for bench in self._benchs() if bench.name not in keep]
-        for bench in benchs:
+        benches = [bench for bench in self._benches() if bench.name not in keep]
+        for bench in benches:
             await vacate(bench.pid_file)
             await off_loop(bench.remove)
-        return len(benchs)
+        return len(benches)
 
     async def discard(self) -> None:
         await self.remove_worktrees()
         await off_loop(disk.remove, self._clone.folder)
 
-    def _benchs(self) -> list[Bench]:
+    def _benches(self) -> list[Bench]:
         records = sorted(self._clone.seats.glob("*"))
         return [Bench(self._clone, path.name) for path in records if path.is_dir()]
 

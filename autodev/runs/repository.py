@@ -53,6 +53,8 @@ class Worktree:
     pid_file: Path
     conflicts: tuple[str, ...] = ()
     """Files where the seat's unlanded work clashed with the tip, and markers now stand."""
+    withheld: tuple[str, ...] = ()
+    """Files whose changes are kept out of every commit, because they hold a secret."""
     failed_setup: Check | None = None
 
 
@@ -108,6 +110,24 @@ class Repository(Protocol):
 
     async def publish(self, tip: str, branch: str) -> None:
         """Fast-forward the branch in the user's repository, or raise `AutoDevError`."""
+
+    async def rewind(self, tip: str, to: str, summary: str) -> str:
+        """A commit on the tip with an earlier tip's files; `tip` if they are the same."""
+
+    async def restore(self, seat: Seat, number: int, commit: str) -> None:
+        """Make the seat's files the commit's, once for each restore's `number`."""
+
+    async def monitor(self, seat: Seat, number: int, command: str, tooling: Tooling) -> Check:
+        """Run an agent's command in its worktree, beside its turns."""
+
+    async def vet_destination(self, seat: Seat, tip: str, destination: str) -> str:
+        """The path, in its normal form, if a secret may go there; otherwise `BadInput`."""
+
+    async def drop_secret(self, destination: str, key: str, value: str) -> None:
+        """Set the key in that env file of every worktree, present and future."""
+
+    async def secrets(self) -> frozenset[str]:
+        """The values that were dropped, read back from their files."""
 
     async def changes(self, base: str, tip: str) -> Changes: ...
 

@@ -1,0 +1,57 @@
+"""What the notifier and the suspender need from the world."""
+
+from collections.abc import Awaitable, Callable
+from typing import Literal, Protocol
+
+from attrs import field, frozen
+
+from autodev.runs.state import RunState
+
+
+@frozen(kw_only=True)
+class MachineSettings:
+    notify_url: str | None = field(default=None, repr=False)
+    notify_format: Literal["ntfy", "json"] = "ntfy"
+    suspend_on_completion: bool = False
+
+
+@frozen(kw_only=True)
+class Notification:
+    id: int
+    """The `seq` of the event that it announces."""
+    kind: Literal["finished", "stopped", "needs-you", "test"]
+    title: str
+    message: str
+    project: str
+
+
+class Sender(Protocol):
+    async def __call__(self, settings: MachineSettings, notification: Notification) -> None:
+        """One POST, with no deadline of its own. Its `AutoDevError` never holds the address."""
+
+
+class Power(Protocol):
+    async def idle_s(self) -> float | None:
+        """Since the keyboard or the mouse was last touched, if the system can tell."""
+
+    async def warn(self, text: str) -> None:
+        """Show a message on screen, as far as the system allows, and return at once."""
+
+    async def suspend(self) -> None:
+        """Sleep, never hibernate. Raises `AutoDevError` if the system refuses."""
+
+    async def stay_awake(self) -> None:
+        """Until cancelled, keep the machine awake and let other homes' hosts see that."""
+
+    async def busy_elsewhere(self) -> bool:
+        """Whether the host of another home of this user's is in `stay_awake`."""
+
+
+@frozen(kw_only=True)
+class Machine:
+    settings: Callable[[RunState | None], MachineSettings]
+    """As they are now: unlike a project's, they are not a run's to keep."""
+    sender: Sender
+    power: Power
+    phone_can_answer: Callable[[], Awaitable[bool | None]]
+    """None if the server cannot tell."""
