@@ -1,0 +1,82 @@
+"""How the hosts of one user's homes see that another has work in hand.
+
+Each busy host holds a lock on a file of its own in a folder that they share. The system frees
+the lock of a host that dies, and the next one to look removes the file.
+"""
+
+import contextlib
+import uuid
+from collections.abc import AsyncIterator, Mapping
+from pathlib import Path
+
+import anyio.to_thread
+from filelock import BaseFileLock, FileLock, Timeout
+
+from autodev.logs import log
+
+_TURN_TIMEOUT_S = 5
+
+
+class BusyLock:
+    def __init__(self, env: Mapping[str, str]) -> None:
+        self._folder = _state_folder(env) / "autodev-hosts"
+        self._file = self._folder / f"{uuid.uuid4().hex}.busy"
+        self._lock = FileLock(self._file, blocking=False, thread_local=False)
+
+    @contextlib.asynccontextmanager
+    async def held(self) -> AsyncIterator[None]:
+        try:
+            await anyio.to_thread.run_sync(self._acquire)
+            yield
+        finally:
+            self._lock.release()
+            if not self._lock.is_locked:
+                _remove(self._file)
+
+    async def held_elsewhere(self) -> bool:
+        try:
+            return await anyio.to_thread.run_sync(self._look)
+        except OSError as error:
+            log.warning("busy.unreadable", reason=str(error))
+            return True  # sleeping on another host's run is the worse mistake
+
+    def _acquire(self) -> None:
+        try:
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with self._turn():
+                self._lock.acquire()
+        except OSError as error:
+            log.warning("busy.unwritable", reason=str(error))
+
+    def _look(self) -> bool:
+        if not self._folder.is_dir():
+            return False
+        with self._turn():
+            return any(_is_held(file) for file in self._folder.glob("*.busy") if file != self._file)
+
+    def _turn(self) -> BaseFileLock:
+        """Without turns, a look could remove a file not yet locked, or pass for a holder."""
+        return FileLock(self._folder / "turn.lock", timeout=_TURN_TIMEOUT_S)
+
+
+def _is_held(file: Path) -> bool:
+    try:
+        with FileLock(file, blocking=False):
+            pass
+    except Timeout:
+        return True
+    _remove(file)
+    return False
+
+
+def _remove(file: Path) -> None:
+    with contextlib.suppress(OSError):  # a file that nobody locks means nothing
+        file.unlink()
+
+
+def _state_folder(env: Mapping[str, str]) -> Path:
+    """Not the runtime folder: a host started by cron would not be told of it."""
+    for variable in ("XDG_STATE_HOME", "LOCALAPPDATA"):
+        if (folder := Path(env.get(variable, ""))).is_absolute():
+            return folder
+    return Path(env.get("HOME") or Path.home(), ".local", "state")

@@ -1,0 +1,88 @@
+"""The system's own small programs, found and run by a given environment."""
+
+import contextlib
+import shutil
+import subprocess
+from collections.abc import Mapping
+
+import anyio
+from anyio.abc import Process
+
+from autodev.errors import AutoDevError
+from autodev.logs import log
+from autodev.text import one_line
+
+TIMEOUT_S = 5.0
+
+
+class Programs:
+    def __init__(self, env: Mapping[str, str]) -> None:
+        self._env = env
+
+    async def run(self, name: str, *arguments: str) -> str:
+        """What it printed. Raises `AutoDevError` unless it succeeds in time."""
+        try:
+            with anyio.fail_after(TIMEOUT_S):
+                done = await anyio.run_process(
+                    [self._find(name), *arguments],
+                    stdin=subprocess.DEVNULL,
+                    env=self._env,
+                    check=False,
+                )
+        except TimeoutError:
+            raise AutoDevError(f"{name} did not answer in {TIMEOUT_S:g} seconds") from None
+        except OSError as error:
+            raise AutoDevError(f"{name} could not start: {error.strerror}") from None
+        if done.returncode:
+            said = one_line((done.stderr or done.stdout).decode(errors="replace"))
+            raise AutoDevError(f"{name} failed: {said or f'exit code {done.returncode}'}")
+        return done.stdout.decode(errors="replace")
+
+    async def attempt(self, name: str, *arguments: str) -> str:
+        """What it printed, or nothing if it is missing or fails."""
+        try:
+            return await self.run(name, *arguments)
+        except AutoDevError as error:
+            log.debug("program.failed", reason=str(error))
+            return ""
+
+    async def hold(self, name: str, *arguments: str) -> None:
+        """Run an inhibitor until cancelled, or until it turns out not to work here.
+
+        An inhibitor lasts as long as the command that it is given. That is `cat` on a pipe which
+        only this process holds, so both end with the host, however the host ends.
+        """
+        try:
+            with anyio.CancelScope(shield=True):
+                inhibitor = await anyio.open_process(
+                    [self._find(name), *arguments, self._find("cat")],
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.DEVNULL,
+                    env=self._env,
+                    start_new_session=True,  # away from the terminal's Ctrl-C, and its prompts
+                )
+        except (AutoDevError, OSError) as error:
+            log.debug("inhibitor.unavailable", program=name, reason=str(error))
+            return
+        try:
+            log.info("inhibitor.ended", program=name, code=await inhibitor.wait())
+        finally:
+            with anyio.CancelScope(shield=True):
+                await _dismiss(inhibitor)
+
+    def _find(self, name: str) -> str:
+        if found := shutil.which(name, path=self._env.get("PATH", "")):
+            return found
+        raise AutoDevError(f"{name} is not installed")
+
+
+async def _dismiss(inhibitor: Process) -> None:
+    """Wait until it has let go, or it could block the sleep that follows."""
+    assert inhibitor.stdin
+    await inhibitor.stdin.aclose()
+    with anyio.move_on_after(TIMEOUT_S):
+        await inhibitor.wait()
+    if inhibitor.returncode is None:
+        with contextlib.suppress(ProcessLookupError):
+            inhibitor.kill()
+    await inhibitor.aclose()

@@ -1,0 +1,89 @@
+"""One notification, as one POST. The address is a secret: whoever has a topic can read it."""
+
+import base64
+import json
+import os
+import socket
+
+import aiohttp
+
+from autodev.errors import AutoDevError
+from autodev.machine.ports import MachineSettings, Notification
+
+NTFY_BODY_BYTES = 4095  # a longer body becomes an attachment, or is refused
+_NTFY_TAGS = {
+    "finished": "white_check_mark",
+    "stopped": "warning",
+    "needs-you": "raising_hand",
+    "test": "bell",
+}
+
+
+async def post(settings: MachineSettings, notification: Notification) -> None:
+    if not settings.notify_url:
+        raise AutoDevError("no address is set")
+    encode = _as_ntfy if settings.notify_format == "ntfy" else _as_json
+    headers, body = encode(notification)
+    try:
+        status = await _status_of_post(settings.notify_url, headers, body)
+    except Exception as error:  # whatever it is, its text may quote the address
+        cause = _cause(error)
+    else:
+        if 200 <= status < 300:
+            return
+        cause = f"the receiver answered {status}"
+    raise AutoDevError(cause)  # out here, since even `from None` would keep the original
+
+
+def _as_ntfy(notification: Notification) -> tuple[dict[str, str], bytes]:
+    title = base64.b64encode(notification.title.encode(errors="replace")).decode()
+    headers = {
+        "Content-Type": "text/plain; charset=utf-8",
+        "Title": f"=?UTF-8?B?{title}?=",  # RFC 2047, since a header is not UTF-8 to everyone
+        "Tags": _NTFY_TAGS[notification.kind],
+    }
+    cut = notification.message.encode(errors="replace")[:NTFY_BODY_BYTES]
+    return headers, cut.decode(errors="ignore").encode()  # without a character cut in two
+
+
+def _as_json(notification: Notification) -> tuple[dict[str, str], bytes]:
+    fields = {
+        "id": notification.id,
+        "kind": notification.kind,
+        "title": notification.title,
+        "message": notification.message,
+        "project": notification.project,
+    }
+    body = json.dumps(fields, ensure_ascii=False).encode(errors="replace")
+    return {"Content-Type": "application/json"}, body
+
+
+async def _status_of_post(url: str, headers: dict[str, str], body: bytes) -> int:
+    async with (
+        aiohttp.ClientSession(trust_env=True, timeout=aiohttp.ClientTimeout()) as session,
+        session.post(url, headers=headers, data=body, allow_redirects=False) as response,
+    ):
+        return response.status
+
+
+def _cause(error: Exception) -> str:
+    """Made from the error's type and number alone."""
+    match error:
+        case aiohttp.ClientProxyConnectionError() | aiohttp.ClientHttpProxyError():
+            return "the proxy could not be reached, or refused"
+        case aiohttp.ClientConnectorCertificateError():
+            return "the receiver's certificate is not trusted"
+        case aiohttp.ClientSSLError():
+            return "no secure connection could be made"
+        case aiohttp.ClientConnectorError(os_error=socket.gaierror()):
+            return "the receiver's name was not found"
+        case OSError(errno=int(number)):
+            return f"the connection failed ({os.strerror(number)})"
+        case aiohttp.ClientConnectionError():
+            return "the connection was lost"
+        case aiohttp.ClientResponseError():
+            return "the receiver's answer was not HTTP"
+        case ValueError() | aiohttp.NonHttpUrlClientError():
+            return "the address is not a usable HTTP address"
+        case _:
+            return f"the request failed ({type(error).__name__})"

@@ -1,0 +1,28 @@
+"""The part of `Power` that is the same on every system."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+
+import anyio
+
+from autodev.machine.ports import Power
+from autodev.platforms.busy import BusyLock
+
+TITLE = "AutoDev"
+
+
+class SystemPower(Power):
+    def __init__(self, env: Mapping[str, str]) -> None:
+        self._busy = BusyLock(env)
+
+    async def stay_awake(self) -> None:
+        async with self._busy.held():
+            await self._inhibit_sleep()
+            await anyio.sleep_forever()
+
+    async def busy_elsewhere(self) -> bool:
+        return await self._busy.held_elsewhere()
+
+    @abstractmethod
+    async def _inhibit_sleep(self) -> None:
+        """Until cancelled. Returns early where the system does not allow it."""
