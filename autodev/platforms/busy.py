@@ -5,6 +5,7 @@ the lock of a host that dies, and the next one to look removes the file.
 """
 
 import contextlib
+import itertools
 import uuid
 from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
@@ -20,18 +21,19 @@ _TURN_TIMEOUT_S = 5
 class BusyLock:
     def __init__(self, env: Mapping[str, str]) -> None:
         self._folder = _state_folder(env) / "autodev-hosts"
-        self._file = self._folder / f"{uuid.uuid4().hex}.busy"
-        self._lock = FileLock(self._file, blocking=False, thread_local=False)
+        self._own_prefix = uuid.uuid4().hex
+        self._holds = itertools.count()  # one may begin while the last is still letting go
 
     @contextlib.asynccontextmanager
     async def held(self) -> AsyncIterator[None]:
+        file = self._folder / f"{self._own_prefix}-{next(self._holds)}.busy"
+        lock = FileLock(file, blocking=False, thread_local=False)
         try:
-            await anyio.to_thread.run_sync(self._acquire)
+            await anyio.to_thread.run_sync(self._acquire, lock)
             yield
         finally:
-            self._lock.release()
-            if not self._lock.is_locked:
-                _remove(self._file)
+            lock.release()
+            _remove(file)
 
     async def held_elsewhere(self) -> bool:
         try:
@@ -40,11 +42,11 @@ class BusyLock:
             log.warning("busy.unreadable", reason=str(error))
             return True  # sleeping on another host's run is the worse mistake
 
-    def _acquire(self) -> None:
+    def _acquire(self, lock: BaseFileLock) -> None:
         try:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with self._turn():
-                self._lock.acquire()
+                lock.acquire()
         except OSError as error:
             log.warning("busy.unwritable", reason=str(error))
 
@@ -52,7 +54,8 @@ class BusyLock:
         if not self._folder.is_dir():
             return False
         with self._turn():
-            return any(_is_held(file) for file in self._folder.glob("*.busy") if file != self._file)
+            files = self._folder.glob("*.busy")
+            return any(_is_held(f) for f in files if not f.name.startswith(self._own_prefix))
 
     def _turn(self) -> BaseFileLock:
         """Without turns, a look could remove a file not yet locked, or pass for a holder."""

@@ -4,6 +4,7 @@ import base64
 import json
 import os
 import socket
+from urllib.parse import quote, unquote_to_bytes, urlsplit
 
 import aiohttp
 
@@ -59,11 +60,19 @@ def _as_json(notification: Notification) -> tuple[dict[str, str], bytes]:
 
 
 async def _status_of_post(url: str, headers: dict[str, str], body: bytes) -> int:
+    url = _with_utf8_credentials(url)
     async with (
         aiohttp.ClientSession(trust_env=True, timeout=aiohttp.ClientTimeout()) as session,
         session.post(url, headers=headers, data=body, allow_redirects=False) as response,
     ):
         return response.status
+
+
+def _with_utf8_credentials(url: str) -> str:
+    """Receivers expect UTF-8, but aiohttp sends Latin-1, so it is given one letter per byte."""
+    written = urlsplit(url).netloc.rpartition("@")[0]
+    respelled = quote(unquote_to_bytes(written).decode("latin-1"), safe=":")
+    return url.replace(f"{written}@", f"{respelled}@", 1)
 
 
 def _cause(error: Exception) -> str:
