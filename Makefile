@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c requirements.lock
 AGENT_CLIS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
+NTFY := ntfy=2.21.0
 
 .PHONY: demo test test-real soak bench lint lock
 
@@ -11,7 +12,7 @@ demo: .venv/runtime
 test: .venv/dev
 	$(BIN)/pytest -q -n auto
 
-test-real: .venv/dev .agent-clis/installed
+test-real: .venv/dev .agent-clis/installed .ntfy/installed
 	sh tests/real/offline.sh $(BIN)/pytest -q -m real
 
 soak: .venv/dev
@@ -24,7 +25,9 @@ bench: .venv/dev
 lint: .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	$(BIN)/mypy --platform linux --cache-dir .mypy_cache/linux
+	$(BIN)/mypy --platform darwin --cache-dir .mypy_cache/darwin
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 	$(BIN)/lint-imports
 
 lock: .venv/runtime
@@ -43,4 +46,19 @@ lock: .venv/runtime
 
 .agent-clis/installed: Makefile
 	npm install --silent --no-audit --no-fund --prefix .agent-clis $(AGENT_CLIS)
+	@touch $@
+
+# Some builds of ntfy are only a client, and an unrelated program has the same name.
+.ntfy/installed: Makefile
+	@rm -rf .ntfy
+	@if ntfy serve --help 2>/dev/null | grep -q -e --listen-http; then \
+		mkdir -p .ntfy/bin && ln -s "$$(command -v ntfy)" .ntfy/bin/ntfy; \
+	elif command -v micromamba >/dev/null; then \
+		micromamba create --quiet --yes --prefix "$(CURDIR)/.ntfy" \
+			--override-channels --channel conda-forge $(NTFY); \
+	else \
+		echo "These tests need an ntfy server. Put an ntfy that has 'ntfy serve' on PATH," \
+			"or install micromamba, and make will get $(NTFY) from conda-forge." >&2; \
+		exit 1; \
+	fi
 	@touch $@
