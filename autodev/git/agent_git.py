@@ -1,6 +1,7 @@
 """The repository that an agent's own git commands see."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from attrs import frozen
@@ -8,6 +9,7 @@ from attrs import frozen
 from autodev.git import disk
 from autodev.git.clone import Clone
 from autodev.git.command import Git, GitError
+from autodev.git.staging import exact_rule
 
 _COPIED = ("packed-refs", "shallow", "info/exclude")
 _UNFINISHED = (
@@ -58,6 +60,12 @@ class AgentGit:
                 disk.remove(path)
         disk.copy(index, self.path / "index")
         disk.write(self.path / "HEAD", f"{commit}\n".encode())
+
+    def ignore(self, names: Iterable[str]) -> None:
+        exclude = self.path / "info/exclude"
+        for rule in (os.fsencode(exact_rule(name)) for name in names):
+            if rule not in (rules := disk.read(exclude).splitlines()):
+                disk.write(exclude, b"\n".join([*rules, rule, b""]))
 
     def fork_point(self, *commits: str) -> str | None:
         """The newest commit that HEAD shares with any of these, if HEAD still makes sense."""

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,7 +14,9 @@ from autodev.git.agent_git import AgentGit
 from autodev.git.clone import Clone
 from autodev.git.command import Git
 from autodev.git.history import commit_now, merge_trees, newly_marked, read_commit, tree_of
-from autodev.git.staging import stage
+from autodev.git.leaks import Leaks, check_out_around
+from autodev.git.secrets import Drop, Secrets
+from autodev.git.staging import stage, unstaged
 from autodev.git.submodules import place_submodules
 
 
@@ -26,6 +28,8 @@ class _Position:
     head_tree: str
     tree: str
     """The files. Their index is named after it, so that a crash cannot set the two apart."""
+    withheld: Sequence[str] = ()
+    """Files that differ from that tree, because they hold a secret."""
 
 
 @frozen
@@ -35,6 +39,7 @@ class _Work:
     base: str
     base_tree: str
     tree: str
+    withheld: Sequence[str]
 
 
 @frozen
@@ -55,6 +60,19 @@ class Bench:
         return self.records / "pid"
 
     @property
+    def monitors(self) -> Path:
+        return self.records / "monitors"
+
+    @property
+    def secrets(self) -> Secrets:
+        return Secrets(self.clone)
+
+    @property
+    def withheld(self) -> Sequence[str]:
+        position = _read(self._position_file)
+        return position.withheld if position else ()
+
+    @property
     def agent_git(self) -> AgentGit:
         return AgentGit(self.clone, self.records / "git", self.path)
 
@@ -67,11 +85,11 @@ class Bench:
             work = self._work(position, tip, landed)
             tip_tree = self._tree_of(tip, position)
             merged = merge_trees(self.clone.git, work.base_tree, work.tree, tip_tree)
-            target = _Position(tip, tip_tree, merged.tree)
+            target = _Position(tip, tip_tree, merged.tree, work.withheld)
             if merged.tree == work.tree:
                 self._settle(target)
             else:
-                self._settle(_Position(work.base, work.base_tree, work.tree))
+                self._settle(_Position(work.base, work.base_tree, work.tree, work.withheld))
                 self._move(target)
             self._furnish(merged.tree)
             if merged.tree == tip_tree:
@@ -83,6 +101,19 @@ class Bench:
         """Make every tracked file the commit's, whatever was there."""
         with self._held():
             self._move_to(commit)
+
+    def revert(self, commit: str, base: str) -> None:
+        """Make the files the commit's, as work on `base`. Ignored and private ones stay."""
+        with self._held():
+            tree = tree_of(self.clone.git, commit)
+            self._move(_Position(base, tree_of(self.clone.git, base), tree))
+            git = self._git(self._index_of(tree))
+            # Removing a .gitignore brings more to light.
+            while added := unstaged(git, self.secrets.private(), modified=False):
+                for name in added:
+                    disk.remove(self.path / name)
+                    disk.prune((self.path / name).parent, self.path)
+            self._furnish(tree)
 
     def capture(self, tip: str, message: bytes) -> str | None:
         with self._held() as position:
@@ -96,7 +127,7 @@ class Bench:
             else:
                 car = commit_now(self.clone.git, work.tree, work.base, message)
             self.clone.keep(f"cars/{car}", car)
-            self._settle(_Position(car, work.tree, work.tree))
+            self._settle(_Position(car, work.tree, work.tree, work.withheld))
             return car
 
     def has_unlanded_work(self, tip: str, landed: str | None) -> bool:
@@ -106,7 +137,7 @@ class Bench:
             work = self._work(position, tip, landed)
             tip_tree = self._tree_of(tip, position)
             merged = merge_trees(self.clone.git, work.base_tree, work.tree, tip_tree)
-            return merged.tree != tip_tree or not merged.clean
+            return merged.tree != tip_tree or not merged.clean or bool(work.withheld)
 
     def list_files(self, *options: str) -> list[str]:
         """`git ls-files`, against the files as AutoDev last left them."""
@@ -114,14 +145,26 @@ class Bench:
         assert position
         return self._git(self._index_of(position.tree)).names("ls-files", *options)
 
-    def copy_included(self) -> None:
+    def receive(self, values: Mapping[Drop, str]) -> bool:
+        """Put secrets in their files, and say whether all found a place. Hold the lock."""
+        self.agent_git.ignore(drop.destination for drop in values)
+        placed = [self.secrets.place(self.path, drop, value) for drop, value in values.items()]
+        return all(placed)
+
+    def supply_private_files(self) -> None:
+        """Hold the lock."""
+        self.receive(self.secrets.current())
         for name in self.clone.included():
             source, target = self.clone.project / name, self.path / name
             if not os.path.lexists(target) and source.is_file():
                 disk.copy(source.resolve(), target)
 
+    def lock(self) -> FileLock:
+        """Held while AutoDev reads or changes the files, but not while a program runs there."""
+        return FileLock(self.clone.seats / f"{self.name}.lock")
+
     def remove(self) -> None:
-        with self._lock():
+        with self.lock():
             if disk.is_folder(self.path):  # the link goes first: no half-removal may pass for work
                 disk.remove(self.path / ".git")
             disk.remove(self.path)
@@ -147,13 +190,10 @@ class Bench:
         git = evolve(self.clone.git, cwd=self.path)
         return git.using(GIT_WORK_TREE=self.path, GIT_INDEX_FILE=index)
 
-    def _lock(self) -> FileLock:
-        return FileLock(self.clone.seats / f"{self.name}.lock")
-
     @contextmanager
     def _held(self) -> Iterator[_Position | None]:
         """Have the worktree alone, mended of whatever a crash or an agent did to it."""
-        with self._lock():
+        with self.lock():
             if unfinished := _read(self._move_file):
                 self._move(unfinished)
             position = _read(self._position_file)
@@ -186,8 +226,12 @@ class Bench:
         git = self._draft()
         if base_tree != position.tree:
             git.run("read-tree", "--reset", base_tree)
-        changed = stage(git, self.clone.included())
-        return _Work(base, base_tree, git.text("write-tree") if changed else base_tree)
+        leaks = Leaks.of(self.secrets.values())
+        leaks.purge(self.agent_git.path / "objects")
+        changed = unstaged(git, self.secrets.private())
+        withheld = leaks.among(self.path, changed)
+        tree = git.text("write-tree") if stage(git, changed - withheld) else base_tree
+        return _Work(base, base_tree, tree, sorted(withheld))
 
     def _tree_of(self, commit: str, position: _Position) -> str:
         return position.head_tree if commit == position.head else tree_of(self.clone.git, commit)
@@ -206,8 +250,13 @@ class Bench:
     def _move(self, target: _Position) -> None:
         """The target is written down first, so a half-made move is finished and never captured."""
         _write(self._move_file, target)
-        self._draft().run("read-tree", "--reset", "-u", "--no-sparse-checkout", target.tree)
+        secrets = self.secrets.current()  # a commit from before the drop may track a destination
+        if target.withheld and (position := _read(self._position_file)):
+            check_out_around(self._draft(), target.withheld, position.tree, target.tree)
+        else:
+            self._draft().run("read-tree", "--reset", "-u", "--no-sparse-checkout", target.tree)
         self._settle(target)
+        self.receive(secrets)
         if not self.agent_git.is_linked:
             self.agent_git.link()
         self._move_file.unlink()
@@ -227,7 +276,11 @@ class Bench:
 
     def _furnish(self, tree: str) -> None:
         place_submodules(self.clone.git, tree, self.clone.project, self.path)
-        self.copy_included()
+        self.supply_private_files()
+
+
+def benches(clone: Clone) -> list[Bench]:
+    return [Bench(clone, path.name) for path in sorted(clone.seats.glob("*")) if path.is_dir()]
 
 
 def _read(path: Path) -> _Position | None:

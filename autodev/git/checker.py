@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from attrs import asdict, frozen
@@ -9,15 +10,14 @@ from filelock import AsyncFileLock
 
 from autodev.git import disk
 from autodev.git.bench import Bench
-from autodev.git.clone import Clone
+from autodev.git.clone import TRAIN, Clone
 from autodev.git.command import join_names, split_names
 from autodev.git.history import tree_of
+from autodev.git.secrets import Drop
 from autodev.git.staging import folders_above
 from autodev.git.tooling import Commands, Setup, digest
 from autodev.processes import vacate
 from autodev.runs.repository import Check, Tooling
-
-_TRAIN = "the.train"  # no participant's name has a dot
 
 
 @frozen
@@ -40,16 +40,17 @@ class Checker:
         async with self._alone():
             if known := _recall(record):
                 return known
+            drops = await disk.off_loop(self._bench.secrets.drops)
             setup = await self._set_up(commit)
             if setup and not setup.passed:
                 return setup
             check = await self._commands.check(command)
-            await disk.off_loop(disk.write, record, json.dumps(asdict(check)).encode())
+            await disk.off_loop(self._remember, record, check, drops)
             return check
 
     @property
     def _bench(self) -> Bench:
-        return Bench(self.clone, _TRAIN)
+        return Bench(self.clone, TRAIN)
 
     @property
     def _commands(self) -> Commands:
@@ -61,6 +62,12 @@ class Checker:
 
     def _alone(self) -> AsyncFileLock:
         return AsyncFileLock(self.clone.seats / "checks.running.lock", run_in_executor=False)
+
+    def _remember(self, record: Path, check: Check, drops: list[Drop]) -> None:
+        """A secret that came while the check ran may be what it lacked."""
+        with self._bench.lock():
+            if check.passed or self._bench.secrets.drops() == drops:
+                disk.write(record, json.dumps(asdict(check)).encode())
 
     async def _set_up(self, commit: str) -> Check | None:
         await vacate(self._bench.pid_file)
@@ -84,10 +91,11 @@ class Checker:
         return self._commands.due_setup()
 
     def _sweep(self, sparing: set[str]) -> None:
-        for name in self._untracked():
-            if sparing.isdisjoint([name, *folders_above(name)]):
-                disk.remove(self._bench.path / name)
-        self._bench.copy_included()
+        with self._bench.lock():
+            for name in self._untracked():
+                if sparing.isdisjoint([name, *folders_above(name)]):
+                    disk.remove(self._bench.path / name)
+            self._bench.supply_private_files()
 
     def _record_products(self) -> None:
         included = self.clone.included()
@@ -99,8 +107,18 @@ class Checker:
         disk.write(self._products_file, join_names(products))
 
     def _untracked(self) -> list[str]:
-        """Ignored files too. A folder with nothing tracked in it is one name."""
-        return [name.rstrip("/") for name in self._bench.list_files("--others", "--directory")]
+        """Ignored files too, but no secret's. A folder with nothing to keep is one name."""
+        names = (name.rstrip("/") for name in self._bench.list_files("--others", "--directory"))
+        return list(self._without(self._bench.secrets.destinations(), names))
+
+    def _without(self, kept: Collection[str], names: Iterable[str]) -> Iterator[str]:
+        holders = {folder for name in kept for folder in folders_above(name)}
+        for name in names:
+            path = self._bench.path / name
+            if name in holders and disk.is_folder(path):
+                yield from self._without(kept, (f"{name}/{child.name}" for child in path.iterdir()))
+            elif name not in kept or disk.is_folder(path):
+                yield name
 
 
 def forget_failures(clone: Clone) -> None:

@@ -5,6 +5,8 @@ trees/<seat>/    the files that an agent or a check works on
 seats/<seat>/    that worktree's own git folder, index, pid file and logs
 checks/          results, by tree and commands
 included         the names of the private files that each worktree gets
+destinations     the file and key of each secret, and never its value
+restores/        a stamp for each restore that a seat has had
 """
 
 import os
@@ -16,6 +18,8 @@ from attrs import field, frozen
 from autodev.git import disk
 from autodev.git.command import Git, join_names, split_names
 from autodev.git.staging import ignore_rules
+
+TRAIN = "the.train"  # no participant's name has a dot
 
 _FALLBACK_IDENTITY = {"user.name": "AutoDev", "user.email": "autodev@localhost"}
 _CARRIED_OVER = (*_FALLBACK_IDENTITY, "core.autocrlf", "core.eol", "core.excludesfile")
@@ -70,6 +74,9 @@ class Clone:
     def keep(self, name: str, commit: str) -> None:
         """Written as a file, a ref costs no process and can leave no lock behind."""
         disk.write(self.git_dir / "refs/autodev" / name, f"{commit}\n".encode())
+
+    def kept(self, name: str) -> str | None:
+        return disk.read(self.git_dir / "refs/autodev" / name).decode().strip() or None
 
     def include(self, private: Collection[str]) -> None:
         """Name the user's files that every worktree gets and no commit may hold."""

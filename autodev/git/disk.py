@@ -4,6 +4,7 @@ import os
 import shutil
 import stat
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar, TypeVarTuple
 from uuid import uuid4
@@ -14,6 +15,8 @@ from autodev.errors import AutoDevError
 
 Result = TypeVar("Result")
 Arguments = TypeVarTuple("Arguments")
+
+_PRIVATE = 0o600
 
 
 async def off_loop(work: Callable[[*Arguments], Result], *args: *Arguments) -> Result:
@@ -38,6 +41,22 @@ def write(path: Path, content: bytes) -> None:
     draft.replace(path)
 
 
+def write_private(path: Path, content: bytes) -> None:
+    """All of it or none, and never readable by others. A link there is replaced, not followed."""
+    with suppress(FileNotFoundError):  # rewritten for nothing, it would restart whatever watches it
+        if path.lstat().st_mode == stat.S_IFREG | _PRIVATE and path.read_bytes() == content:
+            return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(".autodev-private")  # always the same, so none outlasts the next write
+    remove(draft)
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, _PRIVATE)) as file:
+            file.write(content)
+        draft.replace(path)
+    finally:
+        remove(draft)
+
+
 def copy(source: Path, target: Path) -> None:
     """All of it or none. The time is kept: git compares an index's with its files'."""
     draft = _draft_of(target)
@@ -59,6 +78,13 @@ def remove(path: Path) -> None:
     except PermissionError:
         _make_writable(path)
         shutil.rmtree(path)
+
+
+def prune(folder: Path, top: Path) -> None:
+    """Remove the folder, and those above it, as far as they are empty."""
+    while folder != top and is_folder(folder) and not any(folder.iterdir()):
+        folder.rmdir()
+        folder = folder.parent
 
 
 def _make_writable(path: Path) -> None:

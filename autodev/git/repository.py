@@ -7,15 +7,17 @@ from pathlib import Path
 
 from attrs import evolve, field, frozen
 
+from autodev.blanks import Blanks
 from autodev.checkout import checkout_root
 from autodev.errors import BadInput
-from autodev.git import advice, checker, delivery, disk, history
-from autodev.git.bench import Bench
+from autodev.git import advice, checker, delivery, destinations, disk, dropping, history, restoring
+from autodev.git.bench import Bench, benches
 from autodev.git.clone import Clone
-from autodev.git.command import Git, GitError, readable
+from autodev.git.command import Git, GitError, listed, readable
 from autodev.git.disk import off_loop
 from autodev.git.environment import program_folders
 from autodev.git.message import commit_message
+from autodev.git.secrets import Secrets
 from autodev.git.snapshot import take_snapshot
 from autodev.git.tooling import Commands
 from autodev.processes import vacate
@@ -29,7 +31,7 @@ from autodev.runs.repository import (
     Tooling,
     Worktree,
 )
-from autodev.text import head
+from autodev.text import head, plain
 
 _OLDEST_GIT = (2, 38)  # the first that merges without a worktree
 _DIFF_LIMIT = 150_000
@@ -90,11 +92,14 @@ class GitRepository:
             git_dir=bench.agent_git.path,
             pid_file=bench.pid_file,
             conflicts=conflicts,
+            withheld=listed(bench.withheld),
             failed_setup=setup if setup and not setup.passed else None,
         )
 
     async def capture(self, seat: Seat, tip: str, summary: str) -> str | None:
-        return await off_loop(Bench(self._clone, seat.name).capture, tip, commit_message(summary))
+        bench = Bench(self._clone, seat.name)
+        await vacate(bench.pid_file)
+        return await off_loop(bench.capture, tip, await self._message(summary))
 
     async def merge(self, car: str, tip: str) -> str | Conflict:
         return await off_loop(self._merge, car, tip)
@@ -110,6 +115,30 @@ class GitRepository:
 
     async def publish(self, tip: str, branch: str) -> None:
         await off_loop(delivery.publish, self._clone, tip, branch)
+
+    async def rewind(self, tip: str, to: str, summary: str) -> str:
+        return await off_loop(restoring.rewind, self._clone, tip, to, await self._message(summary))
+
+    async def restore(self, seat: Seat, number: int, commit: str) -> None:
+        bench = Bench(self._clone, seat.name)
+        if not restoring.is_restored(bench, number):
+            await vacate(bench.pid_file)
+            await off_loop(restoring.restore, bench, number, commit)
+
+    async def monitor(self, seat: Seat, number: int, command: str, tooling: Tooling) -> Check:
+        commands = Commands(Bench(self._clone, seat.name), seat.slot, tooling)
+        return await commands.monitor(number, command)
+
+    async def vet_destination(self, seat: Seat, tip: str, destination: str) -> str:
+        worktree = Bench(self._clone, seat.name).path
+        return await off_loop(destinations.vet, self._clone.git, tip, worktree, destination)
+
+    async def drop_secret(self, destination: str, key: str, value: str) -> None:
+        await off_loop(dropping.drop_secret, self._clone, destination, key, value)
+        await self.forget_failures()
+
+    async def secrets(self) -> frozenset[str]:
+        return await off_loop(Secrets(self._clone).values)
 
     async def changes(self, base: str, tip: str) -> Changes:
         patch = await off_loop(history.patch, self._clone.git, base, tip)
@@ -132,25 +161,25 @@ class GitRepository:
     async def unlanded(self, tip: str, landed: Mapping[str, str | None]) -> dict[str, Path]:
         return {
             bench.name: bench.path
-            for bench in self._benches()
+            for bench in benches(self._clone)
             if bench.name in landed
             and await off_loop(bench.has_unlanded_work, tip, landed[bench.name])
         }
 
     async def remove_worktrees(self, keep: tuple[str, ...] = ()) -> int:
-        benches = [bench for bench in self._benches() if bench.name not in keep]
-        for bench in benches:
-            await vacate(bench.pid_file)
+        unwanted = [bench for bench in benches(self._clone) if bench.name not in keep]
+        for bench in unwanted:
+            for pid_file in (bench.pid_file, *bench.monitors.glob("*.pid")):
+                await vacate(pid_file)
             await off_loop(bench.remove)
-        return len(benches)
+        return len(unwanted)
 
     async def discard(self) -> None:
         await self.remove_worktrees()
         await off_loop(disk.remove, self._clone.folder)
 
-    def _benches(self) -> list[Bench]:
-        records = sorted(self._clone.seats.glob("*"))
-        return [Bench(self._clone, path.name) for path in records if path.is_dir()]
+    async def _message(self, summary: str) -> bytes:
+        return commit_message(Blanks(await self.secrets()).text(plain(summary)))
 
     def _merge(self, car: str, tip: str) -> str | Conflict:
         git = self._clone.git

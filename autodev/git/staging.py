@@ -37,21 +37,27 @@ def excluding(*patterns: str) -> list[str]:
 
 def ignore_rules(private: Iterable[str]) -> list[str]:
     """What `stage` leaves out, for the git that agents run."""
-    exact = ("/" + re.sub(r"([\\*?\[ ])", r"\\\1", name).replace("\n", "?") for name in private)
-    return [ENV_FILES, *JUNK, *exact]
+    return [ENV_FILES, *JUNK, *map(exact_rule, private)]
 
 
-def stage(git: Git, private: Collection[str] = ()) -> bool:
-    """Bring the index up to date with the files, and say whether any differed.
+def exact_rule(name: str) -> str:
+    return "/" + re.sub(r"([\\*?\[ ])", r"\\\1", name).replace("\n", "?")
+
+
+def unstaged(git: Git, private: Collection[str] = (), *, modified: bool = True) -> set[str]:
+    """The files that differ from the index, and that a commit would take.
 
     `git add --all` would take in nested repositories, or fail on one with no commit.
     """
-    differing = git.names(
-        "ls-files", "--others", "--modified", "--exclude-standard", *excluding(ENV_FILES, *JUNK)
-    )
-    wanted = {
+    kinds = ("--others", "--modified") if modified else ("--others",)
+    differing = git.names("ls-files", *kinds, "--exclude-standard", *excluding(ENV_FILES, *JUNK))
+    return {
         name for name in differing if name not in private and not _is_repository(git.cwd / name)
     }
+
+
+def stage(git: Git, wanted: Collection[str]) -> bool:
+    """Bring those files into the index, and say whether there were any."""
     # A folder that became a link takes its files with it, and git refuses to look through it.
     links = {name for name in wanted if (git.cwd / name).is_symlink()}
     names = sorted(name for name in wanted if links.isdisjoint(folders_above(name)))
@@ -75,7 +81,7 @@ def staged_checkout(project: Git) -> Iterator[Git]:
             disk.copy(theirs.resolve(), index)
         git = project.using(GIT_INDEX_FILE=index)
         git.run("add", "--update")  # unlike `stage`, it takes unmerged files and moved submodules
-        stage(git)
+        stage(git, unstaged(git))
         yield git
 
 

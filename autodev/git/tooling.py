@@ -1,4 +1,4 @@
-"""Running the project's set-up and check commands in a worktree."""
+"""Running set-up, checks and monitors in a worktree."""
 
 import hashlib
 import json
@@ -10,8 +10,9 @@ from attrs import frozen
 
 from autodev.git import disk
 from autodev.git.bench import Bench
+from autodev.git.dropping import guarding_secrets
 from autodev.git.environment import worktree_env
-from autodev.processes import run_kept
+from autodev.processes import run_kept, vacate
 from autodev.runs.repository import Check, Tooling
 from autodev.text import plain, tail
 
@@ -56,36 +57,51 @@ class Commands:
 
     async def set_up(self, setup: Setup) -> Check:
         await disk.off_loop(disk.remove, self._stamp)
-        result = await self._run(setup.command, "setup.log", self.env)
+        result = await self._occupy(setup.command, "setup.log", self.env)
         if result.passed:
             await disk.off_loop(disk.write, self._stamp, setup.fingerprint)
         return result
 
     async def check(self, command: str) -> Check:
         # Python would trust a .pyc after an edit of the same size within the same second.
-        return await self._run(command, "check.log", self.env | {"PYTHONDONTWRITEBYTECODE": "1"})
+        return await self._occupy(command, "check.log", self.env | {"PYTHONDONTWRITEBYTECODE": "1"})
+
+    async def monitor(self, number: int, command: str) -> Check:
+        """With a pid file of its own, turns neither wait for it nor end it."""
+        pid_file = self.bench.monitors / f"{number}.pid"
+        await vacate(pid_file)
+        if not disk.is_folder(self.bench.path):
+            return Check(command, False, "[the worktree is gone]")
+        return await self._run(command, self.env, pid_file, pid_file.with_suffix(".log"))
 
     @property
     def _stamp(self) -> Path:
         """It lies among set-up's products, so that a `git clean -x` takes it with them."""
         return self.bench.path / _STAMP
 
-    async def _run(self, command: str, log: str, env: dict[str, str]) -> Check:
+    async def _occupy(self, command: str, log: str, env: dict[str, str]) -> Check:
+        async with guarding_secrets(self.bench):
+            return await self._run(command, env, self.bench.pid_file, self.bench.records / log)
+
+    async def _run(self, command: str, env: dict[str, str], pid_file: Path, log: Path) -> Check:
         if os.name == "nt":  # cmd cannot read the quoting that an argument would get
             argv, env = ["cmd", "/d", "/c", "%AUTODEV_COMMAND%"], env | {"AUTODEV_COMMAND": command}
         else:
             argv = ["/bin/sh", "-c", command]
+        blanks = await disk.off_loop(self.bench.secrets.blanks)
         timeout = anyio.move_on_after(self.tooling.timeout_s)
         ended = await run_kept(
             argv,
             cwd=self.bench.path,
             env=env,
-            pid_file=self.bench.pid_file,
-            log=self.bench.records / log,
+            pid_file=pid_file,
+            log=log,
             merge_stderr=True,
             scope=timeout,
+            blanks=blanks,
         )
-        output = tail(plain(ended.stdout), _OUTPUT_LIMIT)
+        # Without its colours, the output may spell a secret that it did not before.
+        output = tail(blanks.text(plain(ended.stdout)), _OUTPUT_LIMIT)
         if timeout.cancelled_caught:
             note = f"[timed out after {self.tooling.timeout_s:g} seconds]"
             return Check(command, False, f"{output}\n{note}".lstrip())

@@ -13,6 +13,7 @@ import psutil
 from anyio.abc import ByteReceiveStream, Process
 from attrs import frozen
 
+from autodev.blanks import BlankedStream, Blanks
 from autodev.processes.keeper import CANNOT_START, CANNOT_START_WORDS
 from autodev.processes.output import CappedLog, Tail
 
@@ -53,11 +54,13 @@ async def run_kept(
     on_stdout: Callable[[bytes], None] = lambda _: None,
     on_stderr: Callable[[bytes], None] = lambda _: None,
     scope: anyio.CancelScope | None = None,
+    blanks: Blanks | None = None,
 ) -> Exit:
     """Run a program to its end, and leave none of its descendants behind.
 
     Cancellation interrupts the program and still reads its last words. Cancelling `scope`, or
-    its deadline passing, does the same but returns normally.
+    its deadline passing, does the same but returns normally. The log and the exit's output are
+    blanked; the callbacks get what the program wrote.
     """
     stdout, stderr = Tail(), Tail()
     for file in (log, pid_file):
@@ -65,6 +68,10 @@ async def run_kept(
     stdin_file = str(stdin.absolute()) if stdin else os.devnull
     with log.open("wb", buffering=0) as log_file:
         transcript = CappedLog(log_file)
+        kept_out, kept_err = (
+            BlankedStream(blanks or Blanks(), transcript.feed, tail.feed)
+            for tail in (stdout, stderr)
+        )
         with anyio.CancelScope(shield=True):
             keeper = await anyio.open_process(
                 [*_KEEPER, _name_tag(pid_file), stdin_file, *argv],
@@ -76,12 +83,8 @@ async def run_kept(
         drains = anyio.CancelScope(shield=True), anyio.CancelScope(shield=True)
         try:
             async with anyio.create_task_group() as readers:
-                readers.start_soon(
-                    _read, keeper.stdout, drains[0], transcript.feed, stdout.feed, on_stdout
-                )
-                readers.start_soon(
-                    _read, keeper.stderr, drains[1], transcript.feed, stderr.feed, on_stderr
-                )
+                readers.start_soon(_read, keeper.stdout, drains[0], kept_out, on_stdout)
+                readers.start_soon(_read, keeper.stderr, drains[1], kept_err, on_stderr)
                 try:
                     with scope or anyio.CancelScope():
                         await _release(keeper, pid_file)
@@ -142,11 +145,14 @@ def _kill_tree(root: psutil.Process) -> None:
 
 
 async def _read(
-    stream: ByteReceiveStream | None, scope: anyio.CancelScope, *sinks: Callable[[bytes], None]
+    stream: ByteReceiveStream | None,
+    scope: anyio.CancelScope,
+    kept: BlankedStream,
+    on_chunk: Callable[[bytes], None],
 ) -> None:
     if stream is None:
         return
-    with scope:
+    with scope, contextlib.closing(kept):
         async for chunk in stream:
-            for sink in sinks:
-                sink(chunk)
+            kept.feed(chunk)
+            on_chunk(chunk)

@@ -71,6 +71,7 @@ async def launch(
             on_stdout=on_stdout,
             on_stderr=lambda _: on_output(),
             scope=scope,
+            blanks=turn.blanks,
         )
     finally:
         lines.end_line()
