@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from autodev.api import AutoDev, Run
+    from autodev.desk.waits import Wait
     from autodev.engines.provider import (
         Conversation,
         Failed,
@@ -20,23 +21,28 @@ if TYPE_CHECKING:
     )
     from autodev.errors import AutoDevError, BadInput
     from autodev.events import Event
+    from autodev.host.commands import Checkpoint
+    from autodev.machine.ports import Notification
     from autodev.runs.status import Status
 
 __all__ = [
     "AutoDev",
     "AutoDevError",
     "BadInput",
+    "Checkpoint",
     "Conversation",
     "Event",
     "Failed",
     "Finished",
     "Limited",
+    "Notification",
     "Outcome",
     "Provider",
     "Run",
     "Status",
     "Turn",
     "Unusable",
+    "Wait",
 ]
 
 if not TYPE_CHECKING:

@@ -11,10 +11,14 @@ import aiohttp
 import anyio
 
 from autodev.config.keys import VARIABLES
+from autodev.desk.answers import Verb
+from autodev.desk.waits import Wait
 from autodev.engines.provider import Provider
 from autodev.events import Event
 from autodev.home import Home
 from autodev.host import commands as c
+from autodev.host.commands import Checkpoint
+from autodev.machine.ports import Notification
 from autodev.runs.status import Status
 from autodev.server.hosting import hosting
 from autodev.server.remote import RemoteHost
@@ -23,6 +27,7 @@ PathLike = str | os.PathLike[str]
 
 _BASICS = VARIABLES | {
     *("HOME", "PATH", "USER", "LOGNAME", "SHELL", "TERM", "TMPDIR", "TZ", "LANG", "LC_ALL"),
+    *("DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR", "XDG_SESSION_TYPE", "DBUS_SESSION_BUS_ADDRESS"),
     *("SYSTEMROOT", "COMSPEC", "PATHEXT", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "TEMP", "TMP"),
 }
 
@@ -95,6 +100,23 @@ class AutoDev:
         """Every event of the home, past and future."""
         return self._host.events(None, after, follow=True)
 
+    async def inbox(self, project: PathLike | None = None) -> list[Wait]:
+        """The open waits of one project, or of all."""
+        return await self._host.execute(c.Inbox(_absolute(project) if project else None))
+
+    async def answer(self, id: str, verb: Verb, text: str = "") -> Wait:
+        """`verb` is the command's: answer, choose, done, decline, secret, approve or deny."""
+        return await self._host.execute(c.Answer(id=id, verb=verb, text=text))
+
+    async def claim(self, event: Event) -> Notification | None:
+        """What to tell the user of this event, if it merits it and nobody else has claimed it."""
+        failed = event.event == "notify.failed"
+        return await self._host.execute(c.Claim(event.fields["id"] if failed else event.seq))
+
+    async def release(self, notification: Notification) -> None:
+        """Give a claim up, having failed to tell the user."""
+        await self._host.execute(c.Release(notification.id))
+
     async def clean(self, project: PathLike, *, force: bool = False) -> int:
         """Remove finished runs' worktrees and count them. Unlanded work stays, unless forced."""
         return (await self._host.execute(c.Clean(_absolute(project), force))).removed
@@ -145,6 +167,13 @@ class Run:
 
     async def stop(self) -> Status:
         return await self._host.execute(c.Stop(self.id))
+
+    async def checkpoints(self) -> list[Checkpoint]:
+        return await self._host.execute(c.Checkpoints(self.id))
+
+    async def restore(self, number: int) -> int:
+        """Go back to a checkpoint, and return the number of the one that undoes this."""
+        return await self._host.execute(c.Restore(self.id, number))
 
     async def diff(self) -> bytes:
         """From the snapshot to the tip, as a patch that git can apply."""

@@ -12,6 +12,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 GIT_FOLDER = str(Path(shutil.which("git")).parent)
+FALSE = shutil.which("false")
+# Shadowed on every test's PATH, so that none can reach the real machine's power or screen.
+POWER_PROGRAMS = (
+    *("systemctl", "loginctl", "busctl", "systemd-inhibit", "gnome-session-inhibit"),
+    *("xprintidle", "notify-send", "pmset", "caffeinate", "ioreg", "osascript"),
+)
 
 
 @pytest.fixture
@@ -24,6 +30,8 @@ def env(tmp_path, monkeypatch):
     """An environment built from nothing. It is this process's too, so nothing real can leak."""
     for folder in ("user", "bin", "tmp"):
         (tmp_path / folder).mkdir()
+    for program in POWER_PROGRAMS:
+        (tmp_path / "bin" / program).symlink_to(FALSE)
     built = {
         "HOME": str(tmp_path / "user"),
         "TMPDIR": str(tmp_path / "tmp"),

@@ -25,7 +25,7 @@ class TextCommand(click.Command):
 def read_text(file: BinaryIO) -> str:
     data = file.read(MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:
-        raise BadInput(f"{file.name} is too large for a goal; point to it from a shorter one.")
+        raise BadInput(f"{file.name} is larger than 4 MiB, which is too large.")
     try:
         return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()
     except UnicodeError:

@@ -94,6 +94,7 @@ class Client:
 
         self.home.create()
         with self.home.log.open("ab") as log:
+            log_size = log.tell()
             server = subprocess.Popen(
                 [sys.executable, "-P", "-m", "autodev.server", str(self.home.path)],
                 cwd=self.home.path,
@@ -106,7 +107,8 @@ class Client:
         give_up = time.monotonic() + START_PATIENCE_S
         while not self.ping():
             if server.poll() or time.monotonic() > give_up:
-                last_words = self.home.log.read_text(errors="replace").strip().rpartition("\n")[2]
+                logged = self.home.log.read_bytes()[log_size:].decode(errors="replace").strip()
+                last_words = logged.rpartition("\n")[2] or "Its log is empty: is the disk full?"
                 raise AutoDevError(f"The server did not start. {last_words} (See {self.home.log}.)")
             time.sleep(0.02)
 

@@ -16,6 +16,7 @@ _ENDINGS = {
     "unusable": ("could not run", "red"),
     "interrupted": ("was interrupted", "yellow"),
 }
+_RETURNS = {"check": "the check failed", "denied": "you denied it"}
 _WAITS = {"limit": "every engine is limited", "retry": "before the next try", "hold": "on hold"}
 
 
@@ -43,7 +44,33 @@ def _describe(e: Mapping[str, Any]) -> tuple[str, str | None]:
         case "run.paused":
             return f"Run {e['run']} paused ({e['reason']}). {one_line(e['detail'], 600)}", "yellow"
         case "run.waiting":
-            return f"Waiting until {words.when(e['until'])}: {_WAITS[e['reason']]}", "yellow"
+            until = f" until {words.when(e['until'])}" if e["until"] else ""
+            return f"Waiting{until}: {_WAITS[e['reason']]}", "yellow"
+        case "run.blocked":
+            return f"Blocked: the run needs your answer to a {e['reason']}", "yellow"
+        case "wait.opened":
+            return f"{e['id']}, {who}'s {e['kind']}: {one_line(e['text'])}\n{e['todo']}", "magenta"
+        case "wait.lapsed":
+            return f"{e['id']} no longer holds {who} up, and can still be answered", None
+        case "wait.answered":
+            late = ", for lack of an answer" if e["by"] == "timeout" else ""
+            return f"{e['id']} {e['state']}{late}: {one_line(e['answer'] or '')}".rstrip(": "), None
+        case "wait.cancelled":
+            return f"{e['id']} was withdrawn", None
+        case "monitor.started":
+            return f"{who} is monitoring `{one_line(e['command'], 100)}`", None
+        case "checkpoint.restored":
+            return f"Checkpoint {e['number']} was restored; {e['saved']} undoes that", "yellow"
+        case "notify.sent":
+            return f"Notified you ({e['kind']})", None
+        case "notify.failed":
+            return f"Could not notify you ({e['kind']}). {e['reason']}", "red"
+        case "suspend.refused":
+            return f"The machine stays awake. {e['detail']}", None
+        case "suspend.warned":
+            return "The machine will sleep in a minute, unless it is touched", "yellow"
+        case "suspend.done":
+            return "The machine was put to sleep", None
         case "run.warning":
             return f"Warning: {one_line(e['text'], 600)}", "yellow"
         case "turn.started":
@@ -56,7 +83,7 @@ def _describe(e: Mapping[str, Any]) -> tuple[str, str | None]:
             how = "passed the check and landed" if e["checked"] else "landed unchecked"
             return f"{who}'s work {how} as {e['commit'][:8]}", "green"
         case "car.returned":
-            why = f"conflicts in {some(e['conflicts'])}" if e["conflicts"] else "the check failed"
+            why = _RETURNS.get(e["reason"]) or f"conflicts in {some(e['conflicts'])}"
             return "\n".join([f"{who}'s work was returned: {why}", *last_lines(e["output"])]), "red"
         case "audit.passed":
             return "The audit passed", "green"
@@ -89,6 +116,8 @@ def _turn_ended(e: Mapping[str, Any]) -> tuple[str, str | None]:
     return "\n".join(filter(None, [line, one_line(gist, 300)])), color
 
 
-def repeats_another(event: Mapping[str, Any]) -> bool:
-    """AutoDev's own posts say to the team what an event beside them says to the user."""
-    return event["event"] == "post.added" and event["kind"] in ("returned", "gap", "check")
+def is_news(event: Mapping[str, Any]) -> bool:
+    """Some events are bookkeeping, and some posts tell the team what an event tells the user."""
+    if event["event"] == "post.added":
+        return event["kind"] not in ("returned", "gap", "check", "answer", "amendment", "restore")
+    return event["event"] not in ("checkpoint.saved", "notify.off", "run.unblocked")

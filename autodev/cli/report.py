@@ -5,7 +5,7 @@ from autodev.cli.client import Client, Json
 from autodev.cli.terminal import show, show_table, warn
 from autodev.text import count, one_line
 
-_COLORS = {"completed": "green", "paused": "yellow", "waiting": "yellow"}
+_COLORS = {"completed": "green", "paused": "yellow", "waiting": "yellow", "blocked": "magenta"}
 
 
 def headline(status: Json) -> str:
@@ -45,6 +45,8 @@ def _show_next_steps(status: Json) -> None:
         steps += [("autodev start", "go on"), ('autodev say "..."', "go on, with a message")]
     elif status["state"] in ("running", "waiting"):
         steps = [("autodev log --follow", "watch"), ("autodev pause", "pause")]
+    if status["waits"]:
+        steps.insert(0, ("autodev inbox", "see what needs you"))
     if steps:
         show()
         show_table([(command, f"# {purpose}") for command, purpose in steps], indent="  ")
@@ -66,7 +68,9 @@ def _facts(status: Json) -> list[tuple[str, str]]:
         ("Worked", f"{count(status['iterations'], 'iteration')} in {time}"),
         ("Spend", _spend(status)),
     ]
-    if status["state"] in ("running", "waiting"):
+    if status["waits"]:
+        facts.append(("Needs you", f"{', '.join(status['waits'])} (`autodev inbox`)"))
+    if status["state"] in ("running", "waiting", "blocked"):
         facts += [
             (m["name"], f"{m['doing']} on {m['engine']}" if m["engine"] else m["doing"])
             for m in status["team"]

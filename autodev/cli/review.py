@@ -7,10 +7,8 @@ import click
 
 from autodev.cli.client import Client, this_project
 from autodev.cli.guard import only_the_user
-from autodev.cli.terminal import json_option, show, show_json
+from autodev.cli.terminal import json_option, show, show_diff, show_json
 from autodev.text import count, some
-
-_DIFF_COLORS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 @click.command()
@@ -23,8 +21,7 @@ def diff(as_json: bool) -> None:
     if as_json:
         show_json({"run": run, "diff": patch.decode(errors="replace")})
     elif sys.stdout.isatty():
-        for line in patch.decode(errors="replace").removesuffix("\n").split("\n"):
-            show(line, color=_DIFF_COLORS.get(line[:1]), bold=line.startswith("diff "))
+        show_diff(patch.decode(errors="replace"))
     else:  # byte for byte, so that git can apply it
         click.echo(patch, nl=False)
 

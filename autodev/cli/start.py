@@ -10,6 +10,7 @@ import click
 
 from autodev.cli import preflight, report
 from autodev.cli.arguments import TextCommand, next_time, read_text
+from autodev.cli.asking import Asker
 from autodev.cli.client import Client, Json, given, this_project
 from autodev.cli.guard import only_the_user
 from autodev.cli.steer import local_config
@@ -54,7 +55,7 @@ def start(
     else:
         raise BadInput('There is no run to resume; give a goal, as in `autodev start "GOAL"`.')
     if not detach:
-        status = _follow(client, status["run"], after, as_json=as_json)
+        status = _follow(client, status["run"], after, as_json=as_json, ask=not yes and can_ask())
     if as_json:
         show_json(status)
     else:
@@ -109,13 +110,13 @@ def _ask(*, default: bool) -> None:
         raise AutoDevError("Nothing was started.")
 
 
-def _follow(client: Client, run: str, after: int, *, as_json: bool) -> Json:
+def _follow(client: Client, run: str, after: int, *, as_json: bool, ask: bool) -> Json:
     try:
         events = client.follow(run, after)
         if as_json:
             deque(events, maxlen=0)
         else:
-            watch(events)
+            watch(events, Asker(client, run) if ask else None)
     except KeyboardInterrupt:
         click.echo(" Pausing…", err=True)
         with suppress(AutoDevError):  # it has just ended, as the status will say

@@ -4,7 +4,7 @@ import click
 
 from autodev.cli import report, words
 from autodev.cli.client import Client, Json
-from autodev.cli.narration import narrate, repeats_another
+from autodev.cli.narration import is_news, narrate
 from autodev.cli.terminal import json_option, show, show_json, show_table
 from autodev.text import one_line
 
@@ -39,6 +39,6 @@ def log(following: bool, as_json: bool) -> None:
     for event in client.follow(run, 0) if following else client.events(run, 0, follow=False):
         if as_json:
             show_json(event)
-        elif not repeats_another(event):
+        elif is_news(event):
             text, color = narrate(event)
             show(text, color=color)

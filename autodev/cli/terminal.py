@@ -9,6 +9,7 @@ import click
 from autodev.text import plain
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+_DIFF_COLORS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def show(text: str = "", *, color: str | None = None, bold: bool = False) -> None:
@@ -17,6 +18,11 @@ def show(text: str = "", *, color: str | None = None, bold: bool = False) -> Non
 
 def show_fact(label: str, text: str, *, err: bool = False) -> None:
     click.echo(plain(f"{label:<9} {text}").replace("\n", "\n" + " " * 10).rstrip(), err=err)
+
+
+def show_diff(patch: str, *, indent: str = "") -> None:
+    for line in patch.removesuffix("\n").split("\n"):
+        show(indent + line, color=_DIFF_COLORS.get(line[:1]), bold=line.startswith("diff "))
 
 
 def show_json(value: object) -> None:

@@ -90,7 +90,7 @@ def _totals(night: Night) -> Iterator[tuple[str, str]]:
     yield "Worked", f"{_hours(worked)}: {results}"
     causes = ", ".join(f"{_hours(hours)} {cause}" for cause, hours in lost.most_common())
     yield "Lost", f"{_hours(lost.total())}: {causes}" if lost else "nothing"
-    cap = f" of {words.dollars(status.max_spend_usd)}" if status.max_spend_usd else ""
+    cap = f", with a cap of {words.dollars(status.max_spend_usd)}" if status.max_spend_usd else ""
     totals = {"spendUsd": status.spend_usd, "unknownTurns": status.unknown_turns}
     yield "Spent", words.spend(totals) + cap
 

@@ -1,25 +1,52 @@
 """Following a run in the terminal."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
+from queue import SimpleQueue
+from threading import Thread
 
 from rich.console import Console
 from rich.text import Text
 
 from autodev.cli import words
+from autodev.cli.asking import Asker
 from autodev.cli.client import Json
-from autodev.cli.narration import narrate, repeats_another
+from autodev.cli.narration import is_news, narrate
 from autodev.text import plain
 
 
-def watch(events: Iterator[Json]) -> None:
+def watch(events: Iterator[Json], asker: Asker | None) -> None:
+    """Events go on being shown while a question is open, so both arrive through one queue."""
     console, activity = Console(soft_wrap=True), Activity("Following")
-    with console.status(activity):
-        for event in events:
-            activity.note(event)
-            if not repeats_another(event):
-                text, color = narrate(event)
+    arrivals: SimpleQueue[Json | str | Exception | None] = SimpleQueue()
+    Thread(target=_forward, args=(events, arrivals.put), daemon=True).start()
+    with (
+        console.status(activity) as spinner,
+        asker.listening(arrivals.put) if asker else nullcontext(),
+    ):
+        arrival: Json | str | Exception | None = {}
+        while arrival is not None:
+            if isinstance(arrival, Exception):
+                raise arrival
+            if isinstance(arrival, dict) and arrival and is_news(arrival):
+                activity.note(arrival)
+                text, color = narrate(arrival)
                 console.print(Text(text, style=color or ""))
+            if asker and asker.may_change_at(arrival):
+                spinner.stop()
+                if not asker.take(arrival):
+                    spinner.start()
+            arrival = arrivals.get()
+
+
+def _forward(events: Iterator[Json], put: Callable[[Json | Exception | None], None]) -> None:
+    try:
+        for event in events:
+            put(event)
+    except Exception as error:
+        put(error)
+    put(None)
 
 
 class Activity:
@@ -35,7 +62,7 @@ class Activity:
                 self._doing = f"{event['participant']} is working on {event['engine']}"
             case "turn.ended":
                 self._doing = "Checking and landing"
-            case "run.waiting":
+            case "run.waiting" | "run.blocked":
                 self._doing = "Waiting"
             case _:
                 return

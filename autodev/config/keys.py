@@ -68,14 +68,14 @@ KEYS = {
         _project("maxParallel", COUNT, inert=True),
         _project("setupCommand", TEXT),
         _project("verifyCommand", TEXT),
-        _project("gateMode", choice("auto", "gated"), inert=True),
-        _project("checkpoints", BOOLEAN, inert=True),
+        _project("gateMode", choice("auto", "gated")),
+        _project("checkpoints", BOOLEAN),
         _project("capability.computerUse.enabled", BOOLEAN, inert=True),
         _project("capability.computerUse.headless", BOOLEAN, inert=True),
         _project("capability.computerUse.profile", NAME, inert=True),
-        Key("notify.url", SECRET_URL, "machine", None, inert=True),
-        Key("notify.format", choice("ntfy", "json"), "machine", "ntfy", inert=True),
-        Key("suspendOnCompletion", BOOLEAN, "machine", False, inert=True),
+        Key("notify.url", SECRET_URL, "machine", None),
+        Key("notify.format", choice("ntfy", "json"), "machine", "ntfy"),
+        Key("suspendOnCompletion", BOOLEAN, "machine", False),
     )
 }
 

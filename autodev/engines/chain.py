@@ -48,7 +48,7 @@ class Standing:
 
 
 @frozen
-class Wait:
+class Delay:
     reason: Literal["limit", "retry"]
     until: datetime
     """When work is expected to go on."""
@@ -68,9 +68,9 @@ def candidates(chain: Sequence[EngineSpec], standing: Standing, now: datetime) -
     return sorted(usable, key=lambda e: _pending(standing.of(e).demoted_until, now) or now)
 
 
-def wait(
+def delay(
     chain: Sequence[EngineSpec], standing: Standing, rejections: Sequence[Closed], now: datetime
-) -> Wait | None:
+) -> Delay | None:
     """What to wait for when no engine took the turn. None if every engine is unusable."""
     benched = [until for e in chain if (until := _pending(standing.of(e).unusable_until, now))]
     if len(benched) == len(chain):
@@ -79,8 +79,8 @@ def wait(
     backs = [closed.back_at for closed in rejections]
     retry_at = _pending(standing.retry_at, now)
     if retry_at and len(benched) + len(rejections) < len(chain):
-        return Wait("retry", min([retry_at, *backs]), min([retry_at, *tries]))
-    return Wait("limit", min(backs), min(tries + benched))
+        return Delay("retry", min([retry_at, *backs]), min([retry_at, *tries]))
+    return Delay("limit", min(backs), min(tries + benched))
 
 
 def after_rejection(standing: Standing, engine: EngineSpec) -> Standing:

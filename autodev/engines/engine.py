@@ -37,6 +37,7 @@ class LimitHit:
     engine: EngineSpec
     resets_at: datetime
     model_only: bool
+    at: datetime
 
 
 @frozen
@@ -89,8 +90,8 @@ class Engine(Durable[Account, EngineMessage]):
             case Offer(engine, sender):
                 self._waiting.pop(sender, None)
                 return limits.admit(step, engine, message.turn)
-            case LimitHit(engine, resets_at, model_only):
-                limits.learn(step, engine, resets_at, model_only)
+            case LimitHit(engine, resets_at, model_only, at):
+                limits.learn(step, engine, resets_at, model_only, at)
             case WentWell(engine, began_at):
                 limits.forget(step, engine, began_at)
                 while self._waiting:

@@ -77,21 +77,24 @@ def lapse(step: Step[Account]) -> None:
             _announce(step, "engine.back", limit)
 
 
-def learn(step: Step[Account], engine: EngineSpec, resets_at: datetime, model_only: bool) -> None:
+def learn(
+    step: Step[Account], engine: EngineSpec, resets_at: datetime, model_only: bool, at: datetime
+) -> None:
+    """`at` is when the turn was refused. After a restart, that may be long ago."""
     known = next(
         (old for old in step.state.limits if old.model_only == model_only and old.covers(engine)),
         None,
     )
-    try_at, misses = _next_try(max(resets_at, step.now), step.now), 0
-    if known and resets_at < step.now + MINUTE:
+    try_at, misses = _next_try(max(resets_at, at), at), 0
+    if known and resets_at < at + MINUTE:
         # A reset that keeps being "about now" is no longer believed: back off, never spin.
         misses = known.misses + known.lapsed
         if misses:
-            try_at = max(try_at, step.now + min(MINUTE * 2 ** min(misses - 1, 6), HOURLY_TRY))
+            try_at = max(try_at, at + min(MINUTE * 2 ** min(misses - 1, 6), HOURLY_TRY))
     limit = Limit(
         engine=engine,
         model_only=model_only,
-        learned_at=step.now,
+        learned_at=at,
         resets_at=resets_at,
         try_at=try_at,
         misses=misses,

@@ -1,13 +1,13 @@
 """The repository that an agent's own git commands see."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from attrs import frozen
 
 from autodev.git import disk
-from autodev.git.clone import Clone
+from autodev.git.clone import Clone, config_entry
 from autodev.git.command import Git, GitError
 from autodev.git.staging import exact_rule
 
@@ -60,6 +60,18 @@ class AgentGit:
                 disk.remove(path)
         disk.copy(index, self.path / "index")
         disk.write(self.path / "HEAD", f"{commit}\n".encode())
+
+    def own_global_config(self, env: Mapping[str, str]) -> Path:
+        """It includes the user's, so that `git config --global` has another file to change."""
+        path, home = self.path / "global-config", env.get("HOME", "~")
+        if not path.exists():
+            usual = (
+                f"{env.get('XDG_CONFIG_HOME') or f'{home}/.config'}/git/config",
+                f"{home}/.gitconfig",
+            )
+            theirs = [env["GIT_CONFIG_GLOBAL"]] if "GIT_CONFIG_GLOBAL" in env else usual
+            disk.write(path, b"".join(config_entry("include.path", file) for file in theirs))
+        return path
 
     def ignore(self, names: Iterable[str]) -> None:
         exclude = self.path / "info/exclude"

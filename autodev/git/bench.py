@@ -228,7 +228,7 @@ class Bench:
             git.run("read-tree", "--reset", base_tree)
         leaks = Leaks.of(self.secrets.values())
         leaks.purge(self.agent_git.path / "objects")
-        changed = unstaged(git, self.secrets.private())
+        changed = unstaged(git, self.secrets.private(), attic=self.records / "attic")
         withheld = leaks.among(self.path, changed)
         tree = git.text("write-tree") if stage(git, changed - withheld) else base_tree
         return _Work(base, base_tree, tree, sorted(withheld))

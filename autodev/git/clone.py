@@ -65,7 +65,7 @@ class Clone:
         self.project_git.clone(self.project, draft)
         settings = _FALLBACK_IDENTITY | self._users_settings() | _UNATTENDED
         with (draft / "config").open("ab") as config:
-            config.writelines(_config_entry(key, value) for key, value in settings.items())
+            config.writelines(config_entry(key, value) for key, value in settings.items())
         large_files = self.project_git.path_of("objects").resolve().with_name("lfs")
         if large_files.is_dir():  # with no remote, Git LFS has nowhere else to find or leave them
             (draft / "lfs").symlink_to(large_files, target_is_directory=True)
@@ -93,7 +93,7 @@ class Clone:
         return {key: value for key, _, value in entries if key in _CARRIED_OVER and value.strip()}
 
 
-def _config_entry(key: str, value: str) -> bytes:
+def config_entry(key: str, value: str) -> bytes:
     section, name = key.split(".")
     quoted = value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
     return os.fsencode(f'[{section}]\n\t{name} = "{quoted}"\n')

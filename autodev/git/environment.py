@@ -35,7 +35,7 @@ _USERS_REPOSITORY = {
     "GIT_WORK_TREE",
     "OLDPWD",
 }
-_USERS_VIRTUALENV = {"UV_PROJECT_ENVIRONMENT", "VIRTUAL_ENV", "VIRTUAL_ENV_PROMPT"}
+_USERS_VIRTUALENV = {"CONDA_PREFIX", "UV_PROJECT_ENVIRONMENT", "VIRTUAL_ENV", "VIRTUAL_ENV_PROMPT"}
 _DROPPED = _ENCLOSING_AGENT | _USERS_REPOSITORY | _USERS_VIRTUALENV | {"PYTHONPATH"}
 _NO_PROMPTS = {
     "GCM_INTERACTIVE": "never",
@@ -67,6 +67,9 @@ def program_folders(env: Mapping[str, str], checkout: Path) -> list[str]:
     barred = [checkout]
     if virtualenv := env.get("VIRTUAL_ENV"):
         barred.append(Path(virtualenv, _VENV_PROGRAMS))
+    # Conda's base is where many keep their only Python or Node, so it stays.
+    if (conda := env.get("CONDA_PREFIX")) and env.get("CONDA_DEFAULT_ENV") != "base":
+        barred.append(Path(conda))
     return _outside(env.get("PATH", os.defpath), barred)
 
 

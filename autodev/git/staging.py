@@ -1,5 +1,6 @@
 """Turning the files in a folder into a tree, without what is private or junk."""
 
+import os
 import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -44,13 +45,26 @@ def exact_rule(name: str) -> str:
     return "/" + re.sub(r"([\\*?\[ ])", r"\\\1", name).replace("\n", "?")
 
 
-def unstaged(git: Git, private: Collection[str] = (), *, modified: bool = True) -> set[str]:
+def unstaged(
+    git: Git, private: Collection[str] = (), *, modified: bool = True, attic: Path | None = None
+) -> set[str]:
     """The files that differ from the index, and that a commit would take.
 
-    `git add --all` would take in nested repositories, or fail on one with no commit.
+    `git add --all` would take in nested repositories, or fail on one with no commit. Given an
+    `attic`, one with no remote loses its `.git` to it: a scaffolder made it, and it is the work.
     """
     kinds = ("--others", "--modified") if modified else ("--others",)
     differing = git.names("ls-files", *kinds, "--exclude-standard", *excluding(ENV_FILES, *JUNK))
+    nested = (git.cwd / name / ".git" for name in differing if name.endswith("/"))
+    if attic and (
+        scaffolds := [
+            it for it in nested if it.is_dir() and b"[remote " not in disk.read(it / "config")
+        ]
+    ):
+        attic.mkdir(exist_ok=True)
+        for scaffold in scaffolds:
+            scaffold.rename(attic / os.urandom(4).hex())
+        return unstaged(git, private, modified=modified, attic=attic)
     return {
         name for name in differing if name not in private and not _is_repository(git.cwd / name)
     }

@@ -44,7 +44,9 @@ class Commands:
 
     @property
     def env(self) -> dict[str, str]:
-        return worktree_env(self.tooling.env, self.bench.clone.project, self.bench.path, self.slot)
+        bench, given = self.bench, self.tooling.env
+        own = {"GIT_CONFIG_GLOBAL": str(bench.agent_git.own_global_config(given))}
+        return worktree_env(given, bench.clone.project, bench.path, self.slot) | own
 
     def due_setup(self) -> Setup | None:
         """Set-up is due until it has passed here with this command and these manifests."""

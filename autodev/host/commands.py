@@ -6,7 +6,10 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from attrs import field, frozen
 
+from autodev.desk.answers import Verb
+from autodev.desk.waits import Wait
 from autodev.events import Event
+from autodev.machine.ports import Notification
 from autodev.runs.repository import Advice, Check, Snapshot
 from autodev.runs.state import Terms
 from autodev.runs.status import Status
@@ -148,11 +151,68 @@ class Clean(Command[Cleaned]):
     force: bool = False
 
 
+@frozen
+class Inbox(Command[list[Wait]]):
+    """The open waits, of one project or of all."""
+
+    project: str | None = None
+
+
+@frozen(kw_only=True)
+class Answer(Command[Wait]):
+    """With no id, it is for the project's only pending gate or proposal."""
+
+    verb: Verb
+    id: str | None = None
+    project: str | None = None
+    text: str = field(default="", repr=False)
+
+
+@frozen(kw_only=True)
+class Checkpoint:
+    number: int
+    at: datetime
+    participant: str | None
+    text: str
+    tip: str
+    work: Mapping[str, str]
+    """Each participant's work that had not landed, as a commit."""
+
+
+@frozen
+class Checkpoints(Command[list[Checkpoint]]):
+    run: str
+
+
+@frozen
+class Restore(Command[int]):
+    """Its result is the number of the checkpoint that undoes it."""
+
+    run: str
+    number: int
+
+
+@frozen
+class Claim(Command[Notification | None]):
+    id: int
+
+
+@frozen
+class Release(Command[None]):
+    id: int
+
+
+@frozen
+class NotifyTest(Command[None]):
+    project: str | None = None
+
+
 COMMANDS: Mapping[str, type[Command[Any]]] = {
     kind.__name__.lower(): kind
     for kind in (
         *(Draft, SetUp, Verify, Discard, Begin),
         *(Latest, Overview, Look, Resume, Say, Pause, Stop),
+        *(Inbox, Answer, Checkpoints, Restore, Claim, Release, NotifyTest),
         *(Diff, Apply, Replay, Unlanded, Clean),
     )
 }

@@ -1,4 +1,4 @@
-"""The actor at the top: it numbers the runs, and supervises them and the engines."""
+"""The actor at the top: it numbers the runs, and supervises them and the shared actors."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -9,12 +9,17 @@ from typing import Any, assert_never
 from attrs import Factory, evolve, field, frozen
 
 from actors import Question, Ref
+from autodev.desk.desk import DESK, Desk, DeskMessage, Withdraw
+from autodev.desk.waits import Wait
 from autodev.engines.engine import Engine, Offer
 from autodev.errors import AutoDevError
+from autodev.machine.notifier import Notifier, NotifierMessage
+from autodev.machine.ports import Machine
+from autodev.machine.suspender import Suspender
 from autodev.runs.control import seat_team
 from autodev.runs.run import Run, RunMessage
 from autodev.runs.services import Services
-from autodev.runs.state import RunState
+from autodev.runs.state import BRANCH_TROUBLE, RunState
 from autodev.store.durable import Durable
 from autodev.store.step import Step
 
@@ -40,6 +45,16 @@ class FindEngine(Question[Ref[Offer]]):
 
 
 @frozen
+class FindDesk(Question[Ref[DeskMessage]]):
+    pass
+
+
+@frozen
+class FindNotifier(Question[Ref[NotifierMessage]]):
+    pass
+
+
+@frozen
 class FindRun(Question[Ref[RunMessage]]):
     run: str
 
@@ -60,21 +75,27 @@ class Found(Question[str]):
     branches: frozenset[str]
 
 
-HostMessage = FindEngine | FindRun | NoteDraft | Found
+HostMessage = FindEngine | FindDesk | FindNotifier | FindRun | NoteDraft | Found
 
 
 class Host(Durable[Registry, HostMessage]):
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: Services, machine: Machine) -> None:
         super().__init__(services.journal, ADDRESS, Registry())
         self._services = services
+        self._machine = machine
         self._engines: dict[str, Ref[Any]] = {}
         self._runs: dict[str, Ref[Any]] = {}
         self._founded: RunState | None = None
 
     async def started(self) -> None:
         await super().started()
+        # The runs are younger, so they stop first, and what they say last is still heard.
+        self._desk = self.spawn(partial(Desk, self._journal, self._drop_secret), "desk")
+        self._notifier = self.spawn(partial(Notifier, self._journal, self._machine), "notifier")
+        self.spawn(partial(Suspender, self._services, self._machine, self._notifier), "suspender")
         for run in self.state.latest.values():
-            if not (state := await self._state_of(run)).finished:
+            state = await self._state_of(run)
+            if not state.finished or BRANCH_TROUBLE in state.troubles:
                 self._wake(state)
         for folder, project in self.state.drafts.items():
             self.start_job(partial(self._clear_away, folder, project))
@@ -95,6 +116,10 @@ class Host(Durable[Registry, HostMessage]):
                     factory = partial(Engine, self._journal, address)
                     self._engines[address] = self.spawn(factory, address)
                 return self._engines[address]
+            case FindDesk():
+                return self._desk
+            case FindNotifier():
+                return self._notifier
             case FindRun(run):
                 if (latest := self.state.latest[self.state.runs[run]]) != run:
                     raise AutoDevError(f"Run {run} is over, and {latest} has taken its place.")
@@ -116,6 +141,8 @@ class Host(Durable[Registry, HostMessage]):
         project = message.first.project
         if earlier := self.state.latest.get(project):
             await self._retire(earlier)
+            step.send(DESK, Withdraw(earlier))
+            step.recalled.append(earlier)
         number = self.state.last_run + 1
         while f"autodev/r{number}" in message.branches:  # another home's
             number += 1
@@ -148,6 +175,12 @@ class Host(Durable[Registry, HostMessage]):
         state = await self._journal.state(run, RunState)
         assert state
         return state
+
+    async def _drop_secret(self, wait: Wait, value: str) -> None:
+        assert wait.destination and wait.key
+        self._services.blanks[wait.run].add([value])
+        repository = self._services.repository(await self._state_of(wait.run))
+        await repository.drop_secret(wait.destination, wait.key, value)
 
     async def _clear_away(self, folder: str, project: str) -> None:
         with suppress(AutoDevError, OSError):  # the next restart will try again

@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from datetime import UTC
 from pathlib import Path
+from typing import Any
 
 from attrs import asdict, evolve
 
-from autodev.config.load import load_config
+from autodev.config.keys import KEYS
+from autodev.config.load import Config, load_config
 from autodev.config.settings import Settings
 from autodev.config.team import EngineSpec, Teammate
 from autodev.config.team_files import load_auditor, load_team, parse_team
@@ -14,6 +16,7 @@ from autodev.engines.provider import Provider
 from autodev.errors import BadInput
 from autodev.home import Home
 from autodev.host.commands import Given
+from autodev.machine.ports import MachineSettings
 from autodev.runs.state import Terms
 
 LONE_PARTICIPANT = "dev"
@@ -40,6 +43,11 @@ async def read_terms(
     """
     files = project if home else None
     config = load_config(files, home, env, given.config or {})
+    for name, key in KEYS.items():
+        if key.scope == "machine" and config.in_force[name].source == "override":
+            raise BadInput(
+                f"{name} is the machine's, not a run's; set it in the home's config.json."
+            )
     keeps_settings = earlier and earlier.own_settings and given.config is None
     keeps_team = earlier and earlier.own_team and given.team is None
     settings = earlier.settings if earlier and keeps_settings else config.settings
@@ -63,6 +71,15 @@ async def read_terms(
         warnings=tuple(dict.fromkeys(warnings)),
     )
     return terms, config.unreadable
+
+
+def machine_settings(config: Config) -> MachineSettings:
+    value: dict[str, Any] = {name: entry.value for name, entry in config.in_force.items()}
+    return MachineSettings(
+        notify_url=value["notify.url"],
+        notify_format=value["notify.format"],
+        suspend_on_completion=value["suspendOnCompletion"],
+    )
 
 
 def guarded(terms: Terms, earlier: Terms, *, keep: bool) -> Terms:

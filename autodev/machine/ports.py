@@ -1,11 +1,11 @@
 """What the notifier and the suspender need from the world."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Literal, Protocol
 
 from attrs import field, frozen
 
-from autodev.runs.state import RunState
+Kind = Literal["finished", "stopped", "needs-you", "test"]
 
 
 @frozen(kw_only=True)
@@ -19,7 +19,7 @@ class MachineSettings:
 class Notification:
     id: int
     """The `seq` of the event that it announces."""
-    kind: Literal["finished", "stopped", "needs-you", "test"]
+    kind: Kind
     title: str
     message: str
     project: str
@@ -49,8 +49,8 @@ class Power(Protocol):
 
 @frozen(kw_only=True)
 class Machine:
-    settings: Callable[[RunState | None], MachineSettings]
-    """As they are now: unlike a project's, they are not a run's to keep."""
+    settings: Callable[[str | None, Mapping[str, str]], MachineSettings]
+    """For a project and an environment, as they are now. They are not a run's to keep."""
     sender: Sender
     power: Power
     phone_can_answer: Callable[[], Awaitable[bool | None]]

@@ -1,9 +1,10 @@
 """One turn on one engine, from readying the worktree to committing what changed."""
 
 import asyncio
+import traceback
 from collections.abc import Callable
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any
 
 import anyio
 from attrs import evolve, frozen
@@ -20,12 +21,14 @@ from autodev.engines.provider import (
     Turn,
     Unusable,
 )
-from autodev.errors import AutoDevError, BadInput
+from autodev.errors import AutoDevError
 from autodev.logs import log
 from autodev.runs import prompts
-from autodev.runs.messages import Briefing, Cost, ToolCall, UseBoard, VerdictCall
+from autodev.runs.messages import Briefing, Cost, UseBoard
 from autodev.runs.repository import Worktree
 from autodev.runs.services import Services
+from autodev.runs.state import RunState
+from autodev.runs.turn_tools import TurnTools
 from autodev.runs.watchdog import Watchdog
 
 
@@ -44,6 +47,7 @@ class Remark:
 class AttemptOver:
     outcome: Outcome | None
     """None if it was interrupted."""
+    captured: bool = False
     car: str | None = None
     our_fault: bool = False
 
@@ -63,11 +67,10 @@ class Attempt:
     ) -> None:
         self.conversation = conversation
         self.cost = Cost(known=True)
-        self.verdict: VerdictCall | None = None
+        self.blanks = services.blanks[briefing.run.id]
         self.reached_agent = False
         self.has_news = False
         self._services = services
-        self._run_ref = run
         self._tell = tell
         self._run = briefing.run
         self._tooling = briefing.tooling
@@ -79,6 +82,7 @@ class Attempt:
         self._timeout: Failed | None = None
         self._doing = ""
         self._watchdog = Watchdog(self._tooling.timeout_s, self._stalled, self._time_out)
+        self.tools = TurnTools(services, run, briefing.run, name, self._watchdog)
 
     def interrupt(self) -> None:
         self._scope.cancel()
@@ -99,11 +103,14 @@ class Attempt:
             return Unusable(
                 "This host lacks that provider; resume the run from the app that has it."
             )
-        worktree = await self._repository.prepare(
-            run.seat(name), run.tip, run.members[name].landed, self._tooling
-        )
+        seat, member = run.seat(name), run.members[name]
+        if member.restore:  # in case the host died before it reached this worktree
+            await self._repository.restore(seat, *member.restore)
+        worktree = await self._repository.prepare(seat, run.tip, member.landed, self._tooling)
+        self.blanks.add(await self._repository.secrets())
         prompt = await self._prompt(worktree)
-        with self._services.gateway.open(name, self._role, self._use_tool) as tools, self._watchdog:
+        access = self._services.gateway.open(name, self._role, self.tools.use, self.blanks)
+        with access as tools, self._watchdog, closing(self.tools):
             turn = Turn(
                 participant=name,
                 role=self._role,
@@ -118,6 +125,7 @@ class Attempt:
                 folder=Path(run.folder, "turns", f"{name}-{number}"),
                 git_dir=worktree.git_dir,
                 pid_file=worktree.pid_file,
+                blanks=self.blanks,
             )
             self.reached_agent, self.cost = True, Cost(known=False)
             return await _run_provider(provider, turn)
@@ -129,24 +137,22 @@ class Attempt:
         return prompts.for_participant(self._run, self._name, worktree)
 
     async def _conclude(self, outcome: Outcome | None) -> AttemptOver:
-        if not isinstance(outcome, Finished):
-            return AttemptOver(outcome)
         if self._role == "auditor":
-            return AttemptOver(outcome if self.verdict else Failed("The auditor gave no verdict."))
-        seat = self._run.seat(self._name)
-        car = await self._repository.capture(seat, self._run.tip, outcome.summary)
-        return AttemptOver(outcome, car)
-
-    async def _use_tool(self, call: ToolCall) -> Any:
-        if isinstance(call, VerdictCall):
-            if call.met and call.gaps:
-                raise BadInput("gaps: a goal that is met has none; set met to false, or drop them.")
-            self.verdict = call
-            return {"note": "Recorded. End your turn now."}
-        return await self._run_ref.ask(UseBoard(self._name, call))
+            silent = isinstance(outcome, Finished) and not self.tools.verdict
+            return AttemptOver(Failed("The auditor gave no verdict.") if silent else outcome)
+        if not isinstance(outcome, Finished):
+            saving = self.reached_agent
+            return (
+                await cut_short(self._services, self._run, self._name, outcome)
+                if saving
+                else AttemptOver(outcome)
+            )
+        seat, summary = self._run.seat(self._name), self.blanks.text(outcome.summary)
+        car = await self._repository.capture(seat, self._run.tip, summary)
+        return AttemptOver(outcome, captured=True, car=car)
 
     def _stalled(self) -> None:
-        self._tell(Remark("turn.stalled", self._doing))
+        self._tell(Remark("turn.stalled", self.blanks.text(self._doing)))
 
     def _time_out(self, cause: str) -> None:
         if not self._scope.cancel_called:
@@ -176,7 +182,18 @@ class Attempt:
         self._report_progress()
 
     def warn(self, text: str) -> None:
-        self._tell(Remark("run.warning", text))
+        self._tell(Remark("run.warning", self.blanks.text(text)))
+
+
+async def cut_short(
+    services: Services, run: RunState, name: str, outcome: Outcome | None
+) -> AttemptOver:
+    """Commit the work in hand as a restore point, if that can be done. It does not land."""
+    if run.terms.settings.checkpoints and name != AUDITOR:
+        with suppress(AutoDevError, OSError):
+            car = await services.repository(run).capture(run.seat(name), run.tip, "Work in hand")
+            return AttemptOver(outcome, captured=True, car=car)
+    return AttemptOver(outcome)
 
 
 async def _run_provider(provider: Provider, turn: Turn) -> Outcome:
@@ -187,7 +204,8 @@ async def _run_provider(provider: Provider, turn: Turn) -> Outcome:
         task = asyncio.current_task()
         if isinstance(error, asyncio.CancelledError) and task and task.cancelling():
             raise
-        log.info("a provider crashed", engine=turn.engine.label, exc_info=error)
+        trace = turn.blanks.text("".join(traceback.format_exception(error)))
+        log.info("a provider crashed", engine=turn.engine.label, trace=trace)
         return Failed(explain(error))
     if not isinstance(outcome, Outcome):
         return Failed(f"The provider returned {type(outcome).__name__}, which is not an Outcome.")

@@ -39,8 +39,7 @@ def conclude(step: RunStep, verdict: VerdictCall) -> None:
     step.emit("audit.passed", commit=step.state.tip)
     step.update(claim=None)
     update_counts(step, gaps=0, fruitless=0)
-    stopping = step.state.halt and step.state.halt.reason == "stopped"
-    if not stopping and not user_is_unheard(step.state):
+    if not step.state.stopped and not user_is_unheard(step.state):
         halt(step, Halt("completed", interrupts=True))
 
 

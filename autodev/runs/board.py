@@ -4,7 +4,6 @@ from collections.abc import Collection
 
 from attrs import evolve, frozen
 
-from autodev.config.team import USER
 from autodev.errors import BadInput
 
 MAX_POST_CHARS = 20_000
@@ -48,7 +47,11 @@ class Board:
 
     def tidied(self, seen: dict[str, int]) -> "Board":
         """Keep the user's latest posts, which are part of the goal, and what is yet to be read."""
-        users = [post.id for post in self.posts if post.author == USER][-KEPT_USER_POSTS:]
+        users = [
+            number
+            for kind in ("message", "answer")
+            for number in [p.id for p in self.posts if p.kind == kind][-KEPT_USER_POSTS:]
+        ]
         news_after = max(min(seen.values()), self.last_post - KEPT_POSTS)
         kept = tuple(
             post

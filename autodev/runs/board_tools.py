@@ -6,28 +6,40 @@ from attrs import evolve
 
 from autodev.config.team import USER
 from autodev.errors import BadInput
+from autodev.runs import wakers
 from autodev.runs.board import Task
-from autodev.runs.messages import PostCall, TasksCall
+from autodev.runs.messages import BoardCall, LoopCall, MonitorCall, PostCall, TasksCall
 from autodev.runs.state import RunState, RunStep, post, update_member
 
 _NOTES = {
-    "note": "Posted.",
     "wait": "End your turn now. You will get another to look again, or when a post is for you.",
     "done": "End your turn now. Your work will be committed and checked, and then audited.",
 }
 
 
-def use_post(step: RunStep, name: str, call: PostCall) -> dict[str, Any]:
+def use(step: RunStep, name: str, call: BoardCall) -> Any:
+    match call:
+        case PostCall():
+            return _use_post(step, name, call)
+        case TasksCall():
+            return _use_tasks(step, name, call)
+        case MonitorCall():
+            return wakers.use_monitor(step, name, call)
+        case LoopCall():
+            return wakers.use_loop(step, name, call)
+
+
+def _use_post(step: RunStep, name: str, call: PostCall) -> dict[str, Any]:
     if call.to != USER:
         _check_name(step.state, "to", call.to)
     post(step, name, call.kind, call.text, call.to)
-    if call.kind != "note":
+    if call.kind in _NOTES:
         claim, hold = (call.text, None) if call.kind == "done" else (None, call.text)
         _intend(step, name, claim=claim, hold=hold)
-    return {"id": step.state.board.last_post, "note": _NOTES[call.kind]}
+    return {"id": step.state.board.last_post, "note": _NOTES.get(call.kind, "Posted.")}
 
 
-def use_tasks(step: RunStep, name: str, call: TasksCall) -> list[dict[str, Any]]:
+def _use_tasks(step: RunStep, name: str, call: TasksCall) -> list[dict[str, Any]]:
     board = step.state.board
     for title, meant_for in call.add:
         _check_name(step.state, "add.for", meant_for)

@@ -5,7 +5,9 @@ from datetime import datetime, timedelta
 from autodev.runs.state import Halt, Hold, RunState
 from autodev.text import count, one_line
 
-MAX_ERRORS = 5
+ERROR_WAITS_S = (5, 30, 120, 600)
+"""After each failure in a row on our own side, so that a brief one does not end the night."""
+MAX_ERRORS = len(ERROR_WAITS_S) + 1
 MAX_FRUITLESS = 10
 
 
@@ -45,6 +47,10 @@ def going_nowhere(run: RunState, now: datetime) -> Halt | None:
     return None
 
 
+def error_wait_s(errors: int) -> int:
+    return ERROR_WAITS_S[min(errors, len(ERROR_WAITS_S)) - 1]
+
+
 def over_budget(run: RunState) -> bool:
     cap = run.terms.settings.max_spend_usd
     return cap is not None and run.spend.usd >= cap
@@ -55,7 +61,11 @@ def runtime_left_s(run: RunState) -> float:
 
 
 def hold_ends(run: RunState, hold: Hold) -> datetime:
-    return hold.since + _minutes(run.terms.settings.max_wait_min)
+    return longest_wait_from(run, hold.since)
+
+
+def longest_wait_from(run: RunState, moment: datetime) -> datetime:
+    return moment + _minutes(run.terms.settings.max_wait_min)
 
 
 def next_hold(run: RunState, earlier: Hold | None, text: str, now: datetime) -> Hold:

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from attrs import evolve
 
 from autodev.config.team import AUDITOR, USER
+from autodev.desk.desk import DESK, Withdraw
 from autodev.errors import AutoDevError
 from autodev.runs import caps
 from autodev.runs.messages import CarryOn
@@ -20,6 +21,7 @@ from autodev.runs.state import (
     update_counts,
     update_member,
 )
+from autodev.runs.wakers import end_monitors
 
 
 def seat_team(step: RunStep) -> None:
@@ -31,7 +33,7 @@ def seat_team(step: RunStep) -> None:
     step.update(members=members)
     for name in (name for name in members if name not in names):
         step.update(board=step.state.board.released([name]))
-        update_member(step, name, hold=None, wait=None)
+        update_member(step, name, hold=None, delay=None, loop=None)
         if members[name].doing == "shelved":
             step.recalled.append(run.address(name))
             update_member(step, name, doing="nothing")
@@ -54,7 +56,11 @@ def stop(step: RunStep) -> None:
 def come_to_rest(step: RunStep) -> None:
     why = step.state.halt
     assert why
-    step.update(motion="at rest")
+    step.update(motion="at rest", waiting=None, waiting_until=None)
+    end_monitors(step)
+    if why.reason == "stopped":
+        step.update(waits={})
+        step.send(DESK, Withdraw(step.state.id))
     if why.reason in ENDINGS:
         step.emit(f"run.{why.reason}")
     else:
@@ -92,7 +98,7 @@ def resume(step: RunStep, terms: Terms, *, reopening: bool = False) -> str | Non
         member = step.state.members[name]
         doing = "turn" if member.doing == "shelved" else member.doing
         hold = member.hold and Hold(step.now, step.now, 0, member.hold.text)
-        update_member(step, name, doing=doing, wait=None, hold=hold)
+        update_member(step, name, doing=doing, delay=None, hold=hold)
         step.send(run.address(name), CarryOn())
     step.send(run.train, CarryOn())
     step.emit("run.resumed")
@@ -101,10 +107,11 @@ def resume(step: RunStep, terms: Terms, *, reopening: bool = False) -> str | Non
 
 def restarted(step: RunStep, metered: Collection[str]) -> None:
     """Engines have forgotten who waits for them, and the environment is another process's."""
+    end_monitors(step)
     run = step.state
     for name, member in run.members.items():
-        if member.wait:
-            update_member(step, name, wait=None)
+        if member.delay:
+            update_member(step, name, delay=None)
     used = {engine.provider for engine in run.terms.engines}
     newly = sorted(used & set(metered) - set(run.terms.metered))
     if newly and run.motion == "moving" and not (run.halt and run.halt.interrupts):
@@ -130,7 +137,7 @@ def _readdress_user(step: RunStep, old_lead: str) -> None:
     """The user speaks to the lead, whoever that now is."""
     board, lead = step.state.board, step.state.terms.lead
     if lead != old_lead:
-        posts = tuple(evolve(p, to=lead) if p.author == USER else p for p in board.posts)
+        posts = tuple(evolve(p, to=lead) if p.kind == "message" else p for p in board.posts)
         step.update(board=evolve(board, posts=posts))
 
 

@@ -12,7 +12,8 @@ from attrs import field, frozen
 
 from actors import Question
 from autodev.config.team import EngineSpec
-from autodev.engines.chain import Wait
+from autodev.desk.waits import Kind
+from autodev.engines.chain import Delay
 from autodev.runs.repository import Check, Tooling
 from autodev.runs.state import RunState, Terms
 
@@ -48,12 +49,23 @@ class Stop(Question[None]):
     pass
 
 
+@frozen(kw_only=True)
+class Restore(Question[int]):
+    """Answered with the number of the checkpoint that keeps the present."""
+
+    number: int
+    from_tip: str
+    present: Mapping[str, str | None]
+    to_tip: str
+    work: Mapping[str, str]
+
+
 # From an agent's tools
 
 
 @frozen
 class PostCall:
-    kind: Literal["note", "wait", "done"]
+    kind: Literal["note", "wait", "done", "milestone", "shared"]
     text: str
     to: str | None = None
 
@@ -71,13 +83,46 @@ class VerdictCall:
     gaps: tuple[str, ...] = ()
 
 
-ToolCall = PostCall | TasksCall | VerdictCall
+@frozen
+class MonitorCall:
+    command: str
+
+
+@frozen
+class LoopCall:
+    every_min: float
+    prompt: str
+
+
+@frozen(kw_only=True)
+class WaitCall:
+    """A `Request`, less who makes it."""
+
+    kind: Kind
+    text: str
+    blocking: bool = True
+    options: tuple[str, ...] = ()
+    multi_select: bool = False
+    command: str | None = None
+    url: str | None = None
+    destination: str | None = None
+    key: str | None = None
+
+
+BoardCall = PostCall | TasksCall | MonitorCall | LoopCall
+ToolCall = BoardCall | WaitCall | VerdictCall
 
 
 @frozen
 class UseBoard(Question[Any]):
     name: str
-    call: PostCall | TasksCall
+    call: BoardCall
+
+
+@frozen
+class MonitorEnded:
+    number: int
+    text: str
 
 
 # From a job, for what must not be stale or stored
@@ -119,6 +164,14 @@ class Land:
     author: str
     car: str
     summary: str
+    approved: bool = False
+
+
+@frozen
+class Rewind:
+    """Forget the cars that wait, and go on from this tip."""
+
+    tip: str
 
 
 @frozen
@@ -150,6 +203,8 @@ class TurnEnded:
     duration_s: float
     reached_agent: bool = True
     seen: int = 0
+    captured: bool = False
+    """Whether `car` tells what the worktree holds."""
     car: str | None = None
     verdict: VerdictCall | None = None
     resets_at: datetime | None = None
@@ -160,7 +215,7 @@ class TurnEnded:
 @frozen
 class NoEngine:
     name: str
-    wait: Wait | None
+    delay: Delay | None
     """None when every engine is unusable."""
 
 
@@ -172,7 +227,7 @@ class StoodDown:
 
 
 @frozen
-class WaitOver:
+class DelayOver:
     name: str
 
 
@@ -191,6 +246,13 @@ class Returned:
     land: Land
     conflicts: tuple[str, ...] = ()
     check: Check | None = None
+
+
+@frozen
+class AtGate:
+    """The car is fit to land, and needs the user's approval."""
+
+    land: Land
 
 
 @frozen
@@ -214,6 +276,6 @@ class TrainStopped:
     pass
 
 
-FromParticipant = TurnEnded | NoEngine | StoodDown | WaitOver
-FromTrain = Landed | Returned | TipChecked | TrainFault | PublishTrouble | TrainStopped
-FromRun = TakeTurn | Suspend | CarryOn | Land | CheckTip
+FromParticipant = TurnEnded | NoEngine | StoodDown | DelayOver
+FromTrain = Landed | Returned | AtGate | TipChecked | TrainFault | PublishTrouble | TrainStopped
+FromRun = TakeTurn | Suspend | CarryOn | Land | CheckTip | Rewind

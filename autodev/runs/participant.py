@@ -21,7 +21,7 @@ from autodev.engines.engine import EngineBack, LimitHit, Offer, WentWell, accoun
 from autodev.engines.limits import Closed
 from autodev.engines.provider import Conversation, Failed, Finished, Limited, Outcome, Unusable
 from autodev.runs import messages as m
-from autodev.runs.attempt import Attempt, AttemptOver, Progressed, Remark
+from autodev.runs.attempt import Attempt, AttemptOver, Progressed, Remark, cut_short
 from autodev.runs.services import Services
 from autodev.runs.state import RunState
 from autodev.store.durable import DELIVER, Durable
@@ -42,7 +42,7 @@ class OpenTurn:
     cost: m.Cost = m.Cost()
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, slots=False)
 class ParticipantState:
     suspended: bool = False
     turns: int = 0
@@ -78,7 +78,7 @@ class Participant(Durable[ParticipantState, _Message]):
     async def started(self) -> None:
         await super().started()
         if self.state.turn:  # the host died under it
-            await self.receive(AttemptOver(None))
+            self.start_job(self._salvage)
 
     async def stopped(self) -> None:
         await super().stopped()
@@ -101,7 +101,7 @@ class Participant(Durable[ParticipantState, _Message]):
                 self._note_progress(step)
                 self._end_turn(step, message)
             case EngineBack():
-                step.send(self._run_address, m.WaitOver(self._name))
+                step.send(self._run_address, m.DelayOver(self._name))
             case m.Suspend(interrupt):
                 step.update(suspended=True)
                 if interrupt and self._attempt:
@@ -118,6 +118,10 @@ class Participant(Durable[ParticipantState, _Message]):
         elif self._attempt and not self._working:
             self._working = True
             self.start_job(partial(self._attempt.take, self.state.turns))
+
+    async def _salvage(self) -> AttemptOver:
+        briefing = await self._run_ref.ask(m.BriefMe())
+        return await cut_short(self._services, briefing.run, self._name, None)
 
     async def _offer_turn(self, step: _Step, briefing: m.Briefing) -> None:
         run, name = briefing.run, self._name
@@ -146,8 +150,8 @@ class Participant(Durable[ParticipantState, _Message]):
             )
             self._begin_turn(step, briefing, turn)
             return
-        wait = chain.wait(engines, step.state.standing, rejections, step.now)
-        step.send(run.id, m.NoEngine(name, wait))
+        delay = chain.delay(engines, step.state.standing, rejections, step.now)
+        step.send(run.id, m.NoEngine(name, delay))
 
     async def _engine(self, account: str) -> Ref[Offer]:
         if account not in self._engines:
@@ -188,7 +192,7 @@ class Participant(Durable[ParticipantState, _Message]):
         resets_at = _reset(outcome)
         # The engine hears first, so that it already rejects the offer that follows.
         if isinstance(outcome, Limited) and resets_at:
-            step.send(turn.account, LimitHit(turn.engine, resets_at, outcome.model_only))
+            step.send(turn.account, LimitHit(turn.engine, resets_at, outcome.model_only, step.now))
         elif isinstance(outcome, Finished) and turn.tests_a_limit:
             step.send(turn.account, WentWell(turn.engine, turn.began_at))
         report = m.TurnEnded(
@@ -196,13 +200,16 @@ class Participant(Durable[ParticipantState, _Message]):
             number=step.state.turns,
             engine=turn.engine,
             outcome=_OUTCOMES[type(outcome)],
-            text=head(_text(outcome), MAX_SUMMARY_CHARS),
+            text=head(
+                self._services.blanks[self._run_address].text(_text(outcome)), MAX_SUMMARY_CHARS
+            ),
             cost=evolve(turn.cost, metered=turn.metered or turn.cost.metered),
             duration_s=round((step.now - turn.began_at).total_seconds(), 3),
             reached_agent=not attempt or attempt.reached_agent,
             seen=turn.seen,
+            captured=over.captured,
             car=over.car,
-            verdict=attempt.verdict if attempt else None,
+            verdict=attempt.tools.verdict if attempt else None,
             resets_at=resets_at,
             our_fault=over.our_fault,
             gave_up=step.state.standing.exhausted,

@@ -2,20 +2,20 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from posixpath import basename
 
-from autodev.config.team import USER
 from autodev.runs.audit import failure
 from autodev.runs.board import Post
 from autodev.runs.board_tools import describe
 from autodev.runs.repository import Changes, Worktree
 from autodev.runs.state import RunState
-from autodev.text import head, some, tail
+from autodev.text import head, one_line, some, tail
 
 MAX_NEWS_CHARS = 100_000
 MAX_FILE_LIST_CHARS = 20_000
 
 _HOW_TO_WORK = """\
-Nobody is watching, and nobody will answer a question. Decide, and say what you assumed.
+The user is probably away. Decide what you can, say what you assumed, and ask only if you must.
 
 - Work only in the current folder. It is your own git worktree of the project.
 - Do one coherent piece of work, then end your turn. You will get further turns.
@@ -30,7 +30,13 @@ Your tools are on the MCP server `autodev`. A shell reaches them too, as
   how you know. An independent auditor then reads the branch against the goal.
 - `post` with kind `note` tells the team something. With `to`, that participant gets a turn.
 - `post` with kind `wait` holds until something outside has happened. You will look again later.
-- `tasks` lists, adds, claims and finishes tasks."""
+- `post` with kind `gate` asks the user's approval before a step that cannot be undone, and kind
+  `proposal` asks to change the goal. Do neither thing until it is approved.
+- `tasks` lists, adds, claims and finishes tasks.
+- `call_tower` with why `blocked` leaves the user a card, while you go on with other work.
+- `question`, `ask_user_question`, `confirm`, `robot_hand`, `secret_drop`, `link_request` and
+  `browser_login` stop your turn for up to 15 minutes. Never ask for a secret in any other way.
+- `monitor` wakes you when a slow command exits, and `loop` at intervals."""
 
 _HOW_TO_AUDIT = """\
 You are the independent auditor of a coding team's work. The team claims that the goal is met.
@@ -44,7 +50,7 @@ and `gaps`: one specific sentence for each thing that is missing. A shell reache
 `autodev tool verdict '{"met": true}'`."""
 
 _TEST_OR_CHECK = re.compile(
-    r"(?:^|[/._-])(?:tests?|specs?|testing|conftest|check|verify|ci|snapshots?)(?:$|[/._-])"
+    r"(?:^|[/._-])(?:(?:run)?tests?|specs?|testing|conftest|check|verify|ci|snapshots?)(?:$|[/._-])"
     r"|(?:Tests?|Spec)\.\w+$"
     r"|(?:^|/)(?:Makefile|[jJ]ustfile|package\.json|pyproject\.toml|setup\.cfg|Cargo\.toml"
     r"|pom\.xml|build\.gradle.*|(?:pytest|tox|noxfile|jest|vitest)\..*|\.github/workflows/.*)$"
@@ -69,15 +75,20 @@ def for_auditor(run: RunState, changes: Changes) -> str:
     check = run.claim.check
     outcome = f"`{check.command}` passed:\n\n{_fenced(check.output)}" if check else "None is set."
     commands = f"{run.terms.settings.verify_command} {run.terms.settings.setup_command}"
-    suspect = [path for path in changes.files if _TEST_OR_CHECK.search(path) or path in commands]
+    suspect = [
+        path for path in changes.files if _TEST_OR_CHECK.search(path) or basename(path) in commands
+    ]
     return _sections(
         ("Audit", _HOW_TO_AUDIT),
         *_goal(run),
         (f"The claim, by {run.claim.by}", _fenced(run.claim.text)),
         ("The check", outcome),
         ("Loose ends", "\n".join(_loose_ends(run))),
-        ("Changed test and check files", _files(changes, suspect)),
-        ("All changed files", _files(changes, changes.files)),
+        (
+            "Changed test and check files",
+            _files(changes, suspect) or "None is named like one; see below.",
+        ),
+        ("All changed files", _files(changes, changes.files) or "None."),
         ("The diff", _fenced(changes.diff)),
     )
 
@@ -88,8 +99,15 @@ def _sections(*sections: tuple[str, str]) -> str:
 
 def _goal(run: RunState) -> Iterator[tuple[str, str]]:
     yield "Goal", run.goal
-    said = "\n\n".join(_fenced(post.text) for post in run.board.posts if post.author == USER)
-    yield "What the user has added to the goal, oldest first", tail(said, MAX_NEWS_CHARS)
+    said = {
+        "Changes to the goal, approved by the user; they override it": run.amendments,
+        "What the user has added to the goal": [
+            p.text for p in run.board.posts if p.kind == "message"
+        ],
+        "What the user has answered": [p.text for p in run.board.posts if p.kind == "answer"],
+    }
+    for title, texts in said.items():
+        yield title, tail("\n\n".join(map(_fenced, texts)), MAX_NEWS_CHARS)
 
 
 def _team(run: RunState, name: str) -> Iterator[str]:
@@ -109,9 +127,7 @@ def _tasks(run: RunState) -> Iterator[str]:
 
 def _news(run: RunState, name: str) -> list[Post]:
     """Those for this participant come last, where no cut reaches them."""
-    seen = run.members[name].seen
-    unseen = [post for post in run.board.posts if post.id > seen]
-    news = [post for post in unseen if post.author != name or post.to == name]
+    news = [post for post in run.unseen(name) if post.author != name or post.to == name]
     return sorted(news, key=lambda post: post.to == name)
 
 
@@ -130,6 +146,11 @@ def _situation(run: RunState, name: str, worktree: Worktree) -> Iterator[str]:
         )
     if member.hold:
         yield f"You were holding for this; look again:\n{_fenced(member.hold.text)}"
+    for id, wait in run.waits.items():
+        if wait.participant == name:
+            yield f"The user has yet to answer your {wait.kind} {id}:\n{_fenced(wait.gist)}"
+    if worktree.withheld:
+        yield f"These hold a secret, and are not committed while they do: {some(worktree.withheld)}"
     if worktree.conflicts:
         yield f"Resolve the conflict markers in: {some(worktree.conflicts, 100)}."
     if worktree.failed_setup:
@@ -138,14 +159,15 @@ def _situation(run: RunState, name: str, worktree: Worktree) -> Iterator[str]:
 
 def _loose_ends(run: RunState) -> Iterator[str]:
     yield from (f"- Open task: {task.title}" for task in run.board.tasks if not task.finished)
+    yield from (f"- Unanswered {wait.kind}: {wait.gist}" for wait in run.waits.values())
     for name in run.terms.names:
         if run.members[name].cut_short:
             yield f"- {name}'s last turn was cut short, and its work is not on the branch."
 
 
 def _files(changes: Changes, paths: Iterable[str]) -> str:
-    listed = "\n".join(f"- {changes.files[path]}: {path}" for path in paths)
-    return head(listed, MAX_FILE_LIST_CHARS) or "None."
+    listed = "\n".join(f"- {changes.files[path]}: {one_line(path, 500)}" for path in paths)
+    return head(listed, MAX_FILE_LIST_CHARS)
 
 
 def _fenced(text: str) -> str:

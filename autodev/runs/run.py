@@ -5,17 +5,29 @@ from datetime import datetime
 from functools import partial
 from typing import assert_never
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from actors import Handle, Shelve, Verdict
+from autodev.desk.desk import WaitChanged
 from autodev.errors import AutoDevError
-from autodev.runs import audit, board_tools, caps, control, schedule, turns
+from autodev.runs import (
+    audit,
+    board_tools,
+    caps,
+    checkpoints,
+    control,
+    schedule,
+    turns,
+    waits,
+    wakers,
+)
 from autodev.runs import messages as m
 from autodev.runs.participant import Participant
 from autodev.runs.services import Services
-from autodev.runs.state import RunState, RunStep, update_member
+from autodev.runs.state import BRANCH_TROUBLE, Monitor, RunState, RunStep, update_member
 from autodev.runs.train import Train
 from autodev.store.durable import DELIVER, Durable
+from autodev.store.port import Letter
 
 HEARTBEAT_S = 300
 """The most run time that a dying host can fail to count."""
@@ -36,8 +48,9 @@ class _Heartbeat:
     pass
 
 
-_Change = m.Resume | m.Say | m.Pause | m.Stop | m.UseBoard | m.FromParticipant | m.FromTrain
-_Own = _Restarted | _Deadline | _Heartbeat
+_FromUser = m.Resume | m.Say | m.Pause | m.Stop | m.Restore
+_Change = _FromUser | m.UseBoard | m.FromParticipant | m.FromTrain | WaitChanged
+_Own = _Restarted | _Deadline | _Heartbeat | m.MonitorEnded
 RunMessage = _Change | _Own | m.BriefMe
 
 
@@ -48,12 +61,14 @@ class Run(Durable[RunState, RunMessage]):
         self._spawned: set[str] = set()
         self._alarm: tuple[datetime, Handle] | None = None
         self._heartbeat: Handle | None = None
+        self._monitors: dict[Monitor, Handle] | None = None
         self._counted_to_s = _awake_s()
 
     async def started(self) -> None:
         await super().started()
         self.spawn(partial(Train, self._services, self.ref, self.state), "train")
         await self.receive(_Restarted())
+        self._monitors = {}
 
     def judge(self, message: RunMessage) -> Verdict:
         # An interruption takes seconds. A resume waits it out, and so never meets its acks.
@@ -61,9 +76,14 @@ class Run(Durable[RunState, RunMessage]):
         stopping = run.halt and not run.at_rest and (run.halt.interrupts or run.motion == "braking")
         return Shelve() if stopping and isinstance(message, m.Resume | m.Say) else DELIVER
 
+    async def receive(self, message: RunMessage | Letter[RunMessage]) -> object:
+        """A briefing only reads, so it is no step."""
+        return (
+            self._briefing() if isinstance(message, m.BriefMe) else await super().receive(message)
+        )
+
     async def decide(self, step: RunStep, message: RunMessage) -> object:
-        if isinstance(message, m.BriefMe):
-            return self._briefing()
+        assert not isinstance(message, m.BriefMe)
         awake_s = _awake_s() - self._counted_to_s if self.state.clock_runs else 0
         step.update(runtime_s=self.state.runtime_s + awake_s, as_of=step.now)
         answer = self._apply(step, message)
@@ -83,17 +103,23 @@ class Run(Durable[RunState, RunMessage]):
             case m.Stop():
                 control.stop(step)
             case m.UseBoard(name, call):
-                if isinstance(call, m.PostCall):
-                    return board_tools.use_post(step, name, call)
-                return board_tools.use_tasks(step, name, call)
+                return board_tools.use(step, name, call)
+            case m.Restore():
+                return checkpoints.restore(step, message)
+            case WaitChanged(wait):
+                waits.wait_changed(step, wait)
+            case m.AtGate(land):
+                waits.car_at_gate(step, land)
+            case m.MonitorEnded():
+                wakers.monitor_ended(step, message)
             case m.TurnEnded():
                 turns.turn_ended(step, message)
             case m.NoEngine():
                 turns.no_engine(step, message)
             case m.StoodDown(name):
                 update_member(step, name, doing="nothing")
-            case m.WaitOver(name):
-                update_member(step, name, wait=None)
+            case m.DelayOver(name):
+                update_member(step, name, delay=None)
             case m.Landed():
                 turns.landed(step, message)
             case m.Returned():
@@ -104,7 +130,7 @@ class Run(Durable[RunState, RunMessage]):
                 step.emit("run.warning", text=cause)
                 turns.our_fault(step, cause)
             case m.PublishTrouble(cause):
-                turns.note_trouble(step, "branch", cause)
+                turns.note_trouble(step, BRANCH_TROUBLE, cause)
             case m.TrainStopped():
                 control.come_to_rest(step)
             case _Restarted():
@@ -138,6 +164,27 @@ class Run(Durable[RunState, RunMessage]):
                 self.spawn(partial(Participant, self._services, self.ref, self.state, name), name)
         self._set_alarm(schedule.next_deadline(self.state, self.state.as_of))
         self._set_heartbeat()
+        if self._monitors is not None:  # those of an earlier life are ended, not run again
+            self._follow_monitors(self._monitors)
+
+    def _follow_monitors(self, jobs: dict[Monitor, Handle]) -> None:
+        for monitor in [monitor for monitor in jobs if monitor not in self.state.monitors]:
+            jobs.pop(monitor).cancel()
+        for monitor in self.state.monitors:
+            if monitor not in jobs:
+                jobs[monitor] = self.start_job(partial(self._watch, monitor))
+
+    async def _watch(self, monitor: Monitor) -> m.MonitorEnded:
+        run, repository = self.state, self._services.repository(self.state)
+        tooling = evolve(self._briefing().tooling, timeout_s=run.terms.settings.max_wait_min * 60)
+        try:
+            ran = await repository.monitor(
+                run.seat(monitor.owner), monitor.number, monitor.command, tooling
+            )
+        except (AutoDevError, OSError) as error:
+            return m.MonitorEnded(monitor.number, f"could not be run: {error}")
+        how = "succeeded" if ran.passed else "failed"
+        return m.MonitorEnded(monitor.number, f"{how}, and its output ends:\n\n{ran.output}")
 
     def _set_alarm(self, when: datetime | None) -> None:
         if self._alarm and self._alarm[0] != when:

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from attrs import evolve
 
-from autodev.config.team import AUDITOR, USER
+from autodev.config.team import AUDITOR
 from autodev.runs import caps
 from autodev.runs.messages import CheckTip, Suspend, TakeTurn
 from autodev.runs.state import (
@@ -17,6 +17,8 @@ from autodev.runs.state import (
     update_counts,
     update_member,
 )
+from autodev.runs.stillness import note_stillness
+from autodev.runs.wakers import tick_loops
 
 TURNS_AT_ONCE = 1
 
@@ -24,7 +26,8 @@ TURNS_AT_ONCE = 1
 def advance(step: RunStep) -> None:
     if step.state.motion != "moving":
         return
-    _end_waits(step)
+    _end_delays(step)
+    tick_loops(step)
     if not step.state.halt and (
         why := caps.cap_reached(step.state, step.now) or caps.going_nowhere(step.state, step.now)
     ):
@@ -33,11 +36,12 @@ def advance(step: RunStep) -> None:
         _advance_claim(step)
         _call(step)
         # A cap spares the last audit, but not a wait for it past the time that the run was given.
-        waits = step.state.claim and step.state.members[AUDITOR].wait
+        run = step.state
+        waits = run.claim and (run.members[AUDITOR].delay or run.behind_a_gate)
         if waits and (why := caps.out_of_time(step.state, step.now)):
             halt(step, evolve(why, interrupts=True))
     _brake_when_quiet(step)
-    _note_waiting(step)
+    note_stillness(step, [] if _busy(step.state) else due(step.state, step.now))
 
 
 def halt(step: RunStep, why: Halt) -> None:
@@ -50,11 +54,13 @@ def halt(step: RunStep, why: Halt) -> None:
 
 def due(run: RunState, now: datetime) -> list[str]:
     """Who has cause to take a turn, whether or not they have an engine."""
-    if run.claim:
+    if run.claim and run.claim.stage != "made":
         return [AUDITOR] if run.claim.stage == "auditing" else []
+    if run.claim:
+        return _answered(run)
     team = {name: run.members[name] for name in run.terms.names}
     names = [name for name, member in team.items() if _has_cause(run, name, member, now)]
-    still = all(member.doing == "nothing" and not member.hold for member in team.values())
+    still = not any(m.doing != "nothing" or m.hold or run.rests(name) for name, m in team.items())
     return names or ([run.terms.lead] if still else [])
 
 
@@ -62,8 +68,10 @@ def next_deadline(run: RunState, now: datetime) -> datetime | None:
     def deadlines() -> Iterator[datetime | None]:
         yield run.terms.until
         for member in run.members.values():
-            if member.wait:
-                yield member.wait.try_at
+            if member.delay:
+                yield member.delay.try_at
+            if member.loop:
+                yield member.loop.next_at
             if member.hold:
                 yield from (member.hold.recheck_at, caps.hold_ends(run, member.hold))
 
@@ -71,20 +79,34 @@ def next_deadline(run: RunState, now: datetime) -> datetime | None:
 
 
 def user_is_unheard(run: RunState) -> bool:
-    seen = run.members[run.terms.lead].seen
-    return any(post.author == USER and post.id > seen for post in run.board.posts)
+    return any(
+        post.kind in ("message", "amendment") and post.to == name
+        for name in run.terms.names
+        for post in run.unseen(name)
+    )
+
+
+def _answered(run: RunState) -> list[str]:
+    """A claim lets those who have had an answer act on it first, unless a cap forbids turns."""
+    return [
+        name
+        for name in ([] if run.halt else run.terms.names)
+        if any(post.kind == "answer" and post.to == name for post in run.unseen(name))
+    ]
 
 
 def _has_cause(run: RunState, name: str, member: Member, now: datetime) -> bool:
     if member.cut_short or run.board.has_post_for(name, member.seen):
         return True
-    return now >= member.hold.recheck_at if member.hold else run.board.has_task_for(name)
+    if member.hold:
+        return now >= member.hold.recheck_at
+    return run.board.has_task_for(name) and not run.rests(name)
 
 
-def _end_waits(step: RunStep) -> None:
+def _end_delays(step: RunStep) -> None:
     for name, member in step.state.members.items():
-        if member.wait and step.now >= member.wait.try_at:
-            update_member(step, name, wait=None)
+        if member.delay and step.now >= member.delay.try_at:
+            update_member(step, name, delay=None)
 
 
 def _advance_claim(step: RunStep) -> None:
@@ -93,23 +115,26 @@ def _advance_claim(step: RunStep) -> None:
         return
     if user_is_unheard(run):
         step.update(claim=None)  # it was made about a goal that has since changed
-    else:
+    elif not run.behind_a_gate and not _answered(run):
         step.update(claim=evolve(run.claim, stage="checking"))
         step.send(run.train, CheckTip())
 
 
 def _call(step: RunStep) -> None:
     run = step.state
-    rivals = [AUDITOR] if run.claim else run.terms.names  # a shelved turn must not hold up an audit
-    taken = sum(run.members[name].doing != "nothing" for name in rivals)
+    # A shelved turn keeps its place, but must not hold up an audit.
+    occupied = ("turn", "landing") if run.claim else ("turn", "landing", "shelved")
+    taken = sum(member.doing in occupied for member in run.members.values())
+    if taken >= TURNS_AT_ONCE:
+        return
     ready = [
         name
         for name in due(run, step.now)
-        if run.members[name].doing == "nothing" and not run.members[name].wait
+        if run.members[name].doing == "nothing" and not run.members[name].delay
     ]
     # A turn that was cut short goes on first; then whoever has waited longest.
     ready.sort(key=lambda name: (not run.members[name].cut_short, run.members[name].called))
-    for name in ready[: max(TURNS_AT_ONCE - taken, 0)]:
+    for name in ready[: TURNS_AT_ONCE - taken]:
         calls = step.state.counts.calls + 1
         doing = "shelved" if run.halt and name != AUDITOR else "turn"
         update_counts(step, calls=calls)
@@ -132,19 +157,3 @@ def _brake_when_quiet(step: RunStep) -> None:
     if quiet:
         step.update(motion="braking")
         step.send(run.train, Suspend(interrupt=True))
-
-
-def _note_waiting(step: RunStep) -> None:
-    run = step.state
-    waits: list[tuple[datetime, str]] = []
-    if run.motion == "moving" and not _busy(run):
-        waits += [(w.until, w.reason) for n in due(run, step.now) if (w := run.members[n].wait)]
-        holds = [] if run.claim else [member.hold for member in run.members.values()]
-        waits += [
-            (hold.recheck_at, "hold") for hold in holds if hold and hold.recheck_at > step.now
-        ]
-    until, reason = min(waits, default=(None, None))
-    if (reason, until) != (run.waiting, run.waiting_until):
-        step.update(waiting=reason, waiting_until=until)
-        if reason:
-            step.emit("run.waiting", reason=reason, until=until)

@@ -1,5 +1,6 @@
 """What a run's actors are given to work with. A simulation replaces the ports among them."""
 
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -8,6 +9,8 @@ from typing import Any, Protocol
 from attrs import Factory, frozen
 
 from actors import Ref
+from autodev.blanks import Blanks
+from autodev.desk.desk import DeskMessage
 from autodev.engines.engine import Offer
 from autodev.engines.provider import Provider, Role
 from autodev.runs.messages import ToolCall
@@ -26,7 +29,7 @@ class Access(Protocol):
 
 class Gateway(Protocol):
     def open(
-        self, name: str, role: Role, handle: Callable[[ToolCall], Awaitable[Any]]
+        self, name: str, role: Role, handle: Callable[[ToolCall], Awaitable[Any]], blanks: Blanks
     ) -> AbstractContextManager[Access]: ...
 
 
@@ -38,9 +41,12 @@ class Services:
     gateway: Gateway
     engine: Callable[[str], Awaitable[Ref[Offer]]]
     """Finds an account's actor by its address."""
+    desk: Callable[[], Awaitable[Ref[DeskMessage]]]
     host_env: Mapping[str, str]
     run_envs: dict[str, Mapping[str, str]] = Factory(dict)
     """Environments may hold keys, so they are kept here and never in the store."""
+    blanks: defaultdict[str, Blanks] = Factory(lambda: defaultdict(Blanks))
+    """Each run's secrets."""
 
     def env(self, run: RunState) -> Mapping[str, str]:
         return self.run_envs.get(run.id) or {**self.host_env, "PATH": run.terms.path}

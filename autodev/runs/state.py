@@ -4,19 +4,23 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, Literal, get_args
 
-from attrs import Factory, evolve, frozen
+from attrs import Factory, frozen
 
 from autodev.config.settings import Settings
 from autodev.config.team import AUDITOR, EngineSpec, Teammate
-from autodev.engines.chain import Wait
-from autodev.runs.board import Board
+from autodev.engines.chain import Delay
+from autodev.runs.board import Board, Post
 from autodev.runs.repository import Check, Seat, Tooling
-from autodev.store.step import Step
+from autodev.store.step import Step, changed
 
 Ending = Literal["completed", "stopped"]
 Cap = Literal["iterations", "spend", "runtime"]
 Reason = Literal[Ending, Cap, "user", "audit", "hold", "retries", "engines", "stuck", "error"]
+Block = Literal["gate", "proposal", "question"]
+Stillness = Literal["limit", "retry", "hold", Block]
 ENDINGS = get_args(Ending)
+BLOCKS = get_args(Block)
+BRANCH_TROUBLE = "branch"
 
 
 @frozen(kw_only=True)
@@ -66,6 +70,31 @@ class Hold:
     """It was renewed before its recheck was due, by a turn that something else brought on."""
 
 
+@frozen
+class Loop:
+    every_min: float
+    prompt: str
+    next_at: datetime
+    ends_at: datetime
+
+
+@frozen
+class Monitor:
+    number: int
+    owner: str
+    command: str
+
+
+@frozen
+class Pending:
+    """What the run needs to know of an open wait. The desk owns it."""
+
+    participant: str
+    kind: str
+    blocking: bool
+    gist: str
+
+
 @frozen(kw_only=True)
 class Intent:
     """What a participant said in its turn that counts only if the turn runs to its end."""
@@ -73,21 +102,30 @@ class Intent:
     claim: str | None = None
     hold: str | None = None
     finished_task: bool = False
+    raised_card: bool = False
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, slots=False)
 class Member:
     """A participant or the auditor, as the run sees it."""
 
     slot: int
-    doing: Literal["nothing", "turn", "shelved", "landing"] = "nothing"
+    doing: Literal["nothing", "turn", "shelved", "landing", "gated"] = "nothing"
     called: int = 0
     """When it last had a turn, as a count of the run's calls."""
     seen: int = 0
     cut_short: bool = False
     intent: Intent = Intent()
-    wait: Wait | None = None
+    delay: Delay | None = None
     hold: Hold | None = None
+    loop: Loop | None = None
+    resting: bool = False
+    """Its last turn changed nothing, so it has no more while it expects a post."""
+    work: str | None = None
+    """Its work that has not landed, as last committed."""
+    gated_summary: str = ""
+    restore: tuple[int, str] | None = None
+    """The latest restore's number, and the commit that it gave this worktree."""
     landed: str | None = None
     returned: bool = False
     """Its worktree holds work that the train sent back."""
@@ -120,12 +158,14 @@ class Spend:
     unknown_turns: int = 0
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, slots=False)
 class Counts:
     calls: int = 0
     iterations: int = 0
     landed: int = 0
     unchecked: int = 0
+    checkpoints: int = 0
+    monitors: int = 0
     gaps: int = 0
     fruitless: int = 0
     """Iterations in a row without verified work."""
@@ -133,7 +173,7 @@ class Counts:
     """Steps in a row that failed on AutoDev's own side."""
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, slots=False)
 class RunState:
     id: str
     project: str
@@ -151,7 +191,11 @@ class RunState:
     claim: Claim | None = None
     counts: Counts = Counts()
     spend: Spend = Spend()
-    waiting: Literal["limit", "retry", "hold"] | None = None
+    waits: Mapping[str, Pending] = Factory(dict)
+    monitors: tuple[Monitor, ...] = ()
+    amendments: tuple[str, ...] = ()
+    """Changes to the goal that the user approved."""
+    waiting: Stillness | None = None
     waiting_until: datetime | None = None
     halt: Halt | None = None
     motion: Literal["moving", "braking", "at rest"] = "moving"
@@ -173,7 +217,17 @@ class RunState:
 
     @property
     def clock_runs(self) -> bool:
-        return not self.at_rest and self.waiting != "limit"
+        return not self.at_rest and self.waiting in (None, "retry", "hold")
+
+    @property
+    def stopped(self) -> bool:
+        return self.halt is not None and self.halt.reason == "stopped"
+
+    @property
+    def behind_a_gate(self) -> bool:
+        return any(wait.kind == "gate" for wait in self.waits.values()) or any(
+            member.doing == "gated" for member in self.members.values()
+        )
 
     @property
     def train(self) -> str:
@@ -181,6 +235,17 @@ class RunState:
 
     def address(self, name: str) -> str:
         return f"{self.id}/team/{name}"
+
+    def unseen(self, name: str) -> list[Post]:
+        return [post for post in self.board.posts if post.id > self.members[name].seen]
+
+    def rests(self, name: str) -> bool:
+        member = self.members[name]
+        return member.resting and (
+            member.loop is not None
+            or any(wait.participant == name for wait in self.waits.values())
+            or any(monitor.owner == name for monitor in self.monitors)
+        )
 
     def seat(self, name: str) -> Seat:
         return Seat(name, self.members[name].slot)
@@ -199,11 +264,11 @@ RunStep = Step[RunState]
 
 def update_member(step: RunStep, name: str, **changes: Any) -> None:
     members = step.state.members
-    step.update(members={**members, name: evolve(members[name], **changes)})
+    step.update(members={**members, name: changed(members[name], changes)})
 
 
 def update_counts(step: RunStep, **changes: int) -> None:
-    step.update(counts=evolve(step.state.counts, **changes))
+    step.update(counts=changed(step.state.counts, changes))
 
 
 def post(step: RunStep, author: str, kind: str, text: str, to: str | None = None) -> None:

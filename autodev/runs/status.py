@@ -10,12 +10,12 @@ from autodev.config.team import AUDITOR
 from autodev.runs.board_tools import describe
 from autodev.runs.participant import ParticipantState
 from autodev.runs.run import HEARTBEAT_S
-from autodev.runs.state import Member, RunState
+from autodev.runs.state import BLOCKS, RunState
 from autodev.store.journal import Journal
 from autodev.text import count
 
 State = Literal["running", "waiting", "blocked", "paused", "completed", "stopped"]
-Doing = Literal["working", "landing", "waiting", "holding", "idle"]
+Doing = Literal["working", "landing", "waiting", "holding", "resting", "idle"]
 
 
 @frozen
@@ -50,6 +50,8 @@ class Status:
     runtime_min: float
     team: tuple[MemberStatus, ...]
     tasks: tuple[Mapping[str, Any], ...]
+    waits: tuple[str, ...]
+    """The ids of those that are open."""
     warnings: tuple[str, ...]
     folder: str
     """Holds the run's worktrees and transcripts."""
@@ -89,6 +91,7 @@ async def status_of(journal: Journal, run: RunState, fault: str | None, now: dat
         runtime_min=round((run.runtime_s + min(max(uncounted_s, 0), HEARTBEAT_S)) / 60, 2),
         team=tuple([await _member(journal, run, name) for name in names]),
         tasks=tuple(map(describe, run.board.tasks)),
+        waits=tuple(run.waits),
         warnings=tuple(warnings),
         folder=run.folder,
         seq=seq,
@@ -101,7 +104,9 @@ def _state(run: RunState, fault: str | None) -> tuple[State, str | None, str]:
             return "paused", "error", fault
         case None:
             coming = run.halt and run.halt.detail and f"It is about to pause. {run.halt.detail}"
-            return "waiting" if run.waiting else "running", run.waiting, coming or ""
+            if not run.waiting:
+                return "running", None, coming or ""
+            return "blocked" if run.waiting in BLOCKS else "waiting", run.waiting, coming or ""
         case halt if halt.reason == "completed" or halt.reason == "stopped":
             return halt.reason, None, ""
         case halt:
@@ -112,10 +117,13 @@ async def _member(journal: Journal, run: RunState, name: str) -> MemberStatus:
     own = await journal.state(run.address(name), ParticipantState)
     if own and own.turn:
         return MemberStatus(name, "working", own.turn.engine.label)
-    return MemberStatus(name, "idle" if run.at_rest else _between_turns(run.members[name]), None)
+    return MemberStatus(name, "idle" if run.at_rest else _between_turns(run, name), None)
 
 
-def _between_turns(member: Member) -> Doing:
+def _between_turns(run: RunState, name: str) -> Doing:
+    member = run.members[name]
+    if member.doing == "gated" or run.rests(name):
+        return "resting"
     if member.doing == "landing":
         return "landing"
-    return "waiting" if member.wait else "holding" if member.hold else "idle"
+    return "waiting" if member.delay else "holding" if member.hold else "idle"

@@ -7,24 +7,23 @@ from typing import assert_never
 import anyio
 from attrs import frozen
 
-from actors import Ref
+from actors import Handle, Ref
 from autodev.logs import log
 from autodev.runs import messages as m
 from autodev.runs.attempt import explain
+from autodev.runs.caps import error_wait_s
 from autodev.runs.repository import Conflict, Repository, Tooling
 from autodev.runs.services import Services
-from autodev.runs.state import RunState
+from autodev.runs.state import BRANCH_TROUBLE, RunState
 from autodev.store.durable import Durable
 from autodev.store.step import Step
 
-FAULT_PAUSE_S = 2
+REPUBLISH_S = 300
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, slots=False)
 class TrainState:
     tip: str
-    published: bool = False
-    publish_failed: bool = False
     cars: tuple[m.Land, ...] = ()
     check_owed: bool = False
     suspended: bool = False
@@ -33,7 +32,13 @@ class TrainState:
 
 @frozen
 class _Published:
+    tip: str
     trouble: str | None
+
+
+@frozen
+class _Republish:
+    pass
 
 
 @frozen
@@ -41,8 +46,9 @@ class _Abandoned:
     pass
 
 
-_Result = m.Landed | m.Returned | m.TipChecked | m.TrainFault | _Published | _Abandoned
-_Message = m.Land | m.CheckTip | m.Suspend | m.CarryOn | _Result
+_Tried = m.Landed | m.Returned | m.AtGate | m.TipChecked | m.TrainFault
+_Result = _Tried | _Published | _Abandoned
+_Message = m.Land | m.CheckTip | m.Rewind | m.Suspend | m.CarryOn | _Republish | _Result
 
 
 async def try_car(
@@ -68,42 +74,46 @@ class Train(Durable[TrainState, _Message]):
         self._run_address = run.id
         self._branch = run.branch
         self._job: anyio.CancelScope | None = None
+        self._faults = 0
+        # Publishing is harmless twice, so a new life does it again instead of remembering.
+        self._published: str | None = None
+        self._trouble_reported = BRANCH_TROUBLE in run.troubles
+        self._retry: Handle | None = None
 
     async def decide(self, step: Step[TrainState], message: _Message) -> None:
         if isinstance(message, _Result):
             self._job = None
-        train, report = step.state, partial(step.send, self._run_address)
+        if isinstance(message, _Tried | m.CarryOn):
+            self._faults = self._faults + 1 if isinstance(message, m.TrainFault) else 0
+        if isinstance(message, _Tried):
+            step.send(self._run_address, message)
+        cars = step.state.cars
         match message:
             case m.Land():
-                step.update(cars=(*train.cars, message))
+                step.update(cars=(*cars, message))
             case m.CheckTip():
                 step.update(check_owed=True)
+            case m.Rewind(tip):
+                step.update(cars=(), tip=tip, check_owed=False)
             case m.Suspend():
-                # Publish again in any case: the user may have deleted the branch.
-                step.update(suspended=True, ack_owed=True, published=False)
+                step.update(suspended=True, ack_owed=True)
+                self._published = None  # the user may have deleted the branch
                 if self._job:
                     self._job.cancel()
             case m.CarryOn():
                 step.update(suspended=False)
             case m.Landed(tip=tip):
-                step.update(cars=train.cars[1:], tip=tip, published=False)
-                report(message)
-            case m.Returned():
-                step.update(cars=train.cars[1:])
-                report(message)
+                step.update(cars=cars[1:], tip=tip)
+            case m.Returned() | m.AtGate():
+                step.update(cars=cars[1:])
             case m.TipChecked():
                 step.update(check_owed=False)
-                report(message)
-            case m.TrainFault():
-                report(message)
-            case _Published(trouble):
-                step.update(published=True, publish_failed=bool(trouble), ack_owed=False)
-                if trouble or train.publish_failed:
-                    report(m.PublishTrouble(trouble))
-                if train.ack_owed:
-                    report(m.TrainStopped())
-            case _Abandoned():
-                self.follow_state()
+            case _Published():
+                self._note_published(step, message)
+            case _Republish():
+                self._published = None
+            case m.TrainFault() | _Abandoned():
+                pass
             case _:
                 assert_never(message)
 
@@ -111,36 +121,53 @@ class Train(Durable[TrainState, _Message]):
         train = self.state
         if self._job:
             return
-        if not train.published:
+        if self._published != train.tip:
             self._job = anyio.CancelScope()  # never entered: git is not stopped in mid-update
-            self.start_job(self._publish)
+            self.start_job(partial(self._publish, train.tip))
         elif not train.suspended and (train.cars or train.check_owed):
             self._job = anyio.CancelScope()
             work = self._try_next_car if train.cars else self._check_tip
             self.start_job(partial(self._until_suspended, self._job, work))
 
-    async def _publish(self) -> _Published:
+    def _note_published(self, step: Step[TrainState], result: _Published) -> None:
+        self._published = result.tip
+        if self._retry:
+            self._retry.cancel()
+        self._retry = self.tell_after(REPUBLISH_S, _Republish()) if result.trouble else None
+        if result.trouble or self._trouble_reported:
+            step.send(self._run_address, m.PublishTrouble(result.trouble))
+            self._trouble_reported = bool(result.trouble)
+        if step.state.ack_owed and result.tip == step.state.tip:
+            step.update(ack_owed=False)
+            step.send(self._run_address, m.TrainStopped())
+
+    async def _publish(self, tip: str) -> _Published:
         try:
-            await self._repository.publish(self.state.tip, self._branch)
+            await self._repository.publish(tip, self._branch)
         except Exception as error:
-            return _Published(explain(error))
-        return _Published(None)
+            return _Published(tip, explain(error))
+        return _Published(tip, None)
 
-    async def _try_next_car(self, tooling: Tooling) -> _Result:
-        return await try_car(self._repository, self.state.cars[0], self.state.tip, tooling)
+    async def _try_next_car(self, briefing: m.Briefing) -> _Result:
+        land, tip = self.state.cars[0], self.state.tip
+        result = await try_car(self._repository, land, tip, briefing.tooling)
+        gated = briefing.run.terms.settings.gate_mode == "gated" and not land.approved
+        would_land = isinstance(result, m.Landed) and result.tip != tip
+        return m.AtGate(land) if gated and would_land else result
 
-    async def _check_tip(self, tooling: Tooling) -> _Result:
-        return m.TipChecked(await self._repository.check(self.state.tip, tooling))
+    async def _check_tip(self, briefing: m.Briefing) -> _Result:
+        return m.TipChecked(await self._repository.check(self.state.tip, briefing.tooling))
 
     async def _until_suspended(
-        self, scope: anyio.CancelScope, work: Callable[[Tooling], Awaitable[_Result]]
+        self, scope: anyio.CancelScope, work: Callable[[m.Briefing], Awaitable[_Result]]
     ) -> _Result:
         with scope:
             briefing = await self._run_ref.ask(m.BriefMe())
+            if self._faults:
+                await anyio.sleep(error_wait_s(self._faults))
             try:
-                return await work(briefing.tooling)
+                return await work(briefing)
             except Exception as error:
                 log.info("the train failed", run=self._run_address, exc_info=error)
-                await anyio.sleep(FAULT_PAUSE_S)
                 return m.TrainFault(explain(error))
         return _Abandoned()

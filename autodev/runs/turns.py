@@ -1,9 +1,12 @@
 """What a run makes of the turns that end and the cars that land or come back."""
 
+from datetime import timedelta
+
 from attrs import evolve
 
 from autodev.config.team import AUDITOR, AUTODEV
-from autodev.runs import audit, caps
+from autodev.engines.chain import Delay
+from autodev.runs import audit, caps, checkpoints
 from autodev.runs.messages import Cost, Land, Landed, NoEngine, Returned, TurnEnded
 from autodev.runs.schedule import halt
 from autodev.runs.state import Claim, Halt, RunStep, Spend, post, update_counts, update_member
@@ -11,7 +14,8 @@ from autodev.text import one_line, some
 
 
 def turn_ended(step: RunStep, turn: TurnEnded) -> None:
-    update_member(step, turn.name, doing="nothing")
+    work = turn.car if turn.captured else step.state.members[turn.name].work
+    update_member(step, turn.name, doing="nothing", work=work)
     _pay(step, turn.cost)
     if turn.outcome == "ok" and turn.name != AUDITOR:
         update_counts(step, iterations=step.state.counts.iterations + 1)
@@ -26,8 +30,8 @@ def turn_ended(step: RunStep, turn: TurnEnded) -> None:
 
 
 def no_engine(step: RunStep, message: NoEngine) -> None:
-    update_member(step, message.name, doing="nothing", wait=message.wait)
-    if not message.wait:
+    update_member(step, message.name, doing="nothing", delay=message.delay)
+    if not message.delay:
         troubles = step.state.troubles
         causes = [troubles.get(engine.key, "") for engine in step.state.chain(message.name)]
         detail = " ".join([f"No engine of {message.name}'s can be used.", *causes])
@@ -37,7 +41,7 @@ def no_engine(step: RunStep, message: NoEngine) -> None:
 def landed(step: RunStep, car: Landed) -> None:
     run, name = step.state, car.land.author
     adds_work, verified = car.tip != run.tip, bool(car.check and car.check.passed)
-    update_member(step, name, doing="nothing", landed=car.land.car, returned=False)
+    update_member(step, name, doing="nothing", landed=car.land.car, work=None, returned=False)
     if adds_work:
         step.update(tip=car.tip)
         counts = run.counts
@@ -52,23 +56,27 @@ def landed(step: RunStep, car: Landed) -> None:
     if car.check and not verified:
         intro = f"{name}'s work landed unchecked, because the branch has yet to pass the check."
         post(step, AUTODEV, "check", f"{intro} {audit.failure(car.check)}")
+    checkpoints.save(step, name, car.land.summary)
     finished_task = run.members[name].intent.finished_task
     _count_progress(step, name, adds_work and (verified or not car.check or finished_task))
 
 
 def returned(step: RunStep, car: Returned) -> None:
     name = car.land.author
-    update_member(step, name, doing="nothing", returned=True)
-    step.emit(
-        "car.returned",
-        participant=name,
-        reason="check" if car.check else "conflict",
-        conflicts=list(car.conflicts),
-        output=car.check.output if car.check else "",
-    )
-    why = f"It has conflicts in {some(car.conflicts)}."
     if car.check:
         why = f"The check runs again only once a file has changed. {audit.failure(car.check)}"
+        send_back(step, name, "check", why, output=car.check.output)
+    else:
+        why = f"It has conflicts in {some(car.conflicts)}."
+        send_back(step, name, "conflict", why, conflicts=list(car.conflicts))
+    checkpoints.save(step, name, car.land.summary)
+
+
+def send_back(step: RunStep, name: str, reason: str, why: str, **details: object) -> None:
+    update_member(step, name, doing="nothing", returned=True)
+    step.emit(
+        "car.returned", participant=name, reason=reason, **{"conflicts": [], "output": ""} | details
+    )
     post(step, AUTODEV, "returned", f"Your work did not land, and is in your worktree. {why}", name)
     _count_progress(step, name, False)
 
@@ -91,7 +99,7 @@ def _iteration(step: RunStep, turn: TurnEnded) -> None:
     member = run.members[name]
     intent = member.intent
     hold = caps.next_hold(run, member.hold, intent.hold, step.now) if intent.hold else None
-    update_member(step, name, seen=turn.seen, cut_short=False, hold=hold)
+    update_member(step, name, seen=turn.seen, cut_short=False, hold=hold, resting=not turn.car)
     if intent.claim:
         step.update(claim=Claim(by=name, engine=turn.engine, text=intent.claim))
     if turn.car:
@@ -99,14 +107,18 @@ def _iteration(step: RunStep, turn: TurnEnded) -> None:
         step.send(run.train, Land(name, turn.car, one_line(turn.text)))
     else:
         update_member(step, name, returned=False)
+        checkpoints.save(step, name, turn.text)
         _count_progress(step, name, False)
 
 
 def _cut_short(step: RunStep, turn: TurnEnded) -> None:
     if turn.reached_agent and turn.name != AUDITOR:
         update_member(step, turn.name, cut_short=True)
+        checkpoints.save(step, turn.name, f"A turn that was cut short ({turn.outcome})")
     if turn.our_fault:
         our_fault(step, turn.text)
+        again = step.now + timedelta(seconds=caps.error_wait_s(step.state.counts.errors))
+        update_member(step, turn.name, delay=Delay("retry", again, again))
     elif turn.gave_up:
         detail = f"{turn.name}'s turns keep failing. The last: {one_line(turn.text, 500)}"
         _give_up(step, turn.name, Halt("retries", detail))
@@ -123,9 +135,10 @@ def _give_up(step: RunStep, name: str, why: Halt | None) -> None:
 
 
 def _count_progress(step: RunStep, name: str, progress: bool) -> None:
-    hold = step.state.members[name].hold
-    held = hold is not None and not hold.early  # or two could wake each other all night
-    fruitless = 0 if progress else step.state.counts.fruitless + (not held)
+    member = step.state.members[name]
+    held = member.hold and not member.hold.early  # or two could wake each other all night
+    excused = held or member.loop or member.intent.raised_card
+    fruitless = 0 if progress else step.state.counts.fruitless + (not excused)
     update_counts(step, fruitless=fruitless, errors=0)
 
 

@@ -1,7 +1,8 @@
-"""Ends a turn that goes silent or runs too long. It counts only time awake."""
+"""Ends a turn that goes silent or runs too long. Time asleep or blocked on the user is free."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Self
 
 STALLED_S = 600
@@ -13,23 +14,50 @@ class Watchdog:
         self, limit_s: float, on_stall: Callable[[], None], on_timeout: Callable[[str], None]
     ) -> None:
         self._loop = asyncio.get_running_loop()
-        self._limit_s = limit_s
+        self._too_long = f"The turn took more than {limit_s / 60:g} minutes (turnTimeoutMin)."
+        self._left_s = limit_s
         self._on_stall = on_stall
         self._on_timeout = on_timeout
+        self._tool_open = False
+        self._stops = 1  # it runs while there is no reason to stop, and has yet to start
+        self._silence: asyncio.TimerHandle | None = None
 
     def __enter__(self) -> Self:
-        too_long = f"The turn took more than {self._limit_s / 60:g} minutes (turnTimeoutMin)."
-        self._overall = self._loop.call_later(self._limit_s, self._on_timeout, too_long)
-        self._silence = self._loop.call_later(STALLED_S, self._stall)
+        self._run()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._overall.cancel()
-        self._silence.cancel()
+        self._stop()
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        self._stop()
+        try:
+            yield
+        finally:
+            self._run()
 
     def alive(self, *, tool_open: bool) -> None:
-        self._silence.cancel()
-        if not tool_open:
+        self._tool_open = tool_open
+        self._listen_afresh()
+
+    def _run(self) -> None:
+        self._stops -= 1
+        if not self._stops:
+            self._overall = self._loop.call_later(self._left_s, self._on_timeout, self._too_long)
+            self._listen_afresh()
+
+    def _stop(self) -> None:
+        self._stops += 1
+        if self._stops == 1:
+            self._overall.cancel()
+            self._left_s = self._overall.when() - self._loop.time()
+            self._listen_afresh()
+
+    def _listen_afresh(self) -> None:
+        if self._silence:
+            self._silence.cancel()
+        if not self._stops and not self._tool_open:
             self._silence = self._loop.call_later(STALLED_S, self._stall)
 
     def _stall(self) -> None:

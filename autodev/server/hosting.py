@@ -7,17 +7,23 @@ import socket
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import UTC, datetime
+from pathlib import Path
 
 import anyio
 import filelock
 from aiohttp import web
 
+from autodev.config.load import load_config
 from autodev.engines.provider import Provider
 from autodev.engines.providers import built_in
 from autodev.errors import AutoDevError
 from autodev.git import GitRepositories
 from autodev.home import Home
 from autodev.host.service import STORED, Service
+from autodev.host.terms import machine_settings
+from autodev.machine.ports import Machine, MachineSettings
+from autodev.platforms.power import system_power
+from autodev.platforms.sender import post
 from autodev.server.app import Routes
 from autodev.store.sqlite import SqliteStore
 from autodev.tools.gateway import ToolGateway
@@ -56,6 +62,7 @@ async def hosting(
                 repositories=git,
                 open_review=git.open,
                 gateway=gateway,
+                machine=_machine(home, env),
                 clock=lambda: datetime.now(UTC),
                 env=env,
                 home=home,
@@ -74,6 +81,18 @@ async def hosting(
     finally:
         with anyio.CancelScope(shield=True):
             await stack.aclose()
+
+
+def _machine(home: Home, env: Mapping[str, str]) -> Machine:
+    def settings(project: str | None, its_env: Mapping[str, str]) -> MachineSettings:
+        return machine_settings(load_config(Path(project) if project else None, home, its_env))
+
+    async def phone_can_answer() -> bool:
+        return False  # this server listens on loopback only, and pairs with nothing
+
+    return Machine(
+        settings=settings, sender=post, power=system_power(env), phone_can_answer=phone_can_answer
+    )
 
 
 async def _take(home: Home) -> filelock.BaseFileLock:

@@ -25,6 +25,11 @@ from autodev.sim.observer import Observer
 from autodev.sim.repository import BUG, MemoryRepository
 from autodev.sim.scenario import GIT, Act, Outage, Scenario, names_of
 
+_ASKING = {
+    "ask": ("question", {"question": "Which way?"}),
+    "confirm": ("confirm", {"text": "Is that right?"}),
+    "card": ("call_tower", {"why": "blocked", "message": "I need a hand."}),
+}
 UNSCRIPTED = (Act(do="work", minutes=10),)
 
 
@@ -35,7 +40,7 @@ class _Bill:
 
 class ScriptedAgents(Provider):
     def __init__(self, scenario: Scenario, observer: Observer) -> None:
-        self.repository = MemoryRepository(scenario.check_min, lambda: bool(self._outage(GIT)))
+        self.repository = MemoryRepository(scenario.check_min, lambda: bool(self.outage(GIT)))
         self._began = testing.now()
         self._observer = observer
         self._outages = scenario.outages
@@ -79,12 +84,11 @@ class ScriptedAgents(Provider):
 
     async def _take(self, turn: Turn, bill: _Bill) -> Outcome:
         names = names_of(turn.engine)
-        if not self._outage(*names):
+        if not self.outage(*names):
             act = self._next_act(turn)
-            await self._spend(turn, act, bill)
-            if not self._outage(*names):
+            if await self._spend(turn, act, bill) or not self.outage(*names):
                 return await self._perform(turn, act)
-        outage = self._outage(*names)
+        outage = self.outage(*names)
         assert outage
         if outage.do == "limit":
             resets_at = self._began + timedelta(minutes=outage.reset_min)
@@ -97,8 +101,8 @@ class ScriptedAgents(Provider):
         scripts = (self._scripts[name] for name in names_of(turn.engine) if name in self._scripts)
         return next(next(scripts, self._unscripted))
 
-    async def _spend(self, turn: Turn, act: Act, bill: _Bill) -> None:
-        """Work for the act's minutes, or until an outage begins, and pay in proportion."""
+    async def _spend(self, turn: Turn, act: Act, bill: _Bill) -> bool:
+        """Work and pay until the act is done or an outage begins. Returns whether it is done."""
         now_min, names = self._minute(), names_of(turn.engine)
         onsets = [o.from_min - now_min for o in self._outages if o.engine in names]
         minutes = min([act.minutes, *(onset + 1e-6 for onset in onsets if onset > 0)])
@@ -110,6 +114,7 @@ class ScriptedAgents(Provider):
             share = (anyio.current_time() - began_s) / 60 / act.minutes if act.minutes else 1
             bill.usd = act.usd * min(share, 1)
         turn.progress.alive()
+        return minutes == act.minutes
 
     async def _perform(self, turn: Turn, act: Act) -> Outcome:
         match act.do:
@@ -129,6 +134,12 @@ class ScriptedAgents(Provider):
                 await turn.call("post", {"kind": "wait", "text": "Waiting for something outside."})
             case "plan":
                 await self._plan(turn, act.tasks)
+            case "gate" | "propose":
+                kind = "gate" if act.do == "gate" else "proposal"
+                await turn.call("post", {"kind": kind, "text": "May I?"})
+            case "ask" | "confirm" | "card":
+                await turn.call(*_ASKING[act.do])
+                await self._work(turn, "work")
             case "work" | "done" | "break":
                 await self._work(turn, act.do)
         return Finished(act.do)
@@ -163,7 +174,7 @@ class ScriptedAgents(Provider):
                 await turn.call("tasks", {"claim": task["id"], "finish": task["id"]})
                 return
 
-    def _outage(self, *names: str) -> Outage | None:
+    def outage(self, *names: str) -> Outage | None:
         now_min = self._minute() if self._outages else 0
         current = (o for o in self._outages if o.from_min <= now_min < o.to_min)
         return next((outage for outage in current if outage.engine in names), None)

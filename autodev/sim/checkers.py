@@ -144,6 +144,7 @@ class NoWorkLost(Observer):
     def __init__(self) -> None:
         self._made: dict[str, str] = {}
         self._landed: frozenset[str] = frozenset()
+        self._saved: frozenset[str] = frozenset()
 
     def work_made(self, turn: Turn, piece: str) -> None:
         self._made[piece] = turn.participant
@@ -152,8 +153,15 @@ class NoWorkLost(Observer):
         if event.event == "car.landed":
             tree = repository.trees[event.fields["commit"]]
             require(tree > self._landed, "a landing lost earlier work, or added nothing")
-            require(BUG not in tree, "work that fails the check has landed")
+            unchecked = not run.terms.settings.verify_command or repository.check_times_out
+            require(BUG not in tree or unchecked, "work that fails the check has landed")
             self._landed = tree
+        elif event.event == "checkpoint.saved":
+            commits = (event.fields["tip"], *event.fields["work"].values())
+            self._saved = frozenset().union(*(repository.trees[commit] for commit in commits))
+        elif event.event == "checkpoint.restored":
+            require(self._made.keys() <= self._saved, "a restore dropped work without saving it")
+            self._made, self._landed = {}, repository.trees[event.fields["commit"]]
         elif event.event in ("run.paused", "run.completed", "run.stopped"):
             on_branch = repository.trees.get(repository.published or "")
             require(on_branch == self._landed, "the run rests, and its branch has not come home")
@@ -194,7 +202,7 @@ class OnlyTheUserResumes(Observer):
         self._user_may_resume = False
 
     def user_acts(self, action: Action) -> None:
-        self._user_may_resume = action.do in ("start", "say")
+        self._user_may_resume = action.do in ("start", "say", "restore")
 
     def user_answered(self, action: Action, run: RunState, *, accepted: bool) -> None:
         self._user_may_resume = False
@@ -267,7 +275,7 @@ class NothingDueWaits(KnowsLimits):
 
     def _due(self, run: RunState, now: datetime) -> list[str]:
         if run.claim:
-            return ["auditor"]
+            return [] if run.claim.stage == "made" and (run.waits or run.waiting) else ["auditor"]
         team = {name: run.members[name] for name in run.terms.names}
         due = [
             name
@@ -276,11 +284,13 @@ class NothingDueWaits(KnowsLimits):
             or (
                 member.hold.recheck_at < now - SLACK
                 if member.hold
-                else run.board.has_task_for(name)
+                else run.board.has_task_for(name) and not run.rests(name)
             )
             or member.cut_short
         ]
-        return due or ([] if any(member.hold for member in team.values()) else [run.terms.lead])
+        expecting = any(m.hold or m.doing == "gated" or run.rests(n) for n, m in team.items())
+        ready = [name for name in due if team[name].doing != "gated"]
+        return ready if due or expecting else [run.terms.lead]
 
     def _is_free(self, name: str, engine: EngineSpec, now: datetime) -> bool:
         excuses = [self._retry_at.get(name, now), self._benched.get((name, engine.label), now)]
@@ -293,6 +303,81 @@ class NothingDueWaits(KnowsLimits):
         return max(excuses) <= now
 
 
+class NoWaitLost(Observer):
+    """A wait is open until it is settled, once; and only an approval lets a gated car land."""
+
+    def __init__(self) -> None:
+        self._open: set[str] = set()
+        self._seen: set[str] = set()
+        self._unposted: set[str] = set()
+        self._approvals = 0
+
+    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+        said = event.fields
+        if event.event == "wait.opened":
+            require(said["id"] not in self._seen, f"{said['id']} was opened twice")
+            self._seen.add(said["id"])
+            self._open.add(said["id"])
+        elif event.event in ("wait.answered", "wait.cancelled"):
+            require(said["id"] in self._open, f"{said['id']} was settled twice")
+            self._open.remove(said["id"])
+            self._approvals += said["kind"] == "gate" and said.get("state") == "answered"
+            if said.get("by") == "user" and said["kind"] != "gate":
+                self._unposted.add(said["id"])
+        elif event.event == "post.added":
+            self._unposted = {id for id in self._unposted if f" {id}: " not in said["text"]}
+        elif event.event == "car.landed" and run.terms.settings.gate_mode == "gated":
+            self._approvals -= 1
+            require(self._approvals >= 0, "a gated car landed without an approval")
+
+    def calm(self, run: RunState, repository: MemoryRepository) -> None:
+        if run.finished:  # it may have no actor to hear of changes
+            return
+        require(self._open == run.waits.keys(), "the run and the desk differ on what is open")
+        require(not self._unposted, f"the answer to {min(self._unposted, default='')} is lost")
+
+
+class AnnouncedOnce(Observer):
+    def __init__(self) -> None:
+        self._received: set[int] = set()
+        self._owed: set[int] = set()
+        self._since = testing.now()
+
+    def notified(self, id: int) -> None:
+        require(id not in self._received, f"event {id} was announced twice")
+        self._received.add(id)
+
+    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+        by_itself = event.event == "run.paused" and event.fields["reason"] != "user"
+        if by_itself or event.event in ("wait.opened", "run.completed", "engine.unusable"):
+            self._owed.add(event.seq)
+            self._since = event.at
+        elif event.event.startswith("notify."):
+            require(
+                event.fields["id"] in self._owed, "something was announced twice or uncalled for"
+            )
+            self._owed.remove(event.fields["id"])
+
+    def calm(self, run: RunState, repository: MemoryRepository) -> None:
+        overdue = testing.now() - self._since > timedelta(minutes=1)
+        require(not (self._owed and overdue), "something was never announced")
+
+
+class AwakeWhileActive(Observer):
+    def __init__(self) -> None:
+        self._holds = 0
+
+    def kept_awake(self, held: bool) -> None:
+        self._holds += 1 if held else -1
+
+    def machine_suspended(self) -> None:
+        require(not self._holds, "the machine was put to sleep under an active run")
+
+    def calm(self, run: RunState, repository: MemoryRepository) -> None:
+        active = not run.at_rest and run.waiting in (None, "limit", "retry", "hold")
+        require(self._holds or not active, "a run is active, and the machine is not kept awake")
+
+
 CHECKERS = (
     OneTurnPerWorktree,
     NoTurnOnALimitedEngine,
@@ -303,4 +388,7 @@ CHECKERS = (
     OnlyTheUserResumes,
     CompletedMeansAudited,
     NothingDueWaits,
+    NoWaitLost,
+    AnnouncedOnce,
+    AwakeWhileActive,
 )

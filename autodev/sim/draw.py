@@ -11,16 +11,25 @@ _ENGINES = (
     {"provider": "codex"},
     {"provider": "gemini"},
 )
-_STEPS = ("work", "nothing", "done", "break", "plan", "wait", "limit", "crash", "hang", "auth")
+_STEPS = (
+    *("work", "nothing", "done", "break", "plan", "wait", "limit", "crash", "hang", "auth"),
+    *("ask", "confirm", "card", "gate", "propose"),
+)
 _VERDICTS = ("met", "gap", "gap", "nothing", "limit", "crash", "hang", "auth")
-_ACTIONS = ("say", "pause", "start", "kill", "kill", "kill", "sleep")
-_CAPS: Json = {
+_ACTIONS = (
+    *("say", "pause", "start", "kill", "kill", "kill", "sleep"),
+    *("answer", "answer", "approve", "deny", "restore", "input"),
+)
+_SETTINGS: Json = {
     "maxSpendUsd": (2, 10, 40),
     "maxIterations": (1, 5, 30),
     "maxRuntimeMin": (20, 120, 400),
     "maxAcceptChecks": (1, 2, 6),
     "maxWaitMin": (3, 45),
     "turnTimeoutMin": (15, 45),
+    "gateMode": ("gated",),
+    "checkpoints": (False,),
+    "suspendOnCompletion": (True,),
 }
 
 
@@ -33,7 +42,8 @@ def draw_scenario(seed: int) -> Json:
     names = list(dict.fromkeys(map(_name, engines)))
     return {
         "hours": hours,
-        "config": {key: random.choice(_CAPS[key]) for key in _CAPS if random.random() < 0.2},
+        "config": {key: random.choice(_SETTINGS[key]) for key in _SETTINGS if random.random() < 0.2}
+        | {"notify.url": "http://127.0.0.1/topic"},
         "team": team,
         "engines": {name: _script(random, _STEPS, random.randint(3, 25)) for name in names},
         "auditor": _script(random, _VERDICTS, random.randint(1, 5)),
@@ -77,7 +87,7 @@ def _script(random: Random, options: tuple[str, ...], length: int) -> list[Json]
 
 def _outage(random: Random, engines: list[str], hours: int) -> Json:
     outage = {
-        "engine": random.choice([*engines, "git"]),
+        "engine": random.choice([*engines, "git", "notify"]),
         "do": random.choice(("limit", "crash", "hang", "auth")),
         "atMin": random.randrange(hours * 60),
         "minutes": random.choice((0.05, 5, 90, 400)),
@@ -99,6 +109,8 @@ def _user(random: Random, hours: int) -> list[Json]:
         action = {"atMin": at_min, "do": do}
         if do == "say":
             action["text"] = f"Message {number}."
+        elif do == "restore":
+            action["checkpoint"] = random.randint(1, 6)
         elif do == "sleep":
             action["minutes"] = random.choice((1, 45, 200))
         elif do == "kill" and random.random() < 0.85:

@@ -37,13 +37,13 @@ def simulate(
     broken invariant raises `Violation`.
     """
     read = read_scenario(scenario, Path(project) if project else None)
-    return _run(read, seed, lambda: _checked(read, heal=False) if check else _unchecked(read))
+    return _run(read, seed, lambda: _checked(read, drawn=False) if check else _unchecked(read))
 
 
 def random_night(seed: int) -> Night:
     """Faults first; then they are healed, and the run has to complete. Raises `Violation`."""
     drawn = parse_scenario(draw_scenario(seed))
-    return _run(drawn, seed, lambda: _checked(drawn, heal=True))
+    return _run(drawn, seed, lambda: _checked(drawn, drawn=True))
 
 
 def _run(scenario: Scenario, seed: int, main: Callable[[], Coroutine[Any, Any, Night]]) -> Night:
@@ -57,14 +57,15 @@ async def _unchecked(scenario: Scenario) -> Night:
         return await world.result()
 
 
-async def _checked(scenario: Scenario, *, heal: bool) -> Night:
+async def _checked(scenario: Scenario, *, drawn: bool) -> Night:
     referee = Referee()
     with referee.minding_crashes():
-        async with World.open(scenario, referee) as world, anyio.create_task_group() as tasks:
+        opening = World.open(scenario, referee, interleave=drawn)
+        async with opening as world, anyio.create_task_group() as tasks:
             tasks.start_soon(world.watch_for_calm)
             with referee.in_play:
                 await world.play()
-                if heal and not await _completes_once_healed(world):
+                if drawn and not await _completes_once_healed(world):
                     referee.complain("the faults are healed, and the run does not complete")
                 world.show_if_calm()
             night = await world.result()
@@ -77,9 +78,12 @@ async def _checked(scenario: Scenario, *, heal: bool) -> Night:
 async def _completes_once_healed(world: World) -> bool:
     world.agents.heal()
     deadline_min = world.minute + HEALED_WITHIN_MIN
-    # What went wrong before may still pause the run, once for each participant and the caps.
-    for _ in range(len(world.run.members) + 2):
-        if world.run.at_rest and not world.run.finished:
+    while not world.run.finished and world.minute < deadline_min:
+        for id, wait in world.run.waits.items():
+            verb = "approve" if wait.kind in ("gate", "proposal") else "answer"
+            await world.act(Action(at_min=world.minute, do=verb, wait=id, text="yes"))
+        if world.run.at_rest and not world.run.finished:  # for what went wrong before
             await world.act(Action(at_min=world.minute, do="start", config=_NO_CAPS))
-        await world.until_rest(deadline_min - world.minute)
+        await anyio.sleep(60)
+        await world.until_rest(9)
     return world.run.finished

@@ -26,6 +26,15 @@ class Observer:
     def user_answered(self, action: Action, run: RunState, *, accepted: bool) -> None:
         """The command has returned."""
 
+    def notified(self, id: int) -> None:
+        """A notification has reached its receiver."""
+
+    def kept_awake(self, held: bool) -> None:
+        """A hold on the machine's sleep has been taken, or let go."""
+
+    def machine_suspended(self) -> None:
+        """The host has put the machine to sleep."""
+
     def host_died(self) -> None:
         """Whatever it had not stored is gone."""
 

@@ -26,9 +26,9 @@ def read_scenario(
 def _read_file(path: Path) -> dict[str, Any]:
     if not path.exists():
         raise BadInput(f"There is no scenario file {path}.")
-    if not (written := read_object(path)):
-        raise BadInput(f"The scenario {path} is empty; give it at least `engines` or `outages`.")
-    return written
+    if not path.stat().st_size:
+        raise BadInput(f"The scenario {path} is empty; it needs at least a pair of braces.")
+    return read_object(path)
 
 
 def _filled_in(written: Mapping[str, Any], project: Path) -> dict[str, Any]:

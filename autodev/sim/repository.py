@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
-from typing import Self
 
 import anyio
 
@@ -23,27 +22,18 @@ BUG = "a bug"
 
 
 class MemoryRepository:
-    """One project with one run: it is its own `Repositories`."""
-
     def __init__(self, check_min: float, is_broken: Callable[[], bool]) -> None:
         self.trees: dict[str, frozenset[str]] = {}
         self.worktrees: defaultdict[str, set[str]] = defaultdict(set)
         """Each seat's own work."""
         self.published: str | None = None
         self.checking = False
+        self.check_times_out = False
         self._commits: dict[frozenset[str], str] = {}
         self._checked: set[str] = set()
+        self._restored: dict[str, int] = {}
         self._check_min = check_min
         self._is_broken = is_broken
-
-    async def root(self, path: Path) -> Path:
-        return path
-
-    async def branches(self, project: Path) -> frozenset[str]:
-        return frozenset()
-
-    def open(self, project: Path, folder: Path) -> Self:
-        return self
 
     async def snapshot(self) -> Snapshot:
         return Snapshot(self._commit(frozenset()))
@@ -75,10 +65,13 @@ class MemoryRepository:
         if self._check_min and commit not in self._checked:
             self.checking = True
             try:
-                await anyio.sleep(self._check_min * 60)
+                await anyio.sleep(min(self._check_min * 60, tooling.timeout_s))
             finally:
                 self.checking = False
             self._checked.add(commit)
+        self.check_times_out = self._check_min * 60 > tooling.timeout_s
+        if self.check_times_out:
+            return Check(tooling.verify_command, False, "It timed out.")
         broken = BUG in self.trees[commit]
         return Check(tooling.verify_command, not broken, "There is a bug." if broken else "")
 
@@ -89,7 +82,30 @@ class MemoryRepository:
         self.published = tip
 
     async def changes(self, base: str, tip: str) -> Changes:
-        return Changes("", dict.fromkeys(sorted(self.trees[tip] - self.trees[base]), "added"))
+        added = self.trees[tip].difference(self.trees.get(base, ()))
+        return Changes("", dict.fromkeys(sorted(added), "added"))
+
+    async def rewind(self, tip: str, to: str, summary: str) -> str:
+        return to
+
+    async def restore(self, seat: Seat, number: int, commit: str) -> None:
+        if self._restored.get(seat.name) != number:
+            self._restored[seat.name] = number
+            self.worktrees[seat.name] = set(self.trees[commit])
+
+    async def secrets(self) -> frozenset[str]:
+        return frozenset()
+
+    # No scripted agent calls the tools that need these.
+
+    async def monitor(self, seat: Seat, number: int, command: str, tooling: Tooling) -> Check:
+        raise AutoDevError("A simulation runs no command.")
+
+    async def vet_destination(self, seat: Seat, tip: str, destination: str) -> str:
+        raise AutoDevError("A simulation has no files.")
+
+    async def drop_secret(self, destination: str, key: str, value: str) -> None:
+        raise AutoDevError("A simulation has no files.")
 
     async def discard(self) -> None:
         self.worktrees.clear()

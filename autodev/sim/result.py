@@ -8,6 +8,7 @@ from typing import Any
 from attrs import field, frozen
 
 from autodev.codec import encode
+from autodev.machine.ports import Notification
 from autodev.runs.status import Status
 
 Json = dict[str, Any]
@@ -28,6 +29,8 @@ class Night:
     """As `autodev log --json` prints them, each with `min`: the minutes since the run began."""
     refusals: Sequence[tuple[float, str]]
     """The user's commands that were refused: when, and why."""
+    notifications: Sequence[Notification]
+    """Those that reached the receiver, if `notify.url` is set."""
     began: datetime
     minutes: float
     engines: Sequence[str]
@@ -53,12 +56,17 @@ class Night:
 
     def spans(self) -> Iterator[Span]:
         """What the run was doing, from first to last."""
-        since, what, engine = 0.0, "work", None
+        since, what, engine, in_turn = 0.0, "work", None, None
         for event in self.events:
             if change := _change(event):
-                failed = event["event"] == "turn.ended" and event["outcome"] == "failed"
+                failed = event["event"] == "turn.ended" and (
+                    event["outcome"] == "failed"
+                    or (event["outcome"] == "limited" and not event["resetsAt"])
+                )
                 yield Span(since, event["min"], "failures" if failed else what, engine)
-                since, (what, engine) = event["min"], change
+                if event["event"].startswith("turn."):
+                    in_turn = event["engine"] if event["event"] == "turn.started" else None
+                since, what, engine = event["min"], change, in_turn if change == "work" else None
         yield Span(since, self.minutes, what, engine)
 
     def to_json(self) -> Json:
@@ -67,6 +75,7 @@ class Night:
             "events": list(self.events),
             "morning": None,
             "hours": self.hours,
+            "notifications": encode(list(self.notifications)),
             "refusals": [{"min": at, "text": text} for at, text in self.refusals],
         }
 
@@ -83,17 +92,17 @@ class Violation(AssertionError):
         self.night = night
 
 
-def _change(event: Json) -> tuple[str, str | None] | None:
+def _change(event: Json) -> str | None:
     match event["event"]:
-        case "turn.started":
-            return "work", event["engine"]
-        case "turn.ended" | "run.resumed":
-            return "work", None
+        case "turn.started" | "turn.ended" | "run.resumed" | "run.unblocked":
+            return "work"
         case "run.waiting":
-            return {"limit": "limits", "retry": "retries", "hold": "holds"}[event["reason"]], None
+            return {"limit": "limits", "retry": "retries", "hold": "holds"}[event["reason"]]
+        case "run.blocked":
+            return f"blocked ({event['reason']})"
         case "run.paused":
-            return f"paused ({event['reason']})", None
+            return f"paused ({event['reason']})"
         case "run.completed" | "run.stopped":
-            return "over", None
+            return "over"
         case _:
             return None

@@ -8,6 +8,7 @@ from typing import Any
 from attrs import frozen
 
 from autodev.config.fields import Fields
+from autodev.config.keys import KEYS
 from autodev.config.load import load_config
 from autodev.config.team import EngineSpec
 from autodev.config.team_files import parse_team
@@ -23,13 +24,16 @@ from autodev.config.values import (
     positive,
 )
 from autodev.errors import BadInput
+from autodev.host.terms import machine_settings
+from autodev.machine.ports import MachineSettings
 
 MAX_HOURS = 24 * 30
+DAY_MIN = 24 * 60
 PROVIDERS = ("claude", "codex", "gemini", "acp", "command")
 GIT = "git"
 """In an outage, it stands for AutoDev's own side."""
-
-LONE_TEAM = ({"name": "dev", "provider": "claude"},)
+NOTIFY = "notify"
+"""And this for the receiver of notifications."""
 
 
 @frozen(kw_only=True)
@@ -64,6 +68,8 @@ class Action:
     config: Mapping[str, Any] | None = None
     at_commit: int | None = None
     commit_lost: bool = False
+    wait: str | None = None
+    checkpoint: int = 1
 
 
 @frozen(kw_only=True)
@@ -77,6 +83,9 @@ class Scenario:
     auditor: tuple[Act, ...]
     outages: tuple[Outage, ...]
     check_min: float
+    machine: MachineSettings
+    phone: bool
+    idle_known: bool
     user: tuple[Action, ...]
 
 
@@ -100,27 +109,58 @@ _LIST: Kind[Any] = Kind(
     "a list with something in it", lambda v: v if isinstance(v, list | tuple) and v else None
 )
 _FAULTS = ("limit", "crash", "hang", "auth")
-_STEP = choice("work", "nothing", "done", "break", "plan", "wait", *_FAULTS)
+_ASKING = ("ask", "confirm", "card", "gate", "propose")
+_STEP = choice("work", "nothing", "done", "break", "plan", "wait", *_ASKING, *_FAULTS)
 _VERDICT = choice("met", "gap", "nothing", *_FAULTS)
-_ACTION = choice("start", "say", "pause", "stop", "kill", "sleep")
+_EVENTS = ("kill", "sleep", "input", "other run")
+_ACTION = choice("start", "say", "pause", "stop", "approve", "deny", "answer", "restore", *_EVENTS)
+_SAYINGS = {"say": "Keep going.", "answer": "yes"}
 _ACT_FIELDS = ("do", "minutes", "usd", "times", "resetMin", "modelOnly", "tasks")
 
 
 def parse_scenario(content: object) -> Scenario:
     """Raises `Unfit`, naming the field."""
     known = ("about", "hours", "startsAt", "config", "team", "engines", "auditor", "outages")
-    fields = Fields(content, (*known, "checkMinutes", "user"))
+    fields = Fields(content, (*known, "checkMinutes", "phone", "idleKnown", "user"))
     starts_at = fields.optional("startsAt", _TIME) or time(22)
-    team = fields.optional("team", _LIST) or LONE_TEAM
+    written = _config(fields) or {}
+    config = load_config(None, None, {}, written)
+    lone = {
+        "name": "dev",
+        "provider": config.settings.provider or "claude",
+        "model": config.settings.model,
+    }
+    team = fields.optional("team", _LIST) or [lone]
+    hours = fields.optional("hours", _HOURS) or 10
     chains = tuple(_engines(team))
     actions = fields.objects(
-        "user", ("at", "atMin", "do", "text", "minutes", "config", "atCommit", "commitLost")
+        "user",
+        (
+            "at",
+            "atMin",
+            "do",
+            "text",
+            "minutes",
+            "config",
+            "atCommit",
+            "commitLost",
+            "wait",
+            "checkpoint",
+        ),
     )
     outages = fields.objects("outages", ("engine", "do", "at", "atMin", "minutes", "resetMin"))
     return Scenario(
-        hours=fields.optional("hours", _HOURS) or 10,
+        hours=hours,
         starts_at=starts_at,
-        config=_config(fields) or {},
+        config={
+            name: entry.value
+            for name, entry in config.in_force.items()
+            if entry.source == "override" and KEYS[name].scope == "project"
+        }
+        | ({} if "verifyCommand" in written else {"verifyCommand": "check"}),
+        machine=machine_settings(config),
+        phone=fields.optional("phone", BOOLEAN) or False,
+        idle_known=fields.optional("idleKnown", BOOLEAN) is not False,
         team=tuple(team),
         chains=chains,
         engines=dict(_scripts(fields.optional("engines", _OBJECT) or {}, chains)),
@@ -154,7 +194,7 @@ def _config(fields: Fields) -> Mapping[str, Any] | None:
     try:
         load_config(None, None, {}, config or {})
     except BadInput as error:
-        cause = str(error).removeprefix("In the config argument, ").removesuffix(".")
+        cause = str(error).removeprefix("In the config argument, ").rstrip(".?")
         raise Unfit(f"in {fields.path('config')}, {cause}") from None
     return config
 
@@ -196,11 +236,13 @@ def _acts(steps: Any, path: str, kinds: Kind[str], *, one_model: bool = False) -
 
 def _outage(fields: Fields, starts_at: time, chains: tuple[EngineSpec, ...]) -> Outage:
     from_min, minutes = _minute(fields, starts_at), fields.optional("minutes", _AMOUNT)
+    if fields.has("at") and minutes and from_min + minutes > DAY_MIN:
+        from_min -= DAY_MIN  # it began before the run did
     minutes = MAX_HOURS * 60 if minutes is None else minutes
     do, promised = fields.required("do", choice(*_FAULTS)), fields.optional("resetMin", _AMOUNT)
     _only_with(fields, do, resetMin="limit")
     return Outage(
-        engine=fields.required("engine", _engine_name(chains, GIT)),
+        engine=fields.required("engine", _engine_name(chains, GIT, NOTIFY)),
         do=do,
         from_min=from_min,
         to_min=from_min + minutes,
@@ -210,17 +252,19 @@ def _outage(fields: Fields, starts_at: time, chains: tuple[EngineSpec, ...]) -> 
 
 def _action(fields: Fields, starts_at: time) -> Action:
     do = fields.required("do", _ACTION)
-    _only_with(
-        fields, do, text="say", minutes="sleep", config="start", atCommit="kill", commitLost="kill"
-    )
+    _only_with(fields, do, config="start", atCommit="kill", commitLost="kill", checkpoint="restore")
+    _only_with(fields, do, text="say, answer, deny", wait="approve, deny, answer")
+    _only_with(fields, do, minutes="sleep, other run")
     return Action(
         at_min=_minute(fields, starts_at),
         do=do,
-        text=fields.optional("text", TEXT) or "Keep going.",
-        minutes=fields.required("minutes", _AMOUNT) if do == "sleep" else 0,
+        text=fields.optional("text", TEXT) or _SAYINGS.get(do, ""),
+        minutes=fields.required("minutes", _AMOUNT) if do in ("sleep", "other run") else 0,
         config=_config(fields),
         at_commit=fields.optional("atCommit", COUNT),
         commit_lost=fields.optional("commitLost", BOOLEAN) or False,
+        wait=fields.optional("wait", TEXT),
+        checkpoint=fields.optional("checkpoint", COUNT) or 1,
     )
 
 
@@ -230,10 +274,10 @@ def _minute(fields: Fields, starts_at: time) -> float:
         return fields.required("atMin", _AMOUNT)
     if fields.has("atMin"):
         raise Unfit(f"{fields.path('at')} and atMin say the same thing; keep one")
-    return ((at.hour - starts_at.hour) * 60 + at.minute - starts_at.minute) % (24 * 60)
+    return ((at.hour - starts_at.hour) * 60 + at.minute - starts_at.minute) % DAY_MIN
 
 
 def _only_with(fields: Fields, do: str, **owners: str) -> None:
     for name, owner in owners.items():
-        if fields.has(name) and do != owner:
-            raise Unfit(f'{fields.path(name)} goes only with "do": "{owner}"')
+        if fields.has(name) and do not in owner.split(", "):
+            raise Unfit(f"{fields.path(name)} goes only with {owner}")

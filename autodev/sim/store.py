@@ -10,12 +10,14 @@ from autodev.store.port import Commit, Letter, StoreError
 
 
 class MemoryStore:
-    def __init__(self, on_commit: Callable[[Commit], None]) -> None:
+    def __init__(self, on_commit: Callable[[Commit], None], *, interleave: bool) -> None:
+        """With `interleave`, other actors run during a write, as they do in production."""
         self.states: dict[str, object] = {}
         self.log: list[Event] = []
         self.host_died = asyncio.Event()
         self._letters: dict[int, Letter[object]] = {}
         self._on_commit = on_commit
+        self._interleave = interleave
         self._commits_to_live: int | None = None
         self._lose_last = False
 
@@ -30,7 +32,8 @@ class MemoryStore:
         self.host_died = asyncio.Event()
 
     async def write(self, commit: Commit) -> None:
-        await asyncio.sleep(0)  # other actors run while a real write is under way
+        if self._interleave:
+            await asyncio.sleep(0)
         if self._commits_to_live is not None and not self.host_died.is_set():
             self._commits_to_live -= 1
             if self._commits_to_live == 0:

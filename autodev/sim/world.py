@@ -2,28 +2,33 @@
 
 import asyncio
 import math
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import anyio
 
 from actors import testing
+from autodev.desk.answers import Verb
 from autodev.errors import AutoDevError
 from autodev.host import commands as c
 from autodev.host.service import Service
+from autodev.machine.notifier import POST_DEADLINE_S, TRIES
 from autodev.runs.state import RunState
 from autodev.sim.agents import ScriptedAgents
+from autodev.sim.machine import SimulatedMachine
+from autodev.sim.neighbour import NEIGHBOUR, Neighbour, Projects
 from autodev.sim.observer import Observer
 from autodev.sim.result import Night, Span
-from autodev.sim.scenario import PROVIDERS, Action, Scenario
+from autodev.sim.scenario import NOTIFY, PROVIDERS, Action, Scenario
 from autodev.sim.store import MemoryStore
 from autodev.store.port import Commit
 from autodev.tools.gateway import ToolGateway
 
 RUN = "r1"
+PROJECT = "project"
 GOAL = "Get through the night."
 WAKES_WITHIN_S = 30.5
 SETTLE_S = 0.001
@@ -31,12 +36,14 @@ SETTLE_S = 0.001
 
 
 class World:
-    def __init__(self, scenario: Scenario, observer: Observer) -> None:
+    def __init__(self, scenario: Scenario, observer: Observer, interleave: bool) -> None:
         self.agents = ScriptedAgents(scenario, observer)
-        self.store = MemoryStore(self._committed)
+        self.store = MemoryStore(self._committed, interleave=interleave)
+        self.machine = SimulatedMachine(scenario, observer, self._receivers_trouble)
+        self._projects = Projects(self.agents.repository)
         self._scenario = scenario
         self._observer = observer
-        self._config = {"verifyCommand": "check", **scenario.config}
+        self._config = dict(scenario.config)
         self._began = testing.now()
         self._naps: list[Span] = []
         self._refusals: list[tuple[float, str]] = []
@@ -46,13 +53,13 @@ class World:
 
     @classmethod
     @asynccontextmanager
-    async def open(cls, scenario: Scenario, observer: Observer) -> AsyncIterator[Self]:
-        world = cls(scenario, observer)
+    async def open(
+        cls, scenario: Scenario, observer: Observer, *, interleave: bool = False
+    ) -> AsyncIterator[Self]:
+        world = cls(scenario, observer, interleave)
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(world._keep_a_host)
-            given = c.Given(config=world._config, team=scenario.team)
-            plan = await world._execute(c.Draft("project", GOAL, given))
-            await world._execute(c.Begin(plan.draft))
+            await world._start(PROJECT, c.Given(config=scenario.config, team=scenario.team))
             yield world
             tasks.cancel_scope.cancel()
 
@@ -73,6 +80,10 @@ class World:
                 await anyio.sleep(max(action.at_min - self.minute, 0) * 60 + SETTLE_S)
                 await self.act(action)
         await self.until_rest(end_min - self.minute)
+        if self._scenario.machine.suspend_on_completion:
+            await anyio.sleep(max(end_min - self.minute, 0) * 60)
+        elif self._scenario.machine.notify_url:
+            await anyio.sleep(POST_DEADLINE_S * TRIES + SETTLE_S)
         self.store.spare_host()
 
     async def until_rest(self, minutes: float) -> None:
@@ -102,12 +113,18 @@ class World:
                 self.store.kill_host_at(action.at_commit, lost=action.commit_lost)
             case "kill":
                 self.store.host_died.set()
+            case "input":
+                self.machine.touch()
+            case "other run":
+                team = ({"name": "dev", "provider": NEIGHBOUR, "model": str(action.minutes)},)
+                with suppress(AutoDevError):  # the last one is still going
+                    await self._start(NEIGHBOUR, c.Given(config={"turnTimeoutMin": 1e6}, team=team))
             case "sleep":
                 self._naps.append(Span(self.minute, self.minute + action.minutes, "sleep"))
                 self._woke_s = anyio.current_time()
                 testing.suspend(action.minutes * 60)
             case _:
-                await self._command(action)
+                await self._user_does(action)
 
     async def result(self) -> Night:
         status = await self._execute(c.Look(RUN))
@@ -116,33 +133,54 @@ class World:
         events = [
             event.to_json() | {"min": round((event.at - began) / timedelta(minutes=1), 3)}
             for event in self.store.log
+            if event.run in (RUN, None)
         ]
         return Night(
             status=status,
             events=events,
             refusals=self._refusals,
+            notifications=self.machine.received,
             began=began,
             minutes=round(minutes, 3),
             engines=list(dict.fromkeys(engine.label for engine in self._scenario.chains)),
             naps=self._naps,
         )
 
-    async def _command(self, action: Action) -> None:
-        commands: Mapping[str, c.Command[Any]] = {
-            "start": c.Resume(RUN, c.Given(config={**self._config, **(action.config or {})})),
-            "say": c.Say(RUN, action.text),
-            "pause": c.Pause(RUN),
-            "stop": c.Stop(RUN),
-        }
-        self._config |= action.config or {}
+    async def _user_does(self, action: Action) -> None:
         self._observer.user_acts(action)
         try:
-            await self._execute(commands[action.do])
+            await self._execute(await self._command(action))
         except AutoDevError as error:
             self._refusals.append((round(self.minute, 3), f"{action.do}: {error}"))
             self._observer.user_answered(action, self.run, accepted=False)
         else:
             self._observer.user_answered(action, self.run, accepted=True)
+
+    async def _command(self, action: Action) -> c.Command[object]:
+        match action.do:
+            case "start":
+                self._config |= action.config or {}
+                return c.Resume(RUN, c.Given(config=dict(self._config)))
+            case "say":
+                return c.Say(RUN, action.text)
+            case "restore":
+                return c.Restore(RUN, action.checkpoint)
+            case "approve" | "deny":
+                verb: Verb = "approve" if action.do == "approve" else "deny"
+                text = action.text if verb == "deny" else ""
+                return c.Answer(id=action.wait, project=PROJECT, verb=verb, text=text)
+            case "answer":
+                waits = await self._execute(c.Inbox(PROJECT))
+                oldest = next((wait.id for wait in waits if wait.form != "approval"), None)
+                if not (id := action.wait or oldest):
+                    raise AutoDevError("Nothing is waiting for an answer.")
+                return c.Answer(id=id, verb="answer", text=action.text)
+            case _:
+                return c.Pause(RUN) if action.do == "pause" else c.Stop(RUN)
+
+    async def _start(self, project: str, given: c.Given) -> None:
+        plan = await self._execute(c.Draft(project, GOAL, given))
+        await self._execute(c.Begin(plan.draft))
 
     async def _execute(self, command: c.Command[c.R]) -> c.R:
         return await (await self._host).execute(command)
@@ -151,8 +189,9 @@ class World:
         while True:
             async with Service.open(
                 store=self.store,
-                providers=dict.fromkeys(PROVIDERS, self.agents),
-                repositories=self.agents.repository,
+                providers={**dict.fromkeys(PROVIDERS, self.agents), NEIGHBOUR: Neighbour()},
+                repositories=self._projects,
+                machine=self.machine.port,
                 gateway=ToolGateway("", Path()),
                 clock=testing.now,
                 env={},
@@ -163,8 +202,12 @@ class World:
                 self._observer.host_died()
             self.store.admit_new_host()
 
+    def _receivers_trouble(self) -> str | None:
+        outage = self.agents.outage(NOTIFY)
+        return outage.do if outage else None
+
     def _committed(self, commit: Commit) -> None:
-        for event in commit.events:
+        for event in (event for event in commit.events if event.run in (RUN, None)):
             self._observer.event(event, self.run, self.agents.repository)
         if commit.events and self.run.at_rest:
             self._changed.set()

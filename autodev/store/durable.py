@@ -40,7 +40,7 @@ class Durable(Actor[M | Letter[M]], Generic[S, M]):
         return DELIVER
 
     def follow_state(self) -> None:
-        """Bring timers, jobs and children into line with the state, new or just loaded."""
+        """Bring timers, jobs and children into line with the state, after each step or start."""
 
     async def started(self) -> None:
         self.state = await self._journal.state(self._address, type(self.state)) or self.state
@@ -74,11 +74,16 @@ class Durable(Actor[M | Letter[M]], Generic[S, M]):
         if letter or step.state is not self.state or step.events or step.outbox:
             await self._journal.commit(self._address, step, letter)
             self._adopt(step.state)
+        else:
+            self.follow_state()
         return answer
+
+    def _policy(self, message: M | Letter[M]) -> Verdict:
+        return self.judge(_unwrap(message))
 
     def _adopt(self, state: S) -> None:
         self.state = state
-        self.mailbox.set_policy(lambda message: self.judge(_unwrap(message)))
+        self.mailbox.set_policy(self._policy)
         self.follow_state()
 
 

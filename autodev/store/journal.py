@@ -1,6 +1,7 @@
 """Commits steps, then delivers their letters and announces their events."""
 
 import asyncio
+from collections.abc import Iterable
 from typing import Any, Self, TypeVar
 
 from actors import Ref
@@ -25,6 +26,7 @@ class Journal:
         self._unsettled = {letter.id: letter for letter in letters}
         self._states: dict[str, object] = {}
         self._routes: dict[str, Ref[Any]] = {}
+        self._subscribers: dict[str, list[str]] = {}
 
     @classmethod
     async def open(cls, store: Store) -> Self:
@@ -37,6 +39,11 @@ class Journal:
         state = self._states[address]
         assert state is None or isinstance(state, kind)
         return state
+
+    def subscribe(self, address: str, events: Iterable[str]) -> None:
+        """These events also go to the address, as letters, in the commit that records them."""
+        for event in events:
+            self._subscribers.setdefault(event, []).append(address)
 
     def attach(self, address: str, ref: Ref[Any]) -> list[Letter[Any]]:
         """Route the address's letters to `ref` from now on, and return those that wait."""
@@ -72,9 +79,10 @@ class Journal:
             Event(seq, step.now, name, step.run, fields)
             for seq, (name, fields) in enumerate(step.events, self._numbered_seq + 1)
         ]
+        copies = [(to, event) for event in events for to in self._subscribers.get(event.event, ())]
         sent = [
             Letter(number, to, message)
-            for number, (to, message) in enumerate(step.outbox, self._letter_id + 1)
+            for number, (to, message) in enumerate((*step.outbox, *copies), self._letter_id + 1)
         ]
         self._numbered_seq += len(events)
         self._letter_id += len(sent)

@@ -3,12 +3,22 @@
 from datetime import datetime
 from typing import Any, Generic, TypeVar
 
-import attrs
-from attrs import Factory, define
+from attrs import Factory, define, evolve
 
 from autodev.codec import iso
 
 S = TypeVar("S")
+
+
+def changed(value: S, changes: dict[str, Any]) -> S:
+    """`attrs.evolve`, several times as fast for the large states, which forgo slots for it."""
+    fields = getattr(value, "__dict__", None)
+    if fields is None:
+        return evolve(value, **changes)  # type: ignore[misc]
+    copy = object.__new__(type(value))
+    copy.__dict__.update(fields, **changes)
+    assert len(copy.__dict__) == len(fields), f"{list(changes)} are not all fields"
+    return copy
 
 
 @define
@@ -24,7 +34,7 @@ class Step(Generic[S]):
     """Addresses whose unhandled letters are withdrawn."""
 
     def update(self, **changes: Any) -> None:
-        self.state = attrs.evolve(self.state, **changes)  # type: ignore[misc]
+        self.state = changed(self.state, changes)
 
     def emit(self, event: str, /, **fields: Any) -> None:
         ready = {k: iso(v) if isinstance(v, datetime) else v for k, v in fields.items()}

@@ -1,4 +1,4 @@
-"""Every tool: who may call it, what it takes, and the message that it becomes."""
+"""What a tool is, and those that concern only the run: what each takes, and becomes."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -7,7 +7,15 @@ from attrs import frozen
 
 from autodev.engines.provider import Role
 from autodev.runs.board import MAX_OPEN_TASKS, MAX_POST_CHARS
-from autodev.runs.messages import PostCall, TasksCall, ToolCall, VerdictCall
+from autodev.runs.messages import (
+    LoopCall,
+    MonitorCall,
+    PostCall,
+    TasksCall,
+    ToolCall,
+    VerdictCall,
+    WaitCall,
+)
 from autodev.tools.schema import Schema, fields, text
 
 
@@ -22,22 +30,31 @@ class Tool:
 
 _PARTICIPANT = text("A participant's name", 100)
 
-TOOLS = (
+
+def _post(given: Mapping[str, Any]) -> ToolCall:
+    if given["kind"] in ("gate", "proposal"):
+        return WaitCall(kind=given["kind"], text=given["text"], blocking=False)
+    return PostCall(given["kind"], given["text"], given.get("to"))
+
+
+BOARD_TOOLS = (
     Tool(
         name="post",
         role="participant",
         description=(
             "Write to the team's board. `note` informs. `wait` holds until something outside has "
-            "happened. `done` claims that the whole goal is met, and starts the audit."
+            "happened. `done` claims that the whole goal is met, and starts the audit. `gate` "
+            "asks the user to approve a step that cannot be undone, and `proposal` a change to the "
+            "goal; both return at once, and the answer comes as a post."
         ),
         schema=fields(
             {
-                "kind": {"type": "string", "enum": ["note", "wait", "done"]},
+                "kind": {"type": "string", "enum": ["note", "wait", "done", "gate", "proposal"]},
                 "text": text("What to say", MAX_POST_CHARS),
             },
             {"to": _PARTICIPANT},
         ),
-        message=lambda given: PostCall(given["kind"], given["text"], given.get("to")),
+        message=_post,
     ),
     Tool(
         name="tasks",
@@ -60,6 +77,22 @@ TOOLS = (
             given.get("claim"),
             given.get("finish"),
         ),
+    ),
+    Tool(
+        name="monitor",
+        role="participant",
+        description="Run a slow shell command beyond this turn, and be woken when it exits.",
+        schema=fields({"command": text("Run in your worktree", 4_000)}, {}),
+        message=lambda given: MonitorCall(given["command"]),
+    ),
+    Tool(
+        name="loop",
+        role="participant",
+        description="Be woken at intervals. A new loop replaces your last; everyMin 0 ends it.",
+        schema=fields(
+            {"everyMin": {"type": "number"}, "prompt": text("What you will be told", 4_000)}, {}
+        ),
+        message=lambda given: LoopCall(given["everyMin"], given["prompt"]),
     ),
     Tool(
         name="verdict",

@@ -7,10 +7,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from autodev.blanks import Blanks
 from autodev.engines.provider import Role
 from autodev.errors import AutoDevError, BadInput
 from autodev.runs.messages import ToolCall
-from autodev.tools.catalog import TOOLS
+from autodev.tools.asking import ASKING_TOOLS
+from autodev.tools.catalog import BOARD_TOOLS
 from autodev.tools.schema import problems
 
 Handler = Callable[[ToolCall], Awaitable[Any]]
@@ -19,9 +21,14 @@ Handler = Callable[[ToolCall], Awaitable[Any]]
 class Toolbox:
     """One turn's tools."""
 
-    def __init__(self, role: Role, handle: Handler, variables: Mapping[str, str], bin: Path):
-        self.tools = {tool.name: tool for tool in TOOLS if tool.role == role}
+    def __init__(
+        self, role: Role, handle: Handler, blanks: Blanks, variables: Mapping[str, str], bin: Path
+    ):
+        self.tools = {
+            tool.name: tool for tool in (*BOARD_TOOLS, *ASKING_TOOLS) if tool.role == role
+        }
         self.handle: Handler | None = handle
+        self._blanks = blanks
         self._variables = variables
         self._bin = bin
 
@@ -38,7 +45,14 @@ class Toolbox:
             raise BadInput(f"There is no tool {tool!r}; this turn has {', '.join(self.tools)}.")
         if found := list(problems(arguments, self.tools[tool].schema)):
             raise BadInput(f"Bad arguments for {tool}: {'; '.join(found)}.")
-        return await self.handle(self.tools[tool].message(arguments))
+        return await self.handle(self.tools[tool].message(self._blanked(arguments)))
+
+    def _blanked(self, value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {name: self._blanked(item) for name, item in value.items()}
+        if isinstance(value, list):
+            return [self._blanked(item) for item in value]
+        return self._blanks.text(value) if isinstance(value, str) else value
 
 
 class ToolGateway:
@@ -52,7 +66,7 @@ class ToolGateway:
         return self._open.get(token)
 
     @contextmanager
-    def open(self, name: str, role: Role, handle: Handler) -> Iterator[Toolbox]:
+    def open(self, name: str, role: Role, handle: Handler, blanks: Blanks) -> Iterator[Toolbox]:
         token = secrets.token_urlsafe()
         variables = {
             "AUTODEV_URL": self._url,
@@ -60,7 +74,7 @@ class ToolGateway:
             "AUTODEV_PARTICIPANT": name,
             "AUTODEV_ROLE": role,
         }
-        self._open[token] = Toolbox(role, handle, variables, self._bin)
+        self._open[token] = Toolbox(role, handle, blanks, variables, self._bin)
         try:
             yield self._open[token]
         finally:

@@ -1,5 +1,6 @@
 """Checks arguments against the small part of JSON Schema that the tools use."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -10,6 +11,7 @@ _TYPES: Mapping[str, tuple[Any, str]] = {
     "array": (list, "a list"),
     "string": (str, "text"),
     "integer": (int, "a whole number"),
+    "number": (float, "a number"),
     "boolean": (bool, "true or false"),
 }
 
@@ -30,13 +32,17 @@ def text(description: str, max_length: int) -> Schema:
 def problems(value: Any, schema: Schema, path: str = "") -> Iterator[str]:
     """Every one, so that an agent can mend its call in one go."""
     kind, in_words = _TYPES[schema["type"]]
-    if type(value) is not kind:
+    if type(value) is not kind and (type(value), kind) != (int, float):
         yield f"{path or 'the arguments'}: must be {in_words}"
     elif kind is dict:
         yield from _field_problems(value, schema, f"{path}." if path else "")
     elif "enum" in schema and value not in schema["enum"]:
         yield f"{path}: must be one of {', '.join(schema['enum'])}"
     elif "minLength" in schema and not value.strip():
+        yield f"{path}: must not be empty"
+    elif "pattern" in schema and not re.fullmatch(schema["pattern"], value):
+        yield f"{path}: must be {schema['description']}"
+    elif "minItems" in schema and not value:
         yield f"{path}: must not be empty"
     elif (most := schema.get("maxLength") or schema.get("maxItems")) and len(value) > most:
         yield f"{path}: is too long, at most {most} {'items' if kind is list else 'characters'}"

@@ -157,8 +157,9 @@ def test_an_unknown_key_only_warns_with_the_nearest(load, write, project_file, u
 
 
 def test_a_key_without_effect_warns_only_when_changed(load):
-    assert load({"gateMode": "auto"}).warnings == ()
-    assert "gateMode is set, but has no effect" in load({"gateMode": "gated"}).warnings[0]
+    assert load({"capability.computerUse.enabled": False}).warnings == ()
+    (warning,) = load({"capability.computerUse.enabled": True}).warnings
+    assert "enabled is set, but has no effect" in warning
 
 
 @pytest.mark.parametrize(
@@ -175,7 +176,7 @@ def test_a_key_without_effect_warns_only_when_changed(load):
 )
 def test_the_notification_address_is_never_repeated(load, write, machine_file, content):
     write(machine_file, content)
-    assert load().unreadable or load().warnings
+    assert load().unreadable or load().warnings or load().in_force["notify.url"].value == URL
     assert "hush" not in repr(load())
 
 

@@ -47,7 +47,7 @@ def test_a_goal_becomes_an_audited_branch_and_the_checkout_is_untouched(
     assert autodev("clean").stdout == "Removed 3 worktrees.\n"
 
     assert "running" in autodev("say", "Once more, please.").stdout
-    assert autodev.events(follow=True)[-1]["event"] == "run.completed"
+    assert autodev.events("run.completed", follow=True)
     assert "Once more, please." in agents.prompt("auditor", 2)
 
 

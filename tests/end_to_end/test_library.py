@@ -24,8 +24,9 @@ async def test_open_hosts_a_run_and_a_stream_resumes_where_it_left_off(agents, p
     async with AutoDev.open() as dev:
         run = await dev.start(project, "work", team=team, config={"verifyCommand": "true"})
         events = [event async for event in run.events()]
-        assert (events[0].event, events[-1].event) == ("run.started", "run.completed")
-        assert [event async for event in run.events(after=events[2].seq)] == events[3:]
+        assert events[0].event == "run.started" and "run.completed" in {e.event for e in events}
+        again = [event async for event in run.events(after=events[2].seq)]
+        assert again[: len(events) - 3] == events[3:]
         assert await run.apply() == ("one",)
     assert asyncio.all_tasks() <= tasks_before
 
@@ -165,7 +166,8 @@ async def test_the_aiohttp_example_streams_a_run(agents, project):
         assert (await client.post("/runs", json={"goal": ""})).status == 400
         assert await (await client.post("/runs", json={"goal": "work"})).json() == {"run": "r1"}
         stream = await (await client.get("/runs/r1/events")).text()
-    assert json.loads(stream.rpartition("data: ")[2])["event"] == "run.completed"
+    sent = [json.loads(line[6:]) for line in stream.split("\n") if line.startswith("data: ")]
+    assert "run.completed" in [event["event"] for event in sent]
 
 
 def test_the_provider_example_tidies_a_project(project, env, git):

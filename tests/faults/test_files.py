@@ -36,7 +36,7 @@ def test_the_user_works_on_while_the_agent_does_its_worst(autodev, agents, proje
     (project / "README.md").write_text("edited\n")
     (agents.notes / "go").touch()
 
-    assert autodev.events(follow=True)[-1]["event"] == "run.completed"
+    assert autodev.events("run.completed", follow=True)
     landed = git(project, "ls-tree", "--name-only", "autodev/r1").split()
     assert landed == ["README.md", "four", "one", "three", "two"]
     assert git(project, "show", "autodev/r1:README.md") == "hello"
@@ -95,6 +95,21 @@ def test_a_disk_that_takes_no_more_holds_the_run_with_the_cause_and_loses_nothin
     eventually(lambda: autodev.status()["state"] == "completed")
     assert git(project, "show", "autodev/r1:one") == "1"
     assert "hello" not in agents.prompt("dev", 2)
+
+
+def test_a_branch_that_could_not_come_home_does_so_later(autodev, agents, project, git):
+    agents.join(project, dev=[f"touch a; {DONE}"])
+    git(project, "branch", "autodev")
+    assert "git branch -m autodev" in autodev("start", "work").stderr
+    autodev("server", "stop")
+    git(project, "branch", "-m", "autodev", "mine")
+    eventually(
+        lambda: (
+            autodev.status()["warnings"]
+            == ["The cost of 2 turns is unknown, so the spend may be low."]
+        )
+    )
+    assert "a" in git(project, "ls-tree", "--name-only", "autodev/r1").split()
 
 
 def test_a_store_from_a_newer_version_is_refused_with_the_cause(autodev, agents, project):

@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import anyio
 import pytest
@@ -305,3 +306,29 @@ async def test_worktrees_are_removed_but_for_those_kept(run, write):
     await run.repository.discard()
     await run.repository.discard()
     assert not run.folder.exists()
+
+
+async def test_a_scaffolders_repository_is_work_and_a_clone_is_not(run, git, write):
+    tree = (await run.prepare()).path
+    write(tree, {"web/page": "", "web/deep/er": "", "reference/theirs": ""})
+    for nested in ("web", "web/deep", "reference"):
+        git(tree / nested, "init", "-q")
+    git(tree / "reference", "remote", "add", "origin", "../elsewhere")
+    assert set(await run.changed(await run.capture())) == {"web/page", "web/deep/er"}
+
+
+async def test_the_users_global_git_settings_are_read_and_never_written(run, env):
+    theirs = Path(env["HOME"], ".gitconfig")
+    theirs.write_text("[mine]\n\tcolour = red\n")
+    run.use(verify_command="git config --global mine.size 9 && git config mine.colour")
+    assert (await run.check()).output == "red\n"
+    assert "size" not in theirs.read_text()
+
+
+@pytest.mark.parametrize(("name", "kept"), [("project", False), ("base", True)])
+async def test_an_activated_conda_environment_is_left_behind_like_a_virtualenv(
+    run, env, name, kept
+):
+    conda = {"CONDA_PREFIX": "/conda/env", "CONDA_DEFAULT_ENV": name, "PATH": "/conda/env/bin:/bin"}
+    run.use(env=env | conda)
+    assert ("/conda/env/bin" in (await run.prepare()).env["PATH"]) == kept

@@ -41,7 +41,8 @@ class StandIns:
 
 @pytest.fixture
 def programs(env, tmp_path, monkeypatch):
-    stand_ins = StandIns(env, tmp_path / "bin")
+    (tmp_path / "stand-ins").mkdir()
+    stand_ins = StandIns(env, tmp_path / "stand-ins")
     monkeypatch.setenv("PATH", "")
     return stand_ins
 

@@ -1,5 +1,6 @@
 import errno
 import io
+import tracemalloc
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -44,3 +45,13 @@ def test_a_full_disk_ends_the_log_quietly():
     log.feed(b"one")
     log.feed(b"two")
     assert file.tries == 1
+
+
+def test_an_endless_line_takes_bounded_memory():
+    lines, chunk = Lines(lambda line: None, lambda: None), b"x" * 2**20
+    tracemalloc.start()
+    for _ in range(300):
+        lines.feed(chunk)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 100 * 2**20

@@ -137,6 +137,14 @@ def test_an_unusable_engine_is_left_at_once_reported_once_and_tried_hourly():
     assert n.status.warnings == ()
 
 
+def test_an_expired_login_is_in_the_status_and_is_notified_at_once():
+    n = night(
+        "auth", team=CLAUDE_THEN_CODEX, config={"notify.url": "http://127.0.0.1/t"}, hours=0.1
+    )
+    assert n.status.warnings == ("claude is unusable: It is logged out.",)
+    assert minutes(n, "notify.sent", kind="needs-you") == [0]
+
+
 def test_a_chain_of_unusable_engines_pauses_at_once_and_a_resume_tries_at_once():
     scenario = {"team": CLAUDE_THEN_CODEX, "engines": {"codex": ["auth"]}}
     paused = night("auth", "done", **scenario)

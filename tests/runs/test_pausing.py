@@ -57,8 +57,15 @@ def test_five_failures_on_our_own_side_pause_as_an_error():
     n = night(step("work", 10), "done", outages=[outage], user=[at(60, "start")])
     (paused,) = n.named("run.paused")
     assert (paused["reason"], len(n.named("turn.ended", outcome="failed"))) == ("error", 5)
-    assert "git failed" in paused["detail"]
+    assert ("git failed" in paused["detail"], round(paused["min"])) == (True, 23)
     assert (n.status.state, n.status.landed) == ("completed", 1)
+
+
+@pytest.mark.parametrize("check_minutes", [0, 8])
+def test_a_brief_fault_on_our_own_side_is_outwaited(check_minutes):
+    outage = {"engine": "git", "do": "crash", "atMin": 9, "minutes": 10}
+    n = night(step("work", 10), "done", outages=[outage], checkMinutes=check_minutes)
+    assert (minutes(n, "run.paused"), n.status.state) == ([], "completed")
 
 
 def test_a_hold_is_rechecked_at_growing_gaps_until_it_runs_out():

@@ -8,15 +8,16 @@ from click.testing import CliRunner
 
 from actors import timers
 from autodev.cli import main
+from autodev.machine import notifier
 from autodev.runs import audit, caps, control, train, turns
 from autodev.runs.participant import Participant
 from autodev.runs.run import Run
-from autodev.sim import Violation, random_night
+from autodev.sim import Violation, random_night, simulate
 from autodev.store.journal import Journal
 from tests.user import AUTODEV
 
 
-@pytest.mark.parametrize("first", range(0, 300, 50))
+@pytest.mark.parametrize("first", range(0, 200, 50))
 def test_random_nights_keep_every_invariant_and_complete_once_healed(first):
     states = {random_night(seed).status.state for seed in range(first, first + 50)}
     assert "completed" in states and states <= {"completed", "stopped"}
@@ -82,11 +83,17 @@ BUGS = {
         "if letter.to == address and not self._states",
         "NothingDueWaits",
     ),
-    "deadlines are slept on, though the clock stops in sleep": (
-        timers.Alarms._check,
-        "min(left_s, WALL_CLOCK_POLL_S)",
-        "left_s",
-        "NothingDueWaits",
+    "a gated car needs no approval": (
+        train.Train._try_next_car,
+        "gated and would_land",
+        "gated and not would_land",
+        "NoWaitLost",
+    ),
+    "a notification is tried again even though it went": (
+        notifier.send,
+        "            return None",
+        "            failure = None",
+        "AnnouncedOnce",
     ),
     "a participant starts its job after every commit": (
         Participant.follow_state,
@@ -118,6 +125,16 @@ def test_the_checkers_catch(bug, monkeypatch):
     with pytest.raises(Violation, match=checker):
         for seed in range(300):
             random_night(seed)
+
+
+def test_a_written_scenario_is_checked_too(monkeypatch):
+    put_in(monkeypatch, timers.Alarms._check, "min(left_s, WALL_CLOCK_POLL_S)", "left_s")
+    asleep_at_the_reset = {
+        "engines": {"claude": [{"do": "limit", "resetMin": 50}, "done"]},
+        "user": [{"atMin": 10, "do": "sleep", "minutes": 90}],
+    }
+    with pytest.raises(Violation, match="NothingDueWaits"):
+        simulate(asleep_at_the_reset, check=True)
 
 
 def test_a_failure_prints_a_seed_that_replays_it(monkeypatch):

@@ -31,7 +31,7 @@ def test_the_timeline_has_a_lane_per_engine_and_says_what_was_lost():
     assert re.fullmatch("█+░+·?█+", lanes["claude"])
     assert re.fullmatch("·+[x·]+█+·+", lanes["codex"])
     assert "Lost    2.0 h: 2.0 h retries" in shown
-    assert "Spent   $45.50 of $60.00" in shown
+    assert "Spent   $45.50, with a cap of $60.00" in shown
 
 
 def test_json_has_the_status_and_events_with_their_minutes():

@@ -17,6 +17,7 @@ import attrs
 
 from autodev.host.service import STORED
 from autodev.store.schema import MIGRATIONS
+from tests.conftest import FALSE, POWER_PROGRAMS
 from tests.user import DONE, FOREVER, Agents, User, eventually, is_gone
 
 ORIGIN = Path("/tmp/autodev-fixture")
@@ -38,13 +39,21 @@ def stored_fields():
 def run_until_killed():
     project = ORIGIN / "project"
     project.mkdir(parents=True)
-    env = {"PATH": "/usr/bin:/bin", "HOME": str(ORIGIN), "AUTODEV_HOME": str(ORIGIN / "home")}
+    (ORIGIN / "bin").mkdir()
+    for program in POWER_PROGRAMS:
+        (ORIGIN / "bin" / program).symlink_to(FALSE)
+    env = {
+        "PATH": f"{ORIGIN}/bin:/usr/bin:/bin",
+        "HOME": str(ORIGIN),
+        "AUTODEV_HOME": str(ORIGIN / "home"),
+    }
     subprocess.run(["git", "init", "-q"], cwd=project, env=env, check=True)
     agents, autodev = Agents(ORIGIN / "agents"), User(project, env)
     plan = """autodev tool tasks '{"add": [{"title": "Two halves"}], "claim": 1}'"""
     limit = """echo "You've hit your usage limit. Try again in 2 hours." >&2; exit 1"""
     paid = """echo '{"usage": {"usd": 1.5}}'"""
-    agents.script(dev=[f"{plan}; touch one; {paid}", limit, f"touch two; {FOREVER}", DONE])
+    card = """autodev tool call_tower '{"why": "blocked", "message": "Lend a hand."}'"""
+    agents.script(dev=[f"{plan}; {card}; touch one; {paid}", limit, f"touch two; {FOREVER}", DONE])
     agents.team[0]["failover"] = [{**agents.engine, "command": [*agents.engine["command"], "b"]}]
     agents.join(project)
     autodev.configure(verifyCommand="test -e one", maxSpendUsd=20)

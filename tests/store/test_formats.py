@@ -37,6 +37,7 @@ def test_a_home_of_each_format_opens_and_its_run_goes_on(version, tmp_path, env,
     autodev = User(folder / "project", env | {"AUTODEV_HOME": str(folder / "home")})
     try:
         events, status = autodev.events(follow=True), autodev.status()
+        assert "Lend a hand." in autodev("inbox").stdout
     finally:
         autodev.leave()
     assert (status["state"], status["spendUsd"], status["maxSpendUsd"]) == ("completed", 1.5, 20)

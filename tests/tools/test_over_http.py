@@ -61,7 +61,10 @@ def official_client(turn):
 @pytest.mark.parametrize("suite", ["quick", pytest.param("real", marks=pytest.mark.real)])
 async def test_the_official_mcp_client_lists_and_calls_the_tools(puppet, suite):
     async with official_client(puppet.turn) as client:
-        assert [tool.name for tool in (await client.list_tools()).tools] == ["post", "tasks"]
+        assert {tool.name for tool in (await client.list_tools()).tools} == {
+            *("post", "tasks", "call_tower", "monitor", "loop", "question", "ask_user_question"),
+            *("confirm", "robot_hand", "secret_drop", "link_request", "browser_login"),
+        }
         listed = await client.call_tool("tasks", {"add": [{"title": "任務"}], "finish": 1})
         assert json.loads(listed.content[0].text)[0]["title"] == "任務"
         assert (await client.call_tool("verdict", {"met": True})).is_error

@@ -1,0 +1,123 @@
+"""Seeing what needs you, and answering it."""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from autodev.cli import words
+from autodev.cli.arguments import TextCommand, read_text
+from autodev.cli.client import Client, Json, this_project
+from autodev.cli.guard import only_the_user
+from autodev.cli.terminal import json_option, show, show_diff, show_json
+from autodev.errors import BadInput
+from autodev.text import one_line
+
+_INDENT = "    "
+
+wait_id = click.argument("id", metavar="WAIT")
+
+
+@click.group(invoke_without_command=True)
+@json_option
+@click.pass_context
+def inbox(context: click.Context, as_json: bool) -> None:
+    """List what needs you, in every project, or answer it."""
+    if context.invoked_subcommand:
+        return
+    waits = Client().send("inbox")
+    if as_json:
+        show_json(waits)
+        return
+    for wait in waits:
+        show_wait(wait)
+        show(f"{_INDENT}{wait['todo']}\n", bold=True)
+    if not waits:
+        show("Nothing needs you.")
+
+
+def show_wait(wait: Json) -> None:
+    """All that is needed to decide. The agent's words are indented, so none can pass for ours."""
+    holding = ", and its turn is waiting" if wait["blocking"] else ""
+    title = f"{wait['id']}  {wait['kind']} from {wait['participant']} in {wait['project']}"
+    show(f"{title} ({words.when(wait['openedAt'])}{holding})", color="magenta", bold=True)
+    lines = [
+        *wait["text"].split("\n"),
+        *(f"{number}. {one_line(it, 500)}" for number, it in enumerate(wait["options"], 1)),
+        *(f"$ {line}" for line in (wait["command"].split("\n") if wait["command"] else ())),
+        *filter(None, [wait["url"], wait["key"] and f"{wait['key']} in {wait['destination']}"]),
+    ]
+    for line in lines:
+        show(f"{_INDENT}│ {line}")
+    if wait["diff"]:
+        show_diff(wait["diff"], indent=f"{_INDENT}│ ")
+    show(_INDENT + one_line(wait["then"], 1000))
+
+
+def _reply(verb: str, purpose: str, *, needs_text: bool) -> Callable[..., Any]:
+    @inbox.command(verb, cls=TextCommand, help=purpose)
+    @wait_id
+    @click.argument("text", nargs=-1, required=needs_text)
+    @json_option
+    def command(id: str, text: tuple[str, ...], as_json: bool) -> None:
+        only_the_user()
+        _send(as_json, id=id, verb=verb, text=" ".join(text))
+
+    return command
+
+
+_reply("answer", "Answer in your own words.", needs_text=True)
+_reply("choose", "Pick an option by its number or its words; several with commas.", needs_text=True)
+_reply("done", "Say that you have done what was asked.", needs_text=False)
+_reply("decline", "Decline, with a reason if you like.", needs_text=False)
+
+
+@inbox.command(context_settings={"ignore_unknown_options": True})
+@wait_id
+@click.argument("misplaced", nargs=-1, metavar="")
+@json_option
+def secret(id: str, misplaced: tuple[str, ...], as_json: bool) -> None:
+    """Give a secret, which is read from stdin and not echoed."""
+    only_the_user()
+    if misplaced:
+        raise BadInput(
+            "A secret is read from stdin, so that no history keeps it; give only the id."
+        )
+    if sys.stdin.isatty():
+        value = click.prompt("Secret", hide_input=True, err=True)
+    else:
+        value = read_text(sys.stdin.buffer)
+    _send(as_json, id=id, verb="secret", text=value)
+
+
+@click.command()
+@click.argument("id", metavar="[WAIT]", required=False)
+@json_option
+def approve(id: str | None, as_json: bool) -> None:
+    """Approve a gate or a proposal: the one named, or the project's only one."""
+    only_the_user()
+    _send(as_json, id=id, verb="approve", project=None if id else this_project())
+
+
+@click.command()
+@click.argument("id", metavar="[WAIT]", required=False)
+@click.option("--reason", default="", help="Passed on to the team.")
+@json_option
+def deny(id: str | None, reason: str, as_json: bool) -> None:
+    """Deny a gate or a proposal: the one named, or the project's only one."""
+    only_the_user()
+    _send(as_json, id=id, verb="deny", text=reason, project=None if id else this_project())
+
+
+def _send(as_json: bool, **answer: object) -> None:
+    client = Client()
+    wait = client.send("answer", **answer)
+    if as_json:
+        show_json(wait)
+        return
+    show(f"{wait['id']} is {wait['state']}: {one_line(wait['answer'] or '')}".rstrip(": "))
+    state = client.send("look", run=wait["run"])["state"]
+    if state in ("paused", "completed"):
+        how = "autodev start" if state == "paused" else "autodev say"
+        show(f"Run {wait['run']} is {state}, so the team hears of it only after `{how}`.")

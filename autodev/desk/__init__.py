@@ -1,0 +1,1 @@
+"""Everything that needs the user: questions, cards, gates, proposals and secrets."""

@@ -1,0 +1,99 @@
+"""What a wait is, and what it asks of the user."""
+
+from datetime import datetime
+from typing import Literal
+
+from attrs import frozen
+
+Kind = Literal[
+    "question",
+    "ask_user_question",
+    "confirm",
+    "robot_hand",
+    "secret_drop",
+    "link_request",
+    "browser_login",
+    "card",
+    "gate",
+    "proposal",
+]
+Form = Literal["text", "choice", "consent", "action", "secret", "approval"]
+State = Literal["open", "answered", "declined", "cancelled"]
+
+_FORMS: dict[Kind, Form] = {
+    "confirm": "consent",
+    "link_request": "consent",
+    "robot_hand": "action",
+    "browser_login": "action",
+    "card": "action",
+    "secret_drop": "secret",
+    "gate": "approval",
+    "proposal": "approval",
+}
+_TO_DO: dict[Form, str] = {
+    "text": 'Answer with `autodev inbox answer {id} "..."`.',
+    "choice": "Pick with `autodev inbox choose {id} N`.",
+    "consent": "Answer with `autodev inbox answer {id} yes`, or `no`.",
+    "action": "When you have done it, run `autodev inbox done {id}`.",
+    "secret": "Give it with `autodev inbox secret {id}`.",
+    "approval": "Decide with `autodev approve {id}` or `autodev deny {id}`.",
+}
+
+
+@frozen(kw_only=True)
+class Request:
+    """Two that are equal, from one participant, are the same wait."""
+
+    run: str
+    project: str
+    participant: str
+    kind: Kind
+    text: str
+    options: tuple[str, ...] = ()
+    multi_select: bool = False
+    command: str | None = None
+    """For the user to run. AutoDev never does."""
+    url: str | None = None
+    destination: str | None = None
+    key: str | None = None
+    commit: str | None = None
+    """The car that a gate holds back."""
+
+
+@frozen(kw_only=True)
+class Wait(Request):
+    id: str
+    state: State = "open"
+    opened_at: datetime
+    blocking: bool
+    """A turn is waiting for the answer. Otherwise it is a card."""
+    form: Form
+    todo: str
+    then: str
+    answer: str | None = None
+    """Or the reason for declining. Never a secret."""
+    unattended: bool = False
+    """The answer is a confirmation's default, because nobody gave one in time."""
+    diff: str | None = None
+    """A gate's, filled in when it is listed."""
+
+
+def form_of(request: Request) -> Form:
+    return "choice" if request.options else _FORMS.get(request.kind, "text")
+
+
+def to_do(request: Request, id: str) -> str:
+    return _TO_DO[form_of(request)].format(id=id)
+
+
+def what_follows(request: Request) -> str:
+    who = request.participant
+    if request.commit:
+        return f"Approved, it lands. Denied, it goes back to {who}."
+    if request.kind == "gate":
+        return f"{who} has been told not to take this step unless you approve."
+    if request.kind == "proposal":
+        return "Approved, it changes the goal that the audit reads."
+    if request.kind == "secret_drop":
+        return f"It is written to {request.destination} in the run's worktrees, and nowhere else."
+    return f"{who} gets your answer and goes on."

@@ -1,0 +1,194 @@
+"""The actor that tells the user of each thing once. It subscribes to events; no run calls it.
+
+Whoever claims an event announces it. The claim is stored before the POST, so a host that dies in
+the middle of one never sends it again: a message may be missed, but is not repeated.
+"""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Literal, assert_never
+
+import anyio
+from attrs import Factory, frozen
+
+from actors import Question, Ref, Shelve, Verdict
+from autodev.errors import AutoDevError
+from autodev.events import Event
+from autodev.machine.announcements import announcement, title
+from autodev.machine.ports import Machine, MachineSettings, Notification, Sender
+from autodev.runs.state import RunState
+from autodev.store.durable import DELIVER, Durable
+from autodev.store.journal import Journal
+from autodev.store.step import Step
+
+NOTIFIER = "notifier"
+POST_DEADLINE_S = 5
+TRIES = 2
+KEPT_NOTICES = 200
+
+Stage = Literal["unclaimed", "sending", "sent", "claimed"]
+
+
+@frozen
+class Notice:
+    notification: Notification
+    run: str | None
+    stage: Stage
+
+
+@frozen
+class Notices:
+    by_id: Mapping[int, Notice] = Factory(dict)
+
+
+@frozen
+class Claim(Question[Notification | None]):
+    """From an editor or the panel. Answered with what to show, if the claim is the first."""
+
+    id: int
+
+
+@frozen
+class Release(Question[None]):
+    id: int
+
+
+@frozen
+class Tested(Question[None]):
+    """Puts the outcome of `notify test` in the log."""
+
+    event: str
+    cause: str | None = None
+
+
+@frozen
+class Drained(Question[None]):
+    """Shelved until nothing is being sent."""
+
+
+@frozen
+class _Posted:
+    id: int
+    failure: str | None
+    surely_unsent: bool = True
+
+
+NotifierMessage = Event | Claim | Release | Tested | Drained | _Posted
+
+
+async def send(sender: Sender, settings: MachineSettings, notification: Notification) -> str | None:
+    """Returns why it failed, if it did."""
+    failure = None
+    for _ in range(TRIES):
+        try:
+            with anyio.fail_after(POST_DEADLINE_S):
+                await sender(settings, notification)
+        except TimeoutError:
+            failure = f"The receiver did not answer within {POST_DEADLINE_S} seconds."
+        except AutoDevError as error:
+            failure = str(error)
+        else:
+            return None
+    return failure
+
+
+async def send_test(machine: Machine, notifier: Ref[Tested], project: str | None) -> None:
+    settings = machine.settings(project, {})
+    if not settings.notify_url:
+        await notifier.ask(Tested("notify.off"))
+        raise AutoDevError("No address is set; give one with `autodev config set notify.url URL`.")
+    test = Notification(
+        id=0, kind="test", title=title(project), message="This is a test.", project=project or ""
+    )
+    failure = await send(machine.sender, settings, test)
+    await notifier.ask(Tested("notify.failed" if failure else "notify.sent", failure))
+    if failure:
+        raise AutoDevError(f"The notification was not sent. {failure}")
+
+
+class Notifier(Durable[Notices, NotifierMessage]):
+    def __init__(self, journal: Journal, machine: Machine) -> None:
+        super().__init__(journal, NOTIFIER, Notices())
+        self._machine = machine
+        self._to_post: dict[int, MachineSettings] = {}
+        self._unrecorded: dict[int, _Posted] = {}
+
+    async def started(self) -> None:
+        await super().started()
+        for id in self._sending():
+            await self.receive(_Posted(id, "The host died while sending it.", surely_unsent=False))
+
+    async def stopped(self) -> None:
+        await super().stopped()
+        for posted in list(self._unrecorded.values()):
+            with anyio.move_on_after(0):
+                await self.receive(posted)
+
+    def judge(self, message: NotifierMessage) -> Verdict:
+        return Shelve() if isinstance(message, Drained) and self._sending() else DELIVER
+
+    async def decide(self, step: Step[Notices], message: NotifierMessage) -> object:
+        match message:
+            case Event():
+                await self._consider(step, message)
+            case _Posted(id, failure, surely_unsent):
+                self._unrecorded.pop(id, None)
+                _move(step, id, "sending", "unclaimed" if failure and surely_unsent else "sent")
+                _log(step, "notify.failed" if failure else "notify.sent", id, failure)
+            case Claim(id):
+                return _move(step, id, "unclaimed", "claimed")
+            case Release(id):
+                _move(step, id, "claimed", "unclaimed")
+            case Tested(event, cause):
+                step.emit(event, id=0, kind="test", reason=cause)
+            case Drained():
+                pass
+            case _:
+                assert_never(message)
+        return None
+
+    def follow_state(self) -> None:
+        for id in self._sending():
+            if settings := self._to_post.pop(id, None):
+                self.start_job(partial(self._post, settings, self.state.by_id[id].notification))
+
+    async def _consider(self, step: Step[Notices], event: Event) -> None:
+        run = await self._journal.state(event.run or "", RunState)
+        if not run or not (notification := announcement(event, run)):
+            return
+        settings = self._machine.settings(run.project, {})
+        stage: Stage = "sending" if settings.notify_url else "unclaimed"
+        notices = step.state.by_id
+        recent = list(notices)[-KEPT_NOTICES:]
+        kept = {id: it for id, it in notices.items() if id >= recent[0] or it.stage == "sending"}
+        step.update(by_id={**kept, event.seq: Notice(notification, run.id, stage)})
+        if settings.notify_url:
+            self._to_post[event.seq] = settings
+        else:
+            _log(step, "notify.off", event.seq, None)
+
+    async def _post(self, settings: MachineSettings, notification: Notification) -> _Posted:
+        # An app that leaves as soon as its run completes should still have the user told.
+        with anyio.CancelScope(shield=True):
+            posted = _Posted(
+                notification.id, await send(self._machine.sender, settings, notification)
+            )
+        self._unrecorded[posted.id] = posted
+        return posted
+
+    def _sending(self) -> list[int]:
+        return [id for id, notice in self.state.by_id.items() if notice.stage == "sending"]
+
+
+def _move(step: Step[Notices], id: int, before: Stage, after: Stage) -> Notification | None:
+    notice = step.state.by_id.get(id)
+    if not notice or notice.stage != before:
+        return None
+    step.update(by_id={**step.state.by_id, id: Notice(notice.notification, notice.run, after)})
+    return notice.notification
+
+
+def _log(step: Step[Notices], event: str, id: int, reason: str | None) -> None:
+    notice = step.state.by_id[id]
+    step.run = notice.run
+    step.emit(event, id=id, kind=notice.notification.kind, reason=reason)

@@ -1,0 +1,166 @@
+"""The actor that keeps the machine awake while a run is active, and lets it sleep afterwards."""
+
+from collections.abc import Awaitable, Callable
+from datetime import datetime, timedelta
+from functools import partial
+from typing import assert_never
+
+import anyio
+from attrs import frozen
+
+from actors import Handle, Ref
+from autodev.errors import AutoDevError
+from autodev.events import Event
+from autodev.machine.notifier import Drained
+from autodev.machine.ports import Machine
+from autodev.machine.sleep import IDLE_S, Facts, Refusal, refusal
+from autodev.runs.services import Services
+from autodev.runs.state import RunState
+from autodev.store.durable import Durable
+from autodev.store.step import Step
+
+SUSPENDER = "suspender"
+_BEGINNINGS = ("run.started", "run.resumed", "run.unblocked")
+_ENDINGS = ("run.completed", "run.paused", "run.stopped", "run.blocked")
+EVENTS = (*_BEGINNINGS, *_ENDINGS)
+
+LAST_MINUTE_S = 60
+LOOK_AGAIN_S = 300
+ENDING_LASTS = timedelta(hours=12)
+WARNING = "AutoDev will put this machine to sleep in a minute. Touch the keyboard to cancel."
+
+
+@frozen
+class Ending:
+    run: str
+    at: datetime
+
+
+@frozen(kw_only=True)
+class Activity:
+    active: tuple[str, ...] = ()
+    ending: Ending | None = None
+    """The latest, until it has had its one suspend or has been finally refused."""
+
+
+@frozen
+class _Looked:
+    refusal: Refusal | None
+    idle_s: float | None
+    warned: bool
+
+
+@frozen
+class _Unwanted:
+    pass
+
+
+@frozen
+class _Suspended:
+    failure: str | None
+
+
+_Result = _Looked | _Unwanted | _Suspended
+_Message = Event | _Result
+
+
+class Suspender(Durable[Activity, _Message]):
+    def __init__(self, services: Services, machine: Machine, notifier: Ref[Drained]) -> None:
+        super().__init__(services.journal, SUSPENDER, Activity())
+        self._env = services.env
+        self._machine = machine
+        self._notifier = notifier
+        self._awake: Handle | None = None
+        self._job: Handle | None = None
+        self._next: Callable[[], Awaitable[_Result]] | None = None
+        self._logged: Refusal | None = None
+
+    async def started(self) -> None:
+        await super().started()
+        if self.state.ending:
+            self._job = self.start_job(partial(self._look, 0))
+
+    async def decide(self, step: Step[Activity], message: _Message) -> None:
+        match message:
+            case Event():
+                self._note(step, message)
+            case _Looked():
+                self._weigh(step, message)
+            case _Unwanted():
+                step.update(ending=None)
+            case _Suspended(None):
+                step.emit("suspend.done")
+            case _Suspended(failure):
+                step.emit("suspend.refused", reason="system", detail=failure)
+            case _:
+                assert_never(message)
+
+    def follow_state(self) -> None:
+        if self.state.active and not self._awake:
+            self._awake = self.start_job(self._machine.power.stay_awake)
+        elif self._awake and not self.state.active:
+            self._awake.cancel()
+            self._awake = None
+        if self._next:
+            if self._job:
+                self._job.cancel()
+            self._job, self._next = self.start_job(self._next), None
+
+    def _note(self, step: Step[Activity], event: Event) -> None:
+        assert event.run
+        others = tuple(run for run in step.state.active if run != event.run)
+        if event.event in _BEGINNINGS:
+            step.update(active=(*others, event.run))
+        else:
+            step.update(active=others, ending=Ending(event.run, event.at))
+            self._next, self._logged = partial(self._look, 0), None
+
+    def _weigh(self, step: Step[Activity], looked: _Looked) -> None:
+        why = looked.refusal
+        if why is None:
+            step.update(ending=None if looked.warned else step.state.ending)
+            self._next = self._suspend if looked.warned else self._give_notice
+            if not looked.warned:
+                step.emit("suspend.warned")
+            return
+        if why != self._logged or looked.warned:
+            step.emit("suspend.refused", reason=why.reason, detail=why.detail)
+        self._logged, present = why, why.reason == "input"
+        # Some systems show input only as no longer being idle.
+        if why.final or (looked.warned and (present or looked.idle_s is None)):
+            step.update(ending=None)
+        else:
+            delay_s = IDLE_S - (looked.idle_s or 0) + 1 if present else LOOK_AGAIN_S
+            self._job = self.start_job(partial(self._look, delay_s))
+
+    async def _give_notice(self) -> _Result:
+        await self._machine.power.warn(WARNING)
+        return await self._look(LAST_MINUTE_S, warned=True)
+
+    async def _look(self, delay_s: float, *, warned: bool = False) -> _Result:
+        await anyio.sleep(delay_s)
+        ending, power = self.state.ending, self._machine.power
+        run = await self._journal.state(ending.run, RunState) if ending else None
+        fresh = ending and self.now() - ending.at < ENDING_LASTS
+        if not run or not fresh or not self._is_wanted(run):
+            return _Unwanted()
+        await self._notifier.ask(Drained(), timeout_s=3600)
+        elsewhere, phone = await power.busy_elsewhere(), await self._machine.phone_can_answer()
+        idle_s = await power.idle_s()
+        facts = Facts(
+            run=await self._journal.state(run.id, RunState) or run,
+            others_active=elsewhere or any(other != run.id for other in self.state.active),
+            phone_can_answer=phone,
+            idle_s=idle_s,
+        )
+        return _Looked(refusal(facts), idle_s, warned)
+
+    def _is_wanted(self, run: RunState) -> bool:
+        return self._machine.settings(run.project, self._env(run)).suspend_on_completion
+
+    async def _suspend(self) -> _Result:
+        try:
+            await self._machine.power.suspend()
+        except AutoDevError as error:
+            return _Suspended(str(error))
+        return _Suspended(None)

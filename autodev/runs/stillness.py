@@ -1,0 +1,46 @@
+"""Why nothing is happening, when nothing is: a run that waits, or one that is blocked."""
+
+from datetime import datetime
+
+from autodev.runs.state import BLOCKS, RunState, RunStep, Stillness
+
+
+def note_stillness(step: RunStep, due: list[str]) -> None:
+    run = step.state
+    reason, until = _stillness(run, due, step.now) if run.motion == "moving" else (None, None)
+    if (reason, until) == (run.waiting, run.waiting_until):
+        return
+    step.update(waiting=reason, waiting_until=until)
+    if reason in BLOCKS:
+        step.emit("run.blocked", reason=reason)
+        return
+    if run.waiting in BLOCKS and run.motion == "moving":
+        step.emit("run.unblocked")
+    if reason:
+        step.emit("run.waiting", reason=reason, until=until)
+
+
+def _stillness(
+    run: RunState, due: list[str], now: datetime
+) -> tuple[Stillness | None, datetime | None]:
+    busy = {name for name, member in run.members.items() if member.doing in ("turn", "landing")}
+    if busy:
+        blocked = {wait.participant for wait in run.waits.values() if wait.blocking}
+        return "question" if busy <= blocked else None, None
+    if run.claim and run.claim.stage == "checking":
+        return None, None
+    ends: list[tuple[datetime, Stillness]] = [
+        (delay.until, delay.reason) for name in due if (delay := run.members[name].delay)
+    ]
+    for member in () if run.claim else run.members.values():
+        wakings = (member.hold and member.hold.recheck_at, member.loop and member.loop.next_at)
+        ends += [(at, "hold") for at in wakings if isinstance(at, datetime) and at > now]
+    if ends:
+        until, reason = min(ends)
+        return reason, until
+    if run.monitors and not run.claim:
+        return "hold", None
+    kinds = {wait.kind for wait in run.waits.values()}
+    if run.behind_a_gate:
+        return "gate", None
+    return "proposal" if "proposal" in kinds else "question" if kinds else None, None

@@ -1,0 +1,105 @@
+"""Carries one turn's tool calls to the run or the desk, and holds those that block."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import anyio
+from attrs import asdict, evolve
+
+from actors import Ref
+from autodev.desk.desk import GiveUp, Hear, Raise
+from autodev.desk.waits import Request, Wait
+from autodev.errors import BadInput
+from autodev.runs.messages import ToolCall, UseBoard, VerdictCall, WaitCall
+from autodev.runs.services import Services
+from autodev.runs.state import RunState
+from autodev.runs.watchdog import Watchdog
+
+BLOCKS_FOR_S = 15 * 60
+
+_GO_ON = (
+    "The user has not answered yet, and has not declined. Go on with other work, or end your turn "
+    "if there is none: the answer will come as a post."
+)
+_NOTES = {
+    "gate": f"Do not take that step until the user approves. {_GO_ON}",
+    "proposal": f"The goal stands as it is until the user approves. {_GO_ON}",
+}
+
+
+class TurnTools:
+    def __init__(
+        self, services: Services, run_ref: Ref[UseBoard], run: RunState, name: str, dog: Watchdog
+    ) -> None:
+        self.verdict: VerdictCall | None = None
+        self._services = services
+        self._run_ref = run_ref
+        self._run = run
+        self._name = name
+        self._watchdog = dog
+        self._blocked: list[anyio.CancelScope] = []
+
+    async def use(self, call: ToolCall) -> Any:
+        match call:
+            case VerdictCall(met=True, gaps=gaps) if gaps:
+                raise BadInput("gaps: a goal that is met has none; set met to false, or drop them.")
+            case VerdictCall():
+                self.verdict = call
+                return {"note": "Recorded. End your turn now."}
+            case WaitCall():
+                return _result(await self._wait(call))
+            case _:
+                return await self._run_ref.ask(UseBoard(self._name, call))
+
+    def close(self) -> None:
+        """The turn is over, so whatever still blocks it becomes a card."""
+        for scope in self._blocked:
+            scope.cancel()
+
+    async def _wait(self, call: WaitCall) -> Wait:
+        request, desk = await self._request(call), await self._services.desk()
+        if not call.blocking:
+            return await desk.ask(Raise(request, blocking=False))
+        with self._blocking() as patience:
+            with anyio.CancelScope(shield=True):
+                wait = await desk.ask(Raise(request, blocking=True))
+            try:
+                return await desk.ask(Hear(wait.id), timeout_s=2 * BLOCKS_FOR_S)
+            except anyio.get_cancelled_exc_class():
+                timed_out = anyio.current_time() >= patience.deadline
+                with anyio.CancelScope(shield=True):
+                    wait = await desk.ask(GiveUp(wait.id, timed_out))
+                raise
+        return wait
+
+    @contextmanager
+    def _blocking(self) -> Iterator[anyio.CancelScope]:
+        with self._watchdog.paused(), anyio.move_on_after(BLOCKS_FOR_S) as patience:
+            self._blocked.append(patience)
+            yield patience
+
+    async def _request(self, call: WaitCall) -> Request:
+        run, name = self._run, self._name
+        if call.destination:
+            repository = self._services.repository(run)
+            place = await repository.vet_destination(run.seat(name), run.tip, call.destination)
+            call = evolve(call, destination=place)
+        given = asdict(call, recurse=False, filter=lambda field, _: field.name != "blocking")
+        return Request(run=run.id, project=run.project, participant=name, **given)
+
+
+def _result(wait: Wait) -> dict[str, Any]:
+    result = {"id": wait.id, "status": wait.state}
+    match wait.state:
+        case "answered" if wait.unattended:
+            note = "Nobody answered in time, which counts as no. Do not do it."
+            return {**result, "answer": wait.answer, "note": note}
+        case "answered":
+            return {**result, "answer": wait.answer, "note": "The user has answered."}
+        case "declined":
+            return {**result, "note": f"The user declined. {wait.answer or ''}".strip()}
+        case "cancelled":
+            return {**result, "note": "It was withdrawn before the user could answer."}
+        case _:
+            return {**result, "note": _NOTES.get(wait.kind, _GO_ON)}

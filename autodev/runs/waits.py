@@ -1,0 +1,76 @@
+"""What a run makes of its participants' waits, and of the user's answers."""
+
+from attrs import evolve
+
+from autodev.config.team import USER
+from autodev.desk.desk import DESK, GateCar
+from autodev.desk.waits import Request, Wait
+from autodev.runs import checkpoints, turns
+from autodev.runs.messages import Land
+from autodev.runs.state import Pending, RunStep, post, update_member
+from autodev.text import head
+
+
+def car_at_gate(step: RunStep, land: Land) -> None:
+    run = step.state
+    update_member(step, land.author, doing="gated", returned=False, gated_summary=land.summary)
+    checkpoints.save(step, land.author, land.summary)
+    request = Request(
+        run=run.id,
+        project=run.project,
+        participant=land.author,
+        kind="gate",
+        text=f"Land this work? {land.summary}".strip(),
+        commit=land.car,
+    )
+    step.send(DESK, GateCar(request))
+
+
+def wait_changed(step: RunStep, wait: Wait) -> None:
+    run, name = step.state, wait.participant
+    others = {id: pending for id, pending in run.waits.items() if id != wait.id}
+    if wait.state != "open":
+        step.update(waits=others)
+        if wait.commit:
+            _car_decided(step, wait)
+        elif wait.state != "cancelled":
+            _pass_on(step, wait)
+    elif not run.stopped:
+        step.update(
+            waits={**others, wait.id: Pending(name, wait.kind, wait.blocking, wait.text[:200])}
+        )
+        if not wait.blocking and not wait.commit:
+            update_member(step, name, intent=evolve(run.members[name].intent, raised_card=True))
+
+
+def _car_decided(step: RunStep, gate: Wait) -> None:
+    name = gate.participant
+    member = step.state.members[name]
+    if member.doing != "gated" or member.work != gate.commit:  # a restore overtook the answer
+        return
+    if gate.state == "answered":
+        assert gate.commit
+        update_member(step, name, doing="landing")
+        step.send(step.state.train, Land(name, gate.commit, member.gated_summary, approved=True))
+    else:
+        turns.send_back(step, name, "denied", f"The user denied it{_reason(gate)}")
+
+
+def _pass_on(step: RunStep, wait: Wait) -> None:
+    """Even an answer that a turn has heard is posted: that turn may yet be cut short."""
+    run, name = step.state, wait.participant
+    heard = wait.blocking and run.members[name].doing == "turn"
+    to = None if heard else name if name in run.terms.names else run.terms.lead
+    about = f"{name}'s {wait.kind} {wait.id}: {head(wait.text, 1000)}\n\n"
+    if wait.state == "declined":
+        verb = "denied" if wait.form == "approval" else "declined"
+        post(step, USER, "answer", f"{about}The user {verb} it{_reason(wait)}", to)
+    elif wait.kind == "proposal":
+        step.update(amendments=(*run.amendments, wait.text))
+        post(step, USER, "amendment", f"{about}The user approved it: the goal has changed.", to)
+    elif not wait.unattended:
+        post(step, USER, "answer", f"{about}The user's answer: {wait.answer}", to)
+
+
+def _reason(wait: Wait) -> str:
+    return f", because: {wait.answer}" if wait.answer else "."

@@ -1,0 +1,65 @@
+"""A simulated machine: its keyboard, its phone, and whatever receives its notifications."""
+
+from collections.abc import Callable
+
+import anyio
+
+from actors import testing
+from autodev.errors import AutoDevError
+from autodev.machine.ports import Machine, MachineSettings, Notification
+from autodev.sim.observer import Observer
+from autodev.sim.scenario import Scenario
+
+
+class SimulatedMachine:
+    def __init__(self, scenario: Scenario, observer: Observer, outage: Callable[[], str | None]):
+        self.received: list[Notification] = []
+        self._scenario = scenario
+        self._observer = observer
+        self._outage = outage
+        self._touched_at = testing.now()
+
+    @property
+    def port(self) -> Machine:
+        return Machine(
+            settings=lambda *_: self._scenario.machine,
+            sender=self._receive,
+            power=self,
+            phone_can_answer=self._phone_can_answer,
+        )
+
+    def touch(self) -> None:
+        self._touched_at = testing.now()
+
+    async def idle_s(self) -> float | None:
+        idle = testing.now() - self._touched_at
+        return idle.total_seconds() if self._scenario.idle_known else None
+
+    async def warn(self, text: str) -> None:
+        """Nobody is there to see it, unless the scenario says so with `input`."""
+
+    async def suspend(self) -> None:
+        self._observer.machine_suspended()
+
+    async def stay_awake(self) -> None:
+        self._observer.kept_awake(True)
+        try:
+            await anyio.sleep_forever()
+        finally:
+            self._observer.kept_awake(False)
+
+    async def busy_elsewhere(self) -> bool:
+        return False
+
+    async def _phone_can_answer(self) -> bool:
+        return self._scenario.phone
+
+    async def _receive(self, settings: MachineSettings, notification: Notification) -> None:
+        match self._outage():
+            case "hang":
+                await anyio.sleep_forever()
+            case None:
+                self.received.append(notification)
+                self._observer.notified(notification.id)
+            case _:
+                raise AutoDevError("The receiver answered 500.")

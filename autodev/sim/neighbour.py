@@ -1,0 +1,39 @@
+"""A second project on the simulated machine, whose run only takes time."""
+
+from pathlib import Path
+
+import anyio
+
+from autodev.engines.provider import Finished, Outcome, Provider, Turn
+from autodev.sim.repository import MemoryRepository
+
+NEIGHBOUR = "neighbour"
+
+
+class Neighbour(Provider):
+    """Its model is the minutes that its one turn takes."""
+
+    async def run(self, turn: Turn) -> Outcome:
+        turn.progress.spent(0)
+        if turn.role == "auditor":
+            await turn.call("verdict", {"met": True})
+        else:
+            turn.progress.alive(tool_open=True)
+            await anyio.sleep(float(turn.engine.model or 0) * 60)
+            await turn.call("post", {"kind": "done", "text": "Done."})
+        return Finished()
+
+
+class Projects:
+    def __init__(self, own: MemoryRepository) -> None:
+        self._own = own
+        self._neighbours = MemoryRepository(0, lambda: False)
+
+    async def root(self, path: Path) -> Path:
+        return path
+
+    async def branches(self, project: Path) -> frozenset[str]:
+        return frozenset()
+
+    def open(self, project: Path, folder: Path) -> MemoryRepository:
+        return self._neighbours if project.name == NEIGHBOUR else self._own
