@@ -5,7 +5,7 @@
 Agents' tools put themselves in new sessions and process groups, so killing a group misses them,
 and a host that dies by `kill -9` cannot clean up at all. The keeper is a separate process that
 adopts every orphan below it. Its stdin is a lifeline: one byte means go, and the end of it, for
-whatever reason, means stop.
+whatever reason, means stop. If STDIN_FILE is `-`, what comes in between is the program's stdin.
 
 It starts once per turn and check, so it imports little, and nothing of AutoDev.
 """
@@ -13,6 +13,7 @@ It starts once per turn and check, so it imports little, and nothing of AutoDev.
 import contextlib
 import ctypes
 import os
+import queue
 import signal
 import subprocess
 import sys
@@ -20,6 +21,8 @@ import threading
 import time
 
 GRACE_S = 2.5
+HANG_UP_S = 0.75
+RELAYED = "-"
 CANNOT_START = 127
 CANNOT_START_WORDS = "cannot start"
 
@@ -80,8 +83,29 @@ def kill_all_below() -> None:
             process.kill()
 
 
+def relay_lifeline(child: subprocess.Popen[bytes]) -> None:
+    """Another thread writes, so that a program that does not read cannot hide the end."""
+    chunks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+
+    def write() -> None:
+        assert child.stdin
+        with contextlib.suppress(OSError), child.stdin:
+            for chunk in iter(chunks.get, b""):
+                child.stdin.write(chunk)
+                child.stdin.flush()
+
+    threading.Thread(target=write, daemon=True).start()
+    while chunk := os.read(0, 2**16):
+        chunks.put(chunk)
+    chunks.put(b"")
+
+
 def watch_lifeline(child: subprocess.Popen[bytes]) -> None:
-    os.read(0, 1)
+    if child.stdin:
+        relay_lifeline(child)
+        time.sleep(HANG_UP_S)  # the end of its input is the gentlest way to stop a program
+    else:
+        os.read(0, 1)
     interrupt(child)
     time.sleep(GRACE_S)
     kill_all_below()
@@ -94,7 +118,7 @@ def keep(stdin_file: str, argv: list[str]) -> int:
     # A host that was started in the background passes SIGINT on as ignored.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
-        stdin = os.open(stdin_file, os.O_RDONLY)
+        stdin = subprocess.PIPE if stdin_file == RELAYED else os.open(stdin_file, os.O_RDONLY)
         child = subprocess.Popen(argv, stdin=stdin, start_new_session=True)
     except OSError as error:
         print(f"{CANNOT_START_WORDS} {argv[0]}: {error.strerror}", file=sys.stderr)

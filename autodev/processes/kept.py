@@ -4,7 +4,7 @@ import contextlib
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import AsyncIterable, Callable, Mapping, Sequence
 from pathlib import Path
 
 import anyio
@@ -14,7 +14,7 @@ from anyio.abc import ByteReceiveStream, Process
 from attrs import frozen
 
 from autodev.blanks import BlankedStream, Blanks
-from autodev.processes.keeper import CANNOT_START, CANNOT_START_WORDS
+from autodev.processes.keeper import CANNOT_START, CANNOT_START_WORDS, RELAYED
 from autodev.processes.output import CappedLog, Tail
 
 _KEEPER = (
@@ -49,7 +49,7 @@ async def run_kept(
     env: Mapping[str, str],
     pid_file: Path,
     log: Path,
-    stdin: Path | None = None,
+    stdin: Path | AsyncIterable[bytes] | None = None,
     merge_stderr: bool = False,
     on_stdout: Callable[[bytes], None] = lambda _: None,
     on_stderr: Callable[[bytes], None] = lambda _: None,
@@ -60,12 +60,12 @@ async def run_kept(
 
     Cancellation interrupts the program and still reads its last words. Cancelling `scope`, or
     its deadline passing, does the same but returns normally. The log and the exit's output are
-    blanked; the callbacks get what the program wrote.
+    blanked; the callbacks get what the program wrote. A `stdin` that is not a file stays open
+    until the program is stopped.
     """
     stdout, stderr = Tail(), Tail()
     for file in (log, pid_file):
         file.parent.mkdir(parents=True, exist_ok=True)
-    stdin_file = str(stdin.absolute()) if stdin else os.devnull
     with log.open("wb", buffering=0) as log_file:
         transcript = CappedLog(log_file)
         kept_out, kept_err = (
@@ -74,7 +74,7 @@ async def run_kept(
         )
         with anyio.CancelScope(shield=True):
             keeper = await anyio.open_process(
-                [*_KEEPER, _name_tag(pid_file), stdin_file, *argv],
+                [*_KEEPER, _name_tag(pid_file), _stdin_file(stdin), *argv],
                 cwd=cwd,
                 env=env,
                 stderr=subprocess.STDOUT if merge_stderr else subprocess.PIPE,
@@ -88,7 +88,7 @@ async def run_kept(
                 try:
                     with scope or anyio.CancelScope():
                         await _release(keeper, pid_file)
-                        await keeper.wait()
+                        await _attend(keeper, stdin)
                 finally:
                     with anyio.CancelScope(shield=True):
                         await _dismiss(keeper)
@@ -120,12 +120,33 @@ def _name_tag(pid_file: Path) -> str:
     return f"keeps:{pid_file.resolve()}"
 
 
+def _stdin_file(stdin: Path | AsyncIterable[bytes] | None) -> str:
+    if isinstance(stdin, Path):
+        return str(stdin.absolute())
+    return os.devnull if stdin is None else RELAYED
+
+
 async def _release(keeper: Process, pid_file: Path) -> None:
     """Record the keeper before it may start anything, so that no occupant is ever unknown."""
     assert keeper.stdin
     await anyio.lowlevel.checkpoint()
     pid_file.write_text(str(keeper.pid))
     await keeper.stdin.send(b"!")
+
+
+async def _attend(keeper: Process, stdin: Path | AsyncIterable[bytes] | None) -> None:
+    async with anyio.create_task_group() as writer:
+        if isinstance(stdin, AsyncIterable):
+            writer.start_soon(_write, keeper, stdin)
+        await keeper.wait()
+        writer.cancel_scope.cancel()
+
+
+async def _write(keeper: Process, chunks: AsyncIterable[bytes]) -> None:
+    assert keeper.stdin
+    with contextlib.suppress(anyio.BrokenResourceError, anyio.ClosedResourceError, OSError):
+        async for chunk in chunks:
+            await keeper.stdin.send(chunk)
 
 
 async def _dismiss(keeper: Process) -> None:

@@ -201,3 +201,27 @@ async def test_vacate_passes_over_a_missing_or_torn_record(tmp_path, content):
         (tmp_path / "pid").write_bytes(content)
     await vacate(tmp_path / "pid")
     assert not (tmp_path / "pid").exists()
+
+
+async def test_a_live_stdin_can_answer_what_the_program_says(run):
+    asked = anyio.Event()
+
+    async def answers():
+        await asked.wait()
+        yield b"pong\n"
+
+    ended = await run(
+        'echo ping; read reply; echo "$reply"', stdin=answers(), on_stdout=lambda _: asked.set()
+    )
+    assert ended == Exit(0, "ping\npong\n", "")
+
+
+async def test_a_program_that_never_reads_its_live_stdin_is_still_interrupted(run, once_ready):
+    async def flood():
+        yield b"x" * 2**20
+
+    scope = anyio.CancelScope()
+    async with anyio.create_task_group() as group:
+        group.start_soon(once_ready, scope.cancel)
+        ended = await run(LAST_WORDS, stdin=flood(), scope=scope)
+    assert ended.stdout == "last words\n"
