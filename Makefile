@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c requirements.lock
-AGENT_CLIS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
+AGENT_CLIS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0
 NTFY := ntfy=2.21.0
 
 .PHONY: demo test test-real soak bench lint lock
@@ -41,7 +41,7 @@ lock: .venv/runtime
 	@touch $@
 
 .venv/dev: .venv/runtime
-	$(INSTALL) -e '.[dev]'
+	$(INSTALL) -e '.[dev,acp]'
 	@touch $@
 
 .agent-clis/installed: Makefile

@@ -20,7 +20,8 @@ from autodev.errors import AutoDevError
 from autodev.git import GitRepositories
 from autodev.text import one_line
 
-_LOGIN_CHECKS = {"claude": ("auth", "status"), "codex": ("login", "status")}
+# Gemini CLI has no command that tells whether it is logged in.
+_LOGIN_CHECKS = {"claude": ("auth", "status"), "codex": ("login", "status"), "gemini": ()}
 _COLORS = {"ok": "green", "warning": "yellow", "problem": "red"}
 
 
@@ -79,7 +80,7 @@ def _clis(terms: Json) -> Iterator[Finding]:
         works, version = _run(program, "--version")
         if not works:
             yield Finding(name, "problem", f"`{name} --version` failed: {version}")
-        elif name in terms["metered"] or _run(program, *login_check)[0]:
+        elif not login_check or name in terms["metered"] or _run(program, *login_check)[0]:
             yield Finding(name, "ok", version)
         else:  # only a warning: its own settings may name a provider that needs no login
             yield Finding(name, "warning", f"{version} is not logged in; run `{name}` and log in")

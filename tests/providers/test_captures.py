@@ -2,22 +2,30 @@
 
 import json
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
 
 from autodev.engines.provider import Failed, Finished, Limited, Unusable
+from autodev.engines.providers import gemini
+from autodev.engines.providers.acp_stream import AcpStream
 from autodev.engines.providers.claude_stream import ClaudeStream
 from autodev.engines.providers.codex_stream import CodexStream
 from autodev.engines.providers.diagnosis import Lost
 from autodev.engines.providers.resets import Moment
+from autodev.engines.providers.usage import Usage
 from tests.providers.turns import Reports
 
 CAPTURES = Path(__file__).with_name("captures")
 INDEX = json.loads((CAPTURES / "index.json").read_bytes())
 MESSAGES = json.loads(Path(__file__).with_name("limit-messages.json").read_bytes())
-STREAMS = {"claude": ClaudeStream, "codex": CodexStream}
+STREAMS = {
+    "claude": ClaudeStream,
+    "codex": CodexStream,
+    "gemini": partial(AcpStream, program="gemini", advice=gemini.ADVICE),
+}
 
 KINDS = {
     Finished: {"success"},
@@ -71,10 +79,10 @@ def test_a_captured_limit_has_its_reset_and_its_reach(entry):
     if reset and entry["cli"] == "codex":
         reset -= reset % 60  # its message has no seconds
     assert limit.resets_at == (reset and datetime.fromtimestamp(reset, UTC))
-    assert limit.model_only == (entry["case"] == "usage_limit_opus")
+    assert limit.model_only == (entry["case"] in ("usage_limit_opus", "acp_usage_limit"))
 
 
-@each(INDEX, "cli", "case")
+@each([entry for entry in INDEX if entry["cli"] != "gemini"], "cli", "case")
 def test_a_capture_is_counted_at_the_last_totals_it_gives(entry):
     stream, _, _ = replay(entry)
     events = [json.loads(line) for line in lines_of(entry) if line]
@@ -87,6 +95,14 @@ def test_a_capture_is_counted_at_the_last_totals_it_gives(entry):
         assert stream.reading.totals.output_tokens == usages[-1]["output_tokens"]
     else:
         assert not (stream.reading and stream.reading.totals)
+
+
+def test_gemini_names_its_tokens_its_model_and_its_open_calls():
+    stream, reports, diagnosis = replay(capture("gemini", "acp_success"))
+    assert stream.reading.totals == Usage(input_tokens=3000, output_tokens=300)
+    assert (stream.model, diagnosis) == ("gemini-2.5-pro", Finished("Wrote hello.txt."))
+    assert ("echo hello > hello.txt", True) in reports.signs
+    assert reports.signs[-1] == ("", False)
 
 
 @each([entry for entry in INDEX if entry["cli"] == "claude"], "case")
@@ -104,7 +120,7 @@ def test_retries_are_not_signs_of_life(cli, case):
     assert reports.signs == [("", False)]
 
 
-@pytest.mark.parametrize("cli", STREAMS)
+@pytest.mark.parametrize("cli", ["claude", "codex"])
 def test_a_tool_call_is_open_until_its_result(cli):
     _, finished, _ = replay(capture(cli, "mcp_long_wait"))
     assert ("ask_user_question", True) in finished.signs
@@ -125,6 +141,18 @@ def diagnose_turn(entry, *, failed):
     text = entry["text"]
     if entry["provider"] == "claude":
         events = [{"type": "result", "subtype": "success", "is_error": failed, "result": text}]
+    elif entry["provider"] == "gemini":
+        chunk = {"sessionUpdate": "agent_message_chunk", "content": {"text": text}}
+        end = (
+            {"error": {"code": 429, "message": text}}
+            if failed
+            else {"result": {"stopReason": "end_turn"}}
+        )
+        events = [
+            {"id": 1, "result": {"sessionId": "s"}},
+            {"method": "session/update", "params": {"update": chunk}},
+            {"id": 2, **end},
+        ]
     elif failed:
         events = [{"type": "turn.failed", "error": {"message": text}}]
     else:

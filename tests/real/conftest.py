@@ -1,6 +1,7 @@
 """The real agent CLIs, cut off from the network and pointed at a scripted model API."""
 
 import contextlib
+import json
 import os
 import shutil
 import socket
@@ -11,6 +12,7 @@ from aiohttp import web
 from anyio.from_thread import start_blocking_portal
 from attrs import frozen
 
+from tests.real.gemini_server import GeminiServer
 from tests.real.model_server import ModelServer
 
 CLI_FOLDER = Path(__file__).parents[2] / ".agent-clis" / "node_modules" / ".bin"
@@ -29,6 +31,12 @@ base_url = "{url}/v1"
 env_key = "MOCK_KEY"
 wire_api = "responses"
 """
+GEMINI_SETTINGS = {
+    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+    "privacy": {"usageStatisticsEnabled": False},
+    "security": {"auth": {"selectedType": "gemini-api-key"}},
+    "telemetry": {"enabled": False},
+}
 
 
 @frozen
@@ -44,9 +52,16 @@ class ModelApi:
 def offline_with_the_clis():
     interfaces = [name for _, name in socket.if_nameindex()]
     assert interfaces == ["lo"], f"{interfaces} could reach a network: use `make test-real`"
-    for cli in ("claude", "codex"):
+    for cli in ("claude", "codex", "gemini"):
         assert (CLI_FOLDER / cli).exists(), f"{cli} is not installed: use `make test-real`"
     assert NODE, "node is not installed"
+
+
+@pytest.fixture(autouse=True)
+def gemini_without_telemetry(env):
+    settings = Path(env["HOME"], ".gemini", "settings.json")
+    settings.parent.mkdir()
+    settings.write_text(json.dumps(GEMINI_SETTINGS))
 
 
 @pytest.fixture
@@ -68,6 +83,20 @@ def model_api(env):
         yield start
 
 
+@pytest.fixture
+def gemini_api(env):
+    """`gemini_api(steps)` starts Google's API. Its `env` adds to that of `model_api`."""
+
+    def start(steps):
+        server = GeminiServer({"*": steps})
+        url = running.enter_context(portal.wrap_async_context_manager(_serving(server)))
+        variables = {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": "dummy"}
+        return ModelApi(url, server.requests, variables | {"PATH": _with_the_clis(env["PATH"])})
+
+    with start_blocking_portal() as portal, contextlib.ExitStack() as running:
+        yield start
+
+
 @contextlib.asynccontextmanager
 async def _serving(server):
     runner = web.AppRunner(server.app(), handler_cancellation=True, shutdown_timeout=0.1)
@@ -79,9 +108,13 @@ async def _serving(server):
         await runner.cleanup()
 
 
+def _with_the_clis(path):
+    return os.pathsep.join([str(CLI_FOLDER), path, str(Path(NODE).parent)])
+
+
 def _cli_variables(url, path):
     return {
-        "PATH": os.pathsep.join([str(CLI_FOLDER), path, str(Path(NODE).parent)]),
+        "PATH": _with_the_clis(path),
         "ANTHROPIC_BASE_URL": url,
         "CLAUDE_CODE_OAUTH_TOKEN": "dummy",  # with an API key, a usage limit is a plain 429
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",

@@ -9,7 +9,7 @@ from attrs import evolve
 from autodev.config.team import EngineSpec
 from autodev.engines.provider import Outcome, Turn
 from autodev.engines.providers.claude_stream import ClaudeStream
-from autodev.engines.providers.driver import bill, drive, options, tools_url
+from autodev.engines.providers.driver import bill, drive, not_a_command, options, tools_url
 from autodev.engines.providers.program import ProgramProvider
 from autodev.engines.providers.stream import TOOL_SERVER
 from autodev.engines.providers.usage import Rates
@@ -48,7 +48,7 @@ class Claude(ProgramProvider):
             bill(turn, stream, rates, metered=self.metered(turn.env))
 
         argv = [executable, *_arguments(turn, _write_mcp_config(turn))]
-        adapted = evolve(turn, env=_environment(turn.env), prompt=_not_a_command(turn.prompt))
+        adapted = evolve(turn, env=_environment(turn.env), prompt=not_a_command(turn.prompt))
         return await drive(adapted, argv, stream, settle)
 
 
@@ -93,8 +93,3 @@ def _environment(env: Mapping[str, str]) -> dict[str, str]:
     ours = {"CLAUDE_CODE_MAX_RETRIES": "3", **env, "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1"}
     ours.pop("CLAUDECODE", None)  # set if AutoDev was started from inside Claude Code
     return ours
-
-
-def _not_a_command(prompt: str) -> str:
-    """A prompt such as `/cost ...` would be run by the CLI, and never reach the model."""
-    return f"Your task:\n\n{prompt}" if prompt.lstrip().startswith("/") else prompt

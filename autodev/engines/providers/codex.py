@@ -15,7 +15,6 @@ from autodev.engines.providers.driver import bill, drive, options, tools_url
 from autodev.engines.providers.price_list import PriceList
 from autodev.engines.providers.program import ProgramProvider
 from autodev.engines.providers.stream import TOOL_SERVER
-from autodev.engines.providers.usage import Rates
 
 _SANDBOX_CHOICE = re.compile(
     r"(?<!\S)(?:(?:-s|--sandbox)[\s=]*\S+|--yolo|--dangerously-bypass-approvals-and-sandbox)"
@@ -31,7 +30,7 @@ class Codex(ProgramProvider):
         return bool(env.get("CODEX_API_KEY"))  # it does not use OPENAI_API_KEY
 
     async def priced(self, engine: EngineSpec) -> bool:
-        return not engine.model or await self._rates(engine, engine.model) is not None
+        return not engine.model or await self._prices.rates_for(engine, engine.model) is not None
 
     def _program(self, engine: EngineSpec) -> str:
         return "codex"
@@ -50,15 +49,10 @@ class Codex(ProgramProvider):
                 )
             used = stream.reading and stream.reading.totals
             model = stream.model or turn.engine.model
-            rates = await self._rates(turn.engine, model) if used else None
+            rates = await self._prices.rates_for(turn.engine, model) if used else None
             bill(turn, stream, rates, metered=self.metered(turn.env))
 
         return await drive(turn, [executable, *_arguments(turn)], stream, settle)
-
-    async def _rates(self, engine: EngineSpec, model: str | None) -> Rates | None:
-        if engine.price:
-            return Rates.of(engine.price)
-        return await self._prices.rates(model) if model else None
 
 
 def _arguments(turn: Turn) -> list[str]:

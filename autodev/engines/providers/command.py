@@ -4,7 +4,13 @@ from autodev.config.team import EngineSpec, Price
 from autodev.engines.provider import Failed, Finished, Limited, Outcome, Turn, Unusable
 from autodev.engines.providers.diagnosis import Advice, diagnose, exit_cause, unusable
 from autodev.engines.providers.loose_json import Json
-from autodev.engines.providers.program import ProgramProvider, launch, this_moment
+from autodev.engines.providers.program import (
+    ProgramProvider,
+    launch,
+    own_program,
+    own_program_missing,
+    this_moment,
+)
 from autodev.engines.providers.usage import Rates, Usage
 from autodev.processes import Exit
 from autodev.text import plain, tail
@@ -18,15 +24,10 @@ class Command(ProgramProvider):
         return engine.price is not None
 
     def _program(self, engine: EngineSpec) -> str:
-        return engine.command[0] if engine.command else ""
+        return own_program(engine)
 
     def _how_to_install(self, engine: EngineSpec) -> str:
-        if not engine.command:
-            return 'The engine names no program. Give it "command": ["program", "argument"].'
-        return (
-            f"{engine.command[0]} was not found, or is not executable. "
-            'Install it, or correct the engine\'s "command".'
-        )
+        return own_program_missing(engine)
 
     async def _take(self, turn: Turn, executable: str) -> Outcome:
         def on_line(line: str) -> None:

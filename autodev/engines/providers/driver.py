@@ -9,6 +9,7 @@ from autodev.engines.providers.diagnosis import Lost
 from autodev.engines.providers.program import launch, this_moment
 from autodev.engines.providers.stream import Stream
 from autodev.engines.providers.usage import Rates, Usage
+from autodev.processes import Exit
 
 LINGER_S = 1.5
 """How long a CLI has to exit after its last event. With the keeper's grace, under five seconds."""
@@ -22,6 +23,11 @@ def tools_url(turn: Turn) -> str:
 def options(**values: object) -> list[str]:
     """The options that are set, each as one word, so that no value can pass for an option."""
     return [f"--{name.replace('_', '-')}={value}" for name, value in values.items() if value]
+
+
+def not_a_command(prompt: str) -> str:
+    """A prompt such as `/cost ...` would be run by the CLI, and never reach the model."""
+    return f"Your task:\n\n{prompt}" if prompt.lstrip().startswith(("/", "$")) else prompt
 
 
 async def drive(
@@ -42,6 +48,10 @@ async def drive(
     finally:
         with anyio.CancelScope(shield=True):
             await settle()
+    return conclude(turn, stream, ended)
+
+
+def conclude(turn: Turn, stream: Stream, ended: Exit) -> Outcome:
     if 0 < ended.code < _KILLED and not (stream.conversation or stream.reading):
         turn.progress.spent(0)  # it gave up before it began a conversation
     diagnosis = stream.diagnosis(ended.code, ended.stderr, this_moment(turn))

@@ -21,10 +21,25 @@ class Json:
             return cls()
 
     def __getitem__(self, key: str) -> "Json":
-        return Json(self._value.get(key) if isinstance(self._value, dict) else None)
+        return Json(self._fields.get(key))
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._fields
+
+    def __or__(self, update: "Json") -> "Json":
+        """This object, with the fields of another that are not null."""
+        given = {key: value for key, value in update._fields.items() if value is not None}
+        return Json(self._fields | given)
 
     def __bool__(self) -> bool:
         return bool(self._value)
+
+    def among(self, *values: object) -> bool:
+        return self._value in values
+
+    @property
+    def _fields(self) -> dict[str, object]:
+        return self._value if isinstance(self._value, dict) else {}
 
     @property
     def text(self) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import anyio
 
+from autodev.config.team import EngineSpec
 from autodev.engines.providers.usage import Rates
 
 _LOOK_UP = (sys.executable, "-P", str(Path(__file__).with_name("price_lookup.py")))
@@ -19,6 +20,12 @@ class PriceList:
     def __init__(self) -> None:
         self._known: dict[str, Rates | None] = {}
         self._asking = anyio.Lock()
+
+    async def rates_for(self, engine: EngineSpec, model: str | None) -> Rates | None:
+        """An engine's own price comes before the list's."""
+        if engine.price:
+            return Rates.of(engine.price)
+        return await self.rates(model) if model else None
 
     async def rates(self, model: str) -> Rates | None:
         async with self._asking:

@@ -3,7 +3,7 @@
 import os
 import shutil
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import AsyncIterable, Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -49,8 +49,9 @@ async def launch(
     on_line: Callable[[str], None],
     on_output: Callable[[], None] = lambda: None,
     scope: anyio.CancelScope | None = None,
+    stdin: AsyncIterable[bytes] | None = None,
 ) -> Exit:
-    """Run the turn's program with the prompt on its stdin."""
+    """Run the turn's program with the prompt on its stdin, unless given another."""
     prompt = turn.folder / "prompt.md"
     prompt.write_bytes(turn.prompt.encode(errors="replace"))
     too_long = f"A line of output was over {MAX_LINE_BYTES // 2**20} MB, and was skipped."
@@ -67,7 +68,7 @@ async def launch(
             env=turn.env,
             pid_file=turn.pid_file,
             log=turn.folder / "transcript.log",
-            stdin=prompt,
+            stdin=stdin or prompt,
             on_stdout=on_stdout,
             on_stderr=lambda _: on_output(),
             scope=scope,
@@ -79,6 +80,20 @@ async def launch(
 
 def this_moment(turn: Turn) -> Moment:
     return Moment(datetime.now(UTC), zone_named(turn.env.get("TZ", "")))
+
+
+def own_program(engine: EngineSpec) -> str:
+    """The program of an engine that names its own."""
+    return engine.command[0] if engine.command else ""
+
+
+def own_program_missing(engine: EngineSpec) -> str:
+    if not engine.command:
+        return 'The engine names no program. Give it "command": ["program", "argument"].'
+    return (
+        f"{engine.command[0]} was not found, or is not executable. "
+        'Install it, or correct the engine\'s "command".'
+    )
 
 
 def _is_path(program: str) -> bool:

@@ -2,7 +2,6 @@
 
 import re
 from abc import ABC, abstractmethod
-from typing import ClassVar
 
 from autodev.engines.provider import Conversation, Failed, Progress
 from autodev.engines.providers.diagnosis import (
@@ -25,7 +24,7 @@ _SESSION_ID = re.compile(r"\w[\w-]{0,99}", re.ASCII)  # it goes into arguments a
 _REFUSED_ARGUMENTS = re.compile(
     r"^(?:error: (?:unknown|unexpected|invalid|option|the argument|a value is)"
     r"|error loading config|.*(?:is already in use|cannot be used with)"
-    r"|not inside a trusted directory).*",
+    r"|not inside a trusted directory|unknown arguments?:|invalid values:).*",
     re.I | re.M,
 )
 _CANNOT_START = (126, 127)
@@ -35,8 +34,8 @@ _DOING_WIDTH = 120
 class Stream(ABC):
     """Feed it one turn's lines, then ask for its diagnosis."""
 
-    program: ClassVar[str]
-    advice: ClassVar[Advice]
+    program: str
+    advice: Advice
 
     def __init__(self, progress: Progress, resumed: Conversation | None) -> None:
         self.conversation: Conversation | None = None

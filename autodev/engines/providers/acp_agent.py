@@ -1,0 +1,96 @@
+"""Any agent that speaks the Agent Client Protocol on its stdin and stdout."""
+
+import importlib
+import importlib.util
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+
+import anyio
+import anyio.to_thread
+
+from autodev.config.team import EngineSpec
+from autodev.engines.provider import Outcome, Turn, Unusable
+from autodev.engines.providers.acp_stream import AcpStream
+from autodev.engines.providers.diagnosis import Advice
+from autodev.engines.providers.driver import conclude
+from autodev.engines.providers.price_list import PriceList
+from autodev.engines.providers.program import ProgramProvider, own_program, own_program_missing
+from autodev.engines.providers.usage import Usage
+
+_ADVICE = Advice(
+    login="Run the agent yourself and log in, or check its API key.",
+    arguments='Check the engine\'s "command", model and effort.',
+)
+
+
+class AcpAgent(ProgramProvider):
+    def __init__(self) -> None:
+        self._prices = PriceList()
+
+    async def run(self, turn: Turn) -> Outcome:
+        if no_extra := _missing_extra(turn.engine):
+            turn.progress.spent(0)
+            return Unusable(self.missing(turn.engine, turn.env) or no_extra)
+        return await super().run(turn)
+
+    def missing(self, engine: EngineSpec, env: Mapping[str, str]) -> str | None:
+        wants = super().missing(engine, env), _missing_extra(engine)
+        return " ".join(filter(None, wants)) or None
+
+    async def priced(self, engine: EngineSpec) -> bool:
+        return await self._prices.rates_for(engine, engine.model) is not None
+
+    def _program(self, engine: EngineSpec) -> str:
+        return own_program(engine)
+
+    def _how_to_install(self, engine: EngineSpec) -> str:
+        return own_program_missing(engine)
+
+    async def _take(self, turn: Turn, executable: str) -> Outcome:
+        program, *arguments = turn.engine.command
+        stream = AcpStream(turn.progress, turn.conversation, program, _ADVICE)
+        wanted = {"model": turn.engine.model, "thought_level": turn.engine.effort}
+        choices = {category: value for category, value in wanted.items() if value}
+        return await self._converse(turn, [executable, *arguments], stream, choices)
+
+    async def _converse(
+        self, turn: Turn, argv: Sequence[str], stream: AcpStream, choices: Mapping[str, str]
+    ) -> Outcome:
+        # The package takes a second or two to import, which would hold up every other turn.
+        await anyio.to_thread.run_sync(importlib.import_module, "acp")
+        from autodev.engines.providers.acp_client import converse
+
+        began = datetime.now(UTC)
+        try:
+            ended = await converse(turn, argv, stream, choices)
+        finally:
+            with anyio.CancelScope(shield=True):
+                await self._bill(turn, await self._used(turn, stream, began))
+        return conclude(turn, stream, ended)
+
+    async def _used(
+        self, turn: Turn, stream: AcpStream, began: datetime
+    ) -> Mapping[str, Usage] | None:
+        """The turn's tokens by model, if they can be known."""
+        return {stream.model: stream.reading.totals} if stream.reading else None
+
+    async def _bill(self, turn: Turn, used: Mapping[str, Usage] | None) -> None:
+        if used is None:
+            return
+        usd = 0.0
+        for model, usage in used.items():
+            if not usage:
+                continue
+            if not (rates := await self._prices.rates_for(turn.engine, model or turn.engine.model)):
+                return
+            usd += rates.cost(usage)
+        turn.progress.spent(usd, metered=self.metered(turn.env))
+
+
+def _missing_extra(engine: EngineSpec) -> str | None:
+    if importlib.util.find_spec("acp"):
+        return None
+    return (
+        f"The {engine.provider} provider needs AutoDev's acp extra. "
+        'Install it with `pip install ".[acp]"` in your clone of AutoDev.'
+    )

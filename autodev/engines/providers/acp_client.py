@@ -1,0 +1,177 @@
+"""Our side of one turn in the Agent Client Protocol. Only this module needs the `acp` extra."""
+
+import contextlib
+import json
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import anyio
+from acp import PROTOCOL_VERSION, RequestError
+from acp.connection import Connection
+
+from autodev.engines.provider import Turn
+from autodev.engines.providers.acp_permissions import answer
+from autodev.engines.providers.acp_stream import AcpStream
+from autodev.engines.providers.diagnosis import unusable
+from autodev.engines.providers.driver import not_a_command, tools_url
+from autodev.engines.providers.loose_json import Json
+from autodev.engines.providers.program import launch
+from autodev.engines.providers.stream import TOOL_SERVER
+from autodev.processes import Exit
+
+_CANCEL_S = 1
+"""How long an agent has to answer a cancellation. With the keeper's grace, under five seconds."""
+
+
+async def converse(
+    turn: Turn, argv: Sequence[str], stream: AcpStream, choices: Mapping[str, str]
+) -> Exit:
+    """Run the agent for one prompt. `choices` are values for its options, by their category."""
+    pipes = _Pipes()
+    client = _Client(turn, stream, pipes)
+    running, over = anyio.CancelScope(), anyio.Event()
+    exits: list[Exit] = []
+
+    def on_line(line: str) -> None:
+        stream.feed(line)
+        pipes.deliver(line)
+
+    # Both outlast a cancellation, because the answer to `session/cancel` may hold the cost.
+    async def run_agent() -> None:
+        with anyio.CancelScope(shield=True), contextlib.closing(pipes.from_agent):
+            exits.append(
+                await launch(turn, argv, on_line=on_line, scope=running, stdin=pipes.stdin)
+            )
+
+    async def talk() -> None:
+        with anyio.CancelScope(shield=True):
+            await client.talk(choices)
+        over.set()
+
+    with pipes.stdin, pipes.messages:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(run_agent)
+            tasks.start_soon(talk)
+            try:
+                await over.wait()
+            finally:
+                with anyio.move_on_after(_CANCEL_S, shield=True):
+                    if await client.cancel():
+                        await over.wait()
+                running.cancel()
+    return exits[0]
+
+
+class _Pipes:
+    """The agent's stdin and stdout, as a transport for the package's connection."""
+
+    def __init__(self) -> None:
+        self._to_agent, self.stdin = anyio.create_memory_object_stream[bytes](math.inf)
+        self.from_agent, self.messages = anyio.create_memory_object_stream[dict[str, Any]](math.inf)
+
+    def deliver(self, line: str) -> None:
+        """Notifications are for the stream alone, and an agent may print stray lines."""
+        with contextlib.suppress(ValueError, RecursionError):
+            if isinstance(message := json.loads(line), dict) and "id" in message:
+                self.from_agent.send_nowait(message)
+
+    async def send(self, message: dict[str, Any]) -> None:
+        self._to_agent.send_nowait(json.dumps(message).encode() + b"\n")
+
+    async def receive(self) -> dict[str, Any] | None:
+        return await anext(self.messages, None)
+
+    async def close(self) -> None:
+        self._to_agent.close()
+
+
+class _Client:
+    """Says what there is to say. What the answers mean for the turn is the stream's business."""
+
+    def __init__(self, turn: Turn, stream: AcpStream, pipes: _Pipes) -> None:
+        self._turn = turn
+        self._stream = stream
+        self._connection = Connection(self._serve, pipes)
+        self._session = ""
+        self._prompting = False
+        self._cancelled = False
+
+    async def talk(self, choices: Mapping[str, str]) -> None:
+        with contextlib.suppress(RequestError, ConnectionError):
+            async with self._connection:
+                agent = await self._request(
+                    "initialize", protocolVersion=PROTOCOL_VERSION, clientCapabilities={}
+                )
+                session = await self._open_session(agent["agentCapabilities"])
+                for category, value in choices.items():
+                    await self._choose(session, category, value)
+                if not (self._cancelled or self._stream.cut_short):
+                    await self._prompt()
+
+    async def cancel(self) -> bool:
+        """Whether there was a prompt to cancel."""
+        self._cancelled = True
+        if self._prompting:
+            with contextlib.suppress(ConnectionError):
+                params = {"sessionId": self._session}
+                await self._connection.send_notification("session/cancel", params)
+        return self._prompting
+
+    async def _open_session(self, capabilities: Json) -> Json:
+        servers = [_tool_server(self._turn)] if capabilities["mcpCapabilities"]["http"] else []
+        place = {"cwd": str(self._turn.cwd.absolute()), "mcpServers": servers}
+        if (earlier := self._turn.conversation) and capabilities["loadSession"]:
+            with contextlib.suppress(RequestError):
+                session = await self._request("session/load", sessionId=earlier.id, **place)
+                self._session = earlier.id
+                self._stream.loaded(earlier.id, session)
+                return session
+        session = await self._request("session/new", **place)
+        self._session = session["sessionId"].text
+        return session
+
+    async def _choose(self, session: Json, category: str, value: str) -> None:
+        offered = (it for it in session["configOptions"].members if it["category"].text == category)
+        try:
+            if option := next(offered, None):
+                choice = {"configId": option["id"].text, "value": value}
+                await self._request("session/set_config_option", sessionId=self._session, **choice)
+            elif category == "model" and session["models"]:
+                await self._request("session/set_model", sessionId=self._session, modelId=value)
+            else:
+                self._turn.progress.warn(
+                    f"{self._stream.program} offers no way to choose {value!r}; "
+                    'pass it in the engine\'s "command".'
+                )
+                return
+        except RequestError as error:
+            refusal = f"{self._stream.program} refused {value!r}: {error}"
+            self._stream.cut_short = unusable(refusal, self._stream.advice.arguments)
+        if category == "model":
+            self._stream.model = value
+
+    async def _prompt(self) -> None:
+        prompt = [{"type": "text", "text": not_a_command(self._turn.prompt)}]
+        self._prompting = True
+        try:
+            await self._request("session/prompt", sessionId=self._session, prompt=prompt)
+        finally:
+            self._prompting = False
+
+    async def _request(self, method: str, **params: object) -> Json:
+        return Json(await self._connection.send_request(method, params))
+
+    async def _serve(self, method: str, params: object, is_notification: bool) -> object:
+        if method != "session/request_permission":
+            raise RequestError.method_not_found(method)
+        request = Json(params)
+        call = self._stream.tool_call(request["toolCall"])
+        option = None if self._cancelled else answer(self._turn.role, call, request["options"])
+        chosen = {"outcome": "selected", "optionId": option} if option else {"outcome": "cancelled"}
+        return {"outcome": chosen}
+
+
+def _tool_server(turn: Turn) -> dict[str, object]:
+    authorization = {"name": "Authorization", "value": f"Bearer {turn.env['AUTODEV_TOKEN']}"}
+    return {"type": "http", "name": TOOL_SERVER, "url": tools_url(turn), "headers": [authorization]}

@@ -1,0 +1,78 @@
+"""Gemini CLI, through the Agent Client Protocol."""
+
+import re
+from collections.abc import Mapping
+from datetime import datetime
+
+import anyio.to_thread
+from attrs import evolve
+
+from autodev.config.team import EngineSpec
+from autodev.engines.provider import Outcome, Turn
+from autodev.engines.providers.acp_agent import AcpAgent
+from autodev.engines.providers.acp_stream import AcpStream
+from autodev.engines.providers.diagnosis import Advice
+from autodev.engines.providers.driver import options
+from autodev.engines.providers.gemini_chat import recorded_usage
+from autodev.engines.providers.stream import TOOL_SERVER
+from autodev.engines.providers.usage import Usage
+
+ADVICE = Advice(
+    login="Run `gemini` and log in, or check GEMINI_API_KEY.",
+    arguments="Check the engine's model, and the setting geminiArgs.",
+)
+_KEYS = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
+_APPROVAL_CHOICE = re.compile(r"(?<!\S)(?:-y|--yolo|--approval-mode[\s=]+\S+)(?!\S)")
+# It asks only about what its settings do not allow, and the team was free to write the project's.
+_AUDITOR_POLICY = """\
+[[rule]]
+toolName = ["run_shell_command", "write_file", "replace", "web_fetch", "invoke_agent"]
+decision = "deny"
+priority = 999
+"""
+
+
+class Gemini(AcpAgent):
+    def metered(self, env: Mapping[str, str]) -> bool:
+        return env.get("GOOGLE_GENAI_USE_VERTEXAI") == "true" or any(map(env.get, _KEYS))
+
+    async def priced(self, engine: EngineSpec) -> bool:
+        return engine.model in (None, "auto") or await super().priced(engine)
+
+    def _program(self, engine: EngineSpec) -> str:
+        return "gemini"
+
+    def _how_to_install(self, engine: EngineSpec) -> str:
+        return "gemini is not on PATH. Install it with `npm install -g @google/gemini-cli`."
+
+    async def _take(self, turn: Turn, executable: str) -> Outcome:
+        stream = AcpStream(turn.progress, turn.conversation, "gemini", ADVICE)
+        # Logged out, it would open a browser and wait.
+        adapted = evolve(turn, env={**turn.env, "NO_BROWSER": "true"})
+        return await self._converse(adapted, [executable, *_arguments(turn)], stream, {})
+
+    async def _used(
+        self, turn: Turn, stream: AcpStream, began: datetime
+    ) -> Mapping[str, Usage] | None:
+        reported = await super()._used(turn, stream, began)
+        if reported or not stream.conversation:
+            return reported
+        session = stream.conversation.id
+        return await anyio.to_thread.run_sync(recorded_usage, turn.env, session, began) or None
+
+
+def _arguments(turn: Turn) -> list[str]:
+    extras = turn.settings.gemini_args or ""
+    return [
+        "--acp",
+        "--skip-trust",  # in a folder that it does not trust, it uses no MCP server
+        *options(model=turn.engine.model, allowed_mcp_server_names=TOOL_SERVER),
+        *(_confined(turn, extras) if turn.role == "auditor" else extras.split()),
+    ]
+
+
+def _confined(turn: Turn, extras: str) -> list[str]:
+    policy = turn.folder.absolute() / "auditor.toml"
+    policy.write_text(_AUDITOR_POLICY)
+    kept = _APPROVAL_CHOICE.sub("", extras).split()
+    return [*kept, *options(approval_mode="default", admin_policy=policy)]
