@@ -12,7 +12,7 @@ def built_in() -> dict[str, Provider]:
     return {
         "claude": Claude(),
         "codex": Codex(),
+        "command": Command(),
         "gemini": Gemini(),
         "acp": AcpAgent(),
-        "command": Command(),
     }
