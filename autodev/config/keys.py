@@ -57,7 +57,7 @@ KEYS = {
         _project("autocompact", TEXT),
         _project("claudeArgs", TEXT),
         _project("codexArgs", TEXT),
-        _project("geminiArgs", TEXT, inert=True),
+        _project("geminiArgs", TEXT),
         _project("maxIterations", COUNT),
         _project("maxSpendUsd", DOLLARS),
         _project("maxRuntimeMin", MINUTES),

@@ -1,5 +1,6 @@
 """From what a user gave, and their files, to the terms that a run works under."""
 
+import shutil
 from collections.abc import Mapping
 from datetime import UTC
 from pathlib import Path
@@ -20,7 +21,7 @@ from autodev.machine.ports import MachineSettings
 from autodev.runs.state import Terms
 
 LONE_PARTICIPANT = "dev"
-DEFAULT_CHAIN = ("claude", "codex")
+DEFAULT_CHAIN = ("claude", "codex", "gemini")
 _GUARDS = {
     "max_spend_usd": "maxSpendUsd",
     "max_runtime_min": "maxRuntimeMin",
@@ -107,10 +108,7 @@ def _lone_chain(
         if name in providers and not providers[name].missing(EngineSpec(name), env)
     ]
     if not installed:
-        raise BadInput(
-            "Neither `claude` nor `codex` is on your PATH; install one with "
-            "`npm install -g @anthropic-ai/claude-code` or `npm install -g @openai/codex`."
-        )
+        raise BadInput(_nothing_installed(providers, env))
     first, *others = installed
     chain = [EngineSpec(first, settings.model, settings.effort)]
     for name in others:
@@ -122,6 +120,16 @@ def _lone_chain(
         else:
             chain.append(EngineSpec(name))
     return tuple(chain)
+
+
+def _nothing_installed(providers: Mapping[str, Provider], env: Mapping[str, str]) -> str:
+    on_path = shutil.which("gemini", path=env.get("PATH", ""))
+    if on_path and (no_extra := providers["gemini"].missing(EngineSpec("gemini"), env)):
+        return no_extra
+    return (
+        "None of `claude`, `codex` and `gemini` is on your PATH; install one, such as with "
+        "`npm install -g @anthropic-ai/claude-code` or `npm install -g @openai/codex`."
+    )
 
 
 async def _chain_warnings(
