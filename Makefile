@@ -21,6 +21,7 @@ soak: .venv/dev
 
 bench: .venv/dev
 	$(BIN)/python tests/benchmarks/simulator.py
+	$(BIN)/python tests/benchmarks/team.py
 
 lint: .venv/dev
 	$(BIN)/ruff check .

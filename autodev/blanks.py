@@ -25,9 +25,7 @@ class Blanks:
     def add(self, secrets: Iterable[str]) -> None:
         for secret in set(secrets) - self._secrets - {""}:
             self._secrets.add(secret)
-            # Tools number or indent the lines of a key, so each must be known by itself.
-            lines = (line.strip() for line in secret.splitlines())
-            for part in (secret, *(line for line in lines if len(line) >= DISTINCTIVE_LENGTH)):
+            for part in (secret, *distinctive_parts(secret)):
                 self._spellings |= spellings(part)
 
     def text(self, text: str) -> str:
@@ -78,6 +76,12 @@ class BlankedStream:
         blanked, self._held = self._blanks.split(data, ended=ended)
         for sink in self._sinks:
             sink(blanked)
+
+
+def distinctive_parts(secret: str) -> set[str]:
+    """Tools number or indent the lines of a key, so each must be known by itself."""
+    lines = (line.strip() for line in secret.splitlines() if not line.startswith("-----"))
+    return {part for part in (secret, *lines) if len(part) >= DISTINCTIVE_LENGTH}
 
 
 def spellings(secret: str) -> set[bytes]:

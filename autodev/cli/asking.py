@@ -1,13 +1,13 @@
 """Asking in place, while `start` is attached to a terminal."""
 
-import os
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from threading import Thread
+from typing import NamedTuple
 
 from autodev.cli.client import Client, Disconnected, Json, Unreachable
 from autodev.cli.inbox import show_wait
+from autodev.cli.keyboard import CAN_HIDE, read_entry, set_echo
 from autodev.cli.terminal import fail, show
 from autodev.errors import AutoDevError
 
@@ -21,6 +21,12 @@ _PROMPTS = {
 }
 
 
+class Typed(NamedTuple):
+    at: str | None
+    """The wait that was on the screen. It is never taken as the answer to another."""
+    text: str
+
+
 class Asker:
     """Puts the run's oldest open wait to the user. An empty line leaves it for later."""
 
@@ -32,21 +38,21 @@ class Asker:
         self._reader: Thread | None = None
 
     @contextmanager
-    def listening(self, on_line: Callable[[str], None]) -> Iterator[None]:
+    def listening(self, on_line: Callable[[Typed], None]) -> Iterator[None]:
         self._on_line = on_line
         try:
             yield
         finally:
             if self._asking:
-                _set_echo(True)
+                set_echo(True)
 
-    def may_change_at(self, arrival: Json | str) -> bool:
-        return isinstance(arrival, str) or arrival.get("event", "wait.").startswith("wait.")
+    def may_change_at(self, arrival: Json | Typed) -> bool:
+        return isinstance(arrival, Typed) or arrival.get("event", "wait.").startswith("wait.")
 
-    def take(self, arrival: Json | str) -> bool:
+    def take(self, arrival: Json | Typed) -> bool:
         """Deal with a typed line or a change of the waits. Returns whether a question is up."""
-        if isinstance(arrival, str) and self._asking:
-            self._answer(self._asking, arrival.strip())
+        if isinstance(arrival, Typed) and self._asking and arrival.at == self._asking["id"]:
+            self._answer(self._asking, arrival.text)
         with suppress(Disconnected, Unreachable):  # following will find the server again
             waits = [w for w in self._client.send("inbox") if w["run"] == self._run]
             self._ask(next((wait for wait in waits if wait["id"] not in self._left), None))
@@ -56,8 +62,8 @@ class Asker:
         if (wait and wait["id"]) == (self._asking and self._asking["id"]):
             return
         self._asking = wait
-        _set_echo(not wait or wait["form"] != "secret")
-        if wait and wait["form"] == "secret" and sys.platform == "win32":
+        set_echo(not wait or wait["form"] != "secret")
+        if wait and wait["form"] == "secret" and not CAN_HIDE:
             self._left.add(wait["id"])  # echo stays on there; `inbox secret` hides it
             self._asking = None
         elif wait:
@@ -79,10 +85,9 @@ class Asker:
             fail(str(error))
 
     def _read_lines(self) -> None:
-        # Not through sys.stdin, whose lock a blocked thread would still hold at exit.
         with suppress(OSError):
-            while line := os.read(sys.stdin.fileno(), 65_536):
-                self._on_line(os.fsdecode(line))
+            while entry := read_entry():
+                self._on_line(Typed(self._asking["id"] if self._asking else None, entry.strip()))
 
 
 def _meaning(wait: Json, line: str) -> tuple[str, str]:
@@ -100,14 +105,3 @@ def _meaning(wait: Json, line: str) -> tuple[str, str]:
             return "secret", line
         case _:
             return "answer", line
-
-
-def _set_echo(on: bool) -> None:
-    """Also drops what was typed ahead, which cannot be an answer to what is not yet shown."""
-    if sys.platform != "win32":
-        import termios
-
-        with suppress(termios.error):
-            modes = termios.tcgetattr(sys.stdin)
-            modes[3] = modes[3] | termios.ECHO if on else modes[3] & ~termios.ECHO
-            termios.tcsetattr(sys.stdin, termios.TCSAFLUSH, modes)

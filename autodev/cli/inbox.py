@@ -10,6 +10,7 @@ from autodev.cli import words
 from autodev.cli.arguments import TextCommand, read_text
 from autodev.cli.client import Client, Json, this_project
 from autodev.cli.guard import only_the_user
+from autodev.cli.keyboard import CAN_HIDE, read_entry, unseen
 from autodev.cli.terminal import json_option, show, show_diff, show_json
 from autodev.errors import BadInput
 from autodev.text import one_line
@@ -52,6 +53,9 @@ def show_wait(wait: Json) -> None:
         show(f"{_INDENT}│ {line}")
     if wait["diff"]:
         show_diff(wait["diff"], indent=f"{_INDENT}│ ")
+        for path, change in wait["files"].items():
+            show(f"{_INDENT}{change:<8} {one_line(path, 500)}")
+        show(f"{_INDENT}The whole diff: autodev diff {wait['id']}")
     show(_INDENT + one_line(wait["then"], 1000))
 
 
@@ -84,7 +88,11 @@ def secret(id: str, misplaced: tuple[str, ...], as_json: bool) -> None:
         raise BadInput(
             "A secret is read from stdin, so that no history keeps it; give only the id."
         )
-    if sys.stdin.isatty():
+    if sys.stdin.isatty() and CAN_HIDE:
+        with unseen():
+            click.echo("Secret (not shown): ", err=True)
+            value = read_entry()
+    elif sys.stdin.isatty():
         value = click.prompt("Secret", hide_input=True, err=True)
     else:
         value = read_text(sys.stdin.buffer)

@@ -71,16 +71,28 @@ def _facts(status: Json) -> list[tuple[str, str]]:
     if status["waits"]:
         facts.append(("Needs you", f"{', '.join(status['waits'])} (`autodev inbox`)"))
     if status["state"] in ("running", "waiting", "blocked"):
-        facts += [
-            (m["name"], f"{m['doing']} on {m['engine']}" if m["engine"] else m["doing"])
-            for m in status["team"]
-        ]
+        facts += [(member["name"], _doing(member)) for member in status["team"]]
     facts += [
-        (f"Task {task['id']}", f"{one_line(task['title'], 80)} ({task['holder'] or 'open'})")
+        (
+            "Train",
+            f"{car['participant']}: {one_line(car['summary'], 80)}" + " (gated)" * car["gated"],
+        )
+        for car in status["train"]
+    ]
+    facts += [
+        (
+            f"Task {task['id']}",
+            f"{one_line(task['title'], 80)} ({task['holder'] or task['for'] or 'open'})",
+        )
         for task in status["tasks"]
         if task["state"] != "finished"
     ]
     return facts
+
+
+def _doing(member: Json) -> str:
+    engine = f" on {member['engine']}" if member["engine"] else ""
+    return f"{member['doing']}{engine}" + (f", task {member['task']}" if member["task"] else "")
 
 
 def _spend(status: Json) -> str:

@@ -8,16 +8,23 @@ import click
 from autodev.cli.client import Client, this_project
 from autodev.cli.guard import only_the_user
 from autodev.cli.terminal import json_option, show, show_diff, show_json
+from autodev.errors import BadInput
 from autodev.text import count, some
 
 
 @click.command()
+@click.argument("gate", required=False)
 @json_option
-def diff(as_json: bool) -> None:
-    """Show the run's changes, from its snapshot to its tip."""
+def diff(gate: str | None, as_json: bool) -> None:
+    """Show the run's changes, from its snapshot to its tip, or those at a GATE such as W3."""
     client = Client()
-    run = client.latest()["run"]
-    patch = base64.b85decode(client.send("diff", run=run))
+    if gate is None:
+        run, car = client.latest()["run"], None
+    elif found := [wait for wait in client.send("inbox") if wait["id"] == gate.upper()]:
+        run, car = found[0]["run"], found[0]["commit"]
+    else:
+        raise BadInput(f"There is no open wait {gate}; `autodev inbox` lists those there are.")
+    patch = base64.b85decode(client.send("diff", run=run, car=car))
     if as_json:
         show_json({"run": run, "diff": patch.decode(errors="replace")})
     elif sys.stdout.isatty():

@@ -30,6 +30,8 @@ def say(text: str, as_json: bool) -> None:
         show_json(status)
     else:
         show(f"Sent. Run {status['run']} is {report.headline(status)}. {status['detail']}".strip())
+        if status["state"] == "blocked" and status["reason"] == "gate":
+            show("A participant whose work is at a gate reads it once you approve or deny that.")
     raise SystemExit(3 if status["state"] == "paused" else 0)
 
 

@@ -1,5 +1,6 @@
 """`autodev team`: show and change who works on the project."""
 
+import os
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,16 +9,29 @@ import click
 
 from autodev.checkout import checkout_root
 from autodev.cli.guard import only_the_user
-from autodev.cli.terminal import json_option, show, show_json, show_table
+from autodev.cli.terminal import json_option, show, show_json, show_table, warn
 from autodev.config import team_edit
 from autodev.config.participant import engine_fields
+from autodev.config.settings import Settings
 from autodev.config.team import EngineSpec, Teammate
 from autodev.config.team_files import load_team
 from autodev.config.values import Unfit, choice, describe
-from autodev.errors import BadInput
+from autodev.errors import AutoDevError, BadInput
 from autodev.text import one_line
 
-_PROVIDER = choice("claude", "codex", "command")
+_PROVIDER = choice("claude", "codex", "gemini", "acp", "command")
+_WITH_A_COMMAND = ("command", "acp")
+_ROLES = {
+    "lead": (
+        "Split the goal into small tasks, take some yourself, and give others to builder. When a "
+        "part has landed, add a task for reviewer to review it."
+    ),
+    "builder": "Build what the tasks ask for, with tests.",
+    "reviewer": (
+        "Review what has landed for faults and missing tests. Mend small things, and add tasks "
+        "for large ones. With nothing to review, take an open task."
+    ),
+}
 
 _model_option = click.option("--model", help="Any model that the provider's CLI takes.")
 _effort_option = click.option("--effort", help="Such as low, medium, high, xhigh or max.")
@@ -38,7 +52,32 @@ def team(context: click.Context, as_json: bool) -> None:
         show_table([("NAME", "ENGINES", "ROLE"), *rows])
     else:
         show("This project has no team, so one participant works alone.")
-        show("To make one, run `autodev team add NAME --provider claude`.")
+        show(
+            "`autodev team init` makes a lead, a builder and a reviewer on the CLIs that you have."
+        )
+        show("Or make your own, with `autodev team add NAME --provider claude`.")
+
+
+@team.command()
+def init() -> None:
+    """Make a team to start from: a lead, a builder and a reviewer, on the installed CLIs."""
+    # Not at the top: the other team commands need no provider.
+    from autodev.engines.providers import built_in
+    from autodev.host.terms import lone_chain
+
+    only_the_user()
+    if load_team(project := _project()):
+        raise AutoDevError("This project has a team already; see `autodev team`.")
+    warnings: list[str] = []
+    engines = lone_chain(Settings(), built_in(), os.environ, warnings)
+    for warning in warnings:
+        warn(warning)
+    for place, (name, role) in enumerate(_ROLES.items()):
+        # Each starts on another account, so that their limits run out apart.
+        start = place % len(engines)
+        first, *others = map(engine_fields, (*engines[start:], *engines[:start]))
+        fields = {"role": role, **first, "failover": others or None}
+        _show_chain(team_edit.add_participant(project, name, fields))
 
 
 @team.command()
@@ -47,7 +86,7 @@ def team(context: click.Context, as_json: bool) -> None:
 @_model_option
 @_effort_option
 @click.option("--role", help="What this participant is for; it goes into its prompt.")
-@click.option("--command", help='For the command provider: "program arguments".')
+@click.option("--command", help='For command and acp: "program arguments".')
 def add(
     name: str,
     provider: str,
@@ -122,9 +161,9 @@ def _provider(text: str) -> str:
 
 
 def _command(provider: str, text: str | None) -> list[str] | None:
-    if provider != "command":
+    if provider not in _WITH_A_COMMAND:
         if text is not None:
-            raise BadInput("Leave out --command, or use it with --provider command.")
+            raise BadInput("Leave out --command, or use it with --provider command or acp.")
         return None
     try:
         words = shlex.split(text or "")
@@ -142,8 +181,8 @@ def _engine(text: str) -> EngineSpec:
             f"Write {describe(text)} as provider[:model[:effort]], "
             "or put a model that has a colon in the participant's file."
         )
-    if _provider(provider) == "command":
-        raise BadInput("A command engine needs its program, so add it in the participant's file.")
+    if _provider(provider) in _WITH_A_COMMAND:
+        raise BadInput("That engine needs its program, so add it in the participant's file.")
     model, effort = (part.strip() or None for part in [*details, "", ""][:2])
     return EngineSpec(_provider(provider), model, effort)
 

@@ -69,7 +69,7 @@ def _spans_of(night: Night, engine: str) -> Iterator[Span]:
     yield from night.naps
     yield from (
         s
-        for s in night.spans()
+        for s in night.turns()
         if s.engine == engine and (s.to_min > s.from_min or s.what != "work")
     )
     provider, out = engine.partition(":")[0], None

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.text import Text
 
 from autodev.cli import words
-from autodev.cli.asking import Asker
+from autodev.cli.asking import Asker, Typed
 from autodev.cli.client import Json
 from autodev.cli.narration import is_news, narrate
 from autodev.text import plain
@@ -19,13 +19,13 @@ from autodev.text import plain
 def watch(events: Iterator[Json], asker: Asker | None) -> None:
     """Events go on being shown while a question is open, so both arrive through one queue."""
     console, activity = Console(soft_wrap=True), Activity("Following")
-    arrivals: SimpleQueue[Json | str | Exception | None] = SimpleQueue()
+    arrivals: SimpleQueue[Json | Typed | Exception | None] = SimpleQueue()
     Thread(target=_forward, args=(events, arrivals.put), daemon=True).start()
     with (
         console.status(activity) as spinner,
         asker.listening(arrivals.put) if asker else nullcontext(),
     ):
-        arrival: Json | str | Exception | None = {}
+        arrival: Json | Typed | Exception | None = {}
         while arrival is not None:
             if isinstance(arrival, Exception):
                 raise arrival
@@ -52,21 +52,22 @@ def _forward(events: Iterator[Json], put: Callable[[Json | Exception | None], No
 class Activity:
     """The spinner's line: what is under way, and for how long."""
 
-    def __init__(self, doing: str) -> None:
-        self._doing = doing
-        self._since = time.time()
+    def __init__(self, otherwise: str) -> None:
+        self._otherwise = otherwise, time.time()
+        self._turns: dict[str, tuple[str, float]] = {}
 
     def note(self, event: Json) -> None:
+        at, who = words.local(event["at"]).timestamp(), event.get("participant", "")
         match event["event"]:
             case "turn.started":
-                self._doing = f"{event['participant']} is working on {event['engine']}"
+                self._turns[who] = f"{who} on {event['engine']}", at
             case "turn.ended":
-                self._doing = "Checking and landing"
+                self._turns.pop(who, None)
+                self._otherwise = "Checking and landing", at
             case "run.waiting" | "run.blocked":
-                self._doing = "Waiting"
-            case _:
-                return
-        self._since = words.local(event["at"]).timestamp()
+                self._otherwise = "Waiting", at
 
     def __rich__(self) -> Text:
-        return Text(f"{plain(self._doing)} · {words.duration(time.time() - self._since)}", "dim")
+        under_way = list(self._turns.values()) or [self._otherwise]
+        parts = (f"{doing} {words.duration(time.time() - since)}" for doing, since in under_way)
+        return Text(plain(" · ".join(parts)), "dim")

@@ -65,7 +65,7 @@ KEYS = {
         _project("maxWaitMin", MINUTES),
         _project("waitRecheckMaxMin", MINUTES),
         _project("turnTimeoutMin", MINUTES),
-        _project("maxParallel", COUNT, inert=True),
+        _project("maxParallel", COUNT),
         _project("setupCommand", TEXT),
         _project("verifyCommand", TEXT),
         _project("gateMode", choice("auto", "gated")),

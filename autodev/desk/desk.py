@@ -45,11 +45,15 @@ class Hear(Question[Wait]):
 
 
 @frozen
-class GiveUp(Question[Wait]):
-    """The turn waits no longer."""
+class TimeOut(Question[Wait]):
+    id: str
+
+
+@frozen
+class Abandoned:
+    """The turn that was waiting is gone."""
 
     id: str
-    timed_out: bool
 
 
 @frozen
@@ -77,7 +81,7 @@ class WaitChanged:
     wait: Wait
 
 
-DeskMessage = Raise | Hear | GiveUp | Answer | GateCar | Withdraw
+DeskMessage = Raise | Hear | TimeOut | Abandoned | Answer | GateCar | Withdraw
 STORED = (Waits, GateCar, Withdraw, WaitChanged)
 
 
@@ -90,7 +94,7 @@ class Desk(Durable[Waits, DeskMessage]):
         await super().started()
         for wait in self.state.open:
             if wait.blocking:  # the turn died with the host
-                await self.receive(GiveUp(wait.id, timed_out=False))
+                await self.receive(Abandoned(wait.id))
 
     def judge(self, message: DeskMessage) -> Verdict:
         wait = self.state.by_id.get(message.id) if isinstance(message, Hear) else None
@@ -104,8 +108,9 @@ class Desk(Durable[Waits, DeskMessage]):
                 return _raise(step, request, blocking=False)
             case Hear(id):
                 return _find(step.state, id)
-            case GiveUp(id, timed_out):
-                return _give_up(step, _find(step.state, id), timed_out=timed_out)
+            case TimeOut(id) | Abandoned(id):
+                wait = _find(step.state, id)
+                return _give_up(step, wait, timed_out=isinstance(message, TimeOut))
             case Answer(id, verb, text):
                 wait = _find(step.state, id)
                 state, answer = read_answer(wait, verb, text)
@@ -149,7 +154,16 @@ def _raise(step: Step[Waits], request: Request, *, blocking: bool) -> Wait:
         todo=to_do(request, id),
         then=what_follows(request),
     )
-    _announce(step, "wait.opened", wait, text=wait.text, options=list(wait.options), todo=wait.todo)
+    _announce(
+        step,
+        "wait.opened",
+        wait,
+        text=wait.text,
+        options=list(wait.options),
+        command=wait.command,
+        url=wait.url,
+        todo=wait.todo,
+    )
     return _keep(step, wait)
 
 

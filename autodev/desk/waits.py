@@ -1,9 +1,10 @@
 """What a wait is, and what it asks of the user."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Literal
 
-from attrs import frozen
+from attrs import Factory, frozen
 
 Kind = Literal[
     "question",
@@ -75,7 +76,9 @@ class Wait(Request):
     unattended: bool = False
     """The answer is a confirmation's default, because nobody gave one in time."""
     diff: str | None = None
-    """A gate's, filled in when it is listed."""
+    """A gate's, filled in when it is listed. A long one is cut."""
+    files: Mapping[str, str] = Factory(dict)
+    """Every file of that diff: `added`, `changed` or `deleted`."""
 
 
 def form_of(request: Request) -> Form:
@@ -96,4 +99,4 @@ def what_follows(request: Request) -> str:
         return "Approved, it changes the goal that the audit reads."
     if request.kind == "secret_drop":
         return f"It is written to {request.destination} in the run's worktrees, and nowhere else."
-    return f"{who} gets your answer and goes on."
+    return f"{who} gets your answer at its next turn, if not in this one."

@@ -121,6 +121,8 @@ class Bench:
                 return None
             work = self._work(position, tip, None)
             if work.tree == work.base_tree:
+                if work.withheld or position.withheld:
+                    self._settle(_Position(work.base, work.base_tree, work.tree, work.withheld))
                 return None
             if self._is_car_of(position, work, message):
                 car = position.head
@@ -229,7 +231,8 @@ class Bench:
         leaks = Leaks.of(self.secrets.values())
         leaks.purge(self.agent_git.path / "objects")
         changed = unstaged(git, self.secrets.private(), attic=self.records / "attic")
-        withheld = leaks.among(self.path, changed)
+        if withheld := leaks.among(self.path, changed):
+            withheld = leaks.less_those_in(git, base_tree).among(self.path, withheld)
         tree = git.text("write-tree") if stage(git, changed - withheld) else base_tree
         return _Work(base, base_tree, tree, sorted(withheld))
 

@@ -5,13 +5,14 @@ import os
 import zlib
 from collections.abc import Collection, Iterable
 from contextlib import suppress
+from itertools import filterfalse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Self
 
 from attrs import field, frozen
 
-from autodev.blanks import DISTINCTIVE_LENGTH, spellings
+from autodev.blanks import distinctive_parts, spellings
 from autodev.git import disk
 from autodev.git.command import Git, join_names
 from autodev.git.history import changed_files
@@ -23,8 +24,17 @@ class Leaks:
 
     @classmethod
     def of(cls, secrets: Iterable[str]) -> Self:
-        distinctive = (secret for secret in secrets if len(secret) >= DISTINCTIVE_LENGTH)
-        return cls(frozenset(spelling for secret in distinctive for spelling in spellings(secret)))
+        parts = (part for secret in secrets for part in distinctive_parts(secret))
+        return cls(frozenset(spelling for part in parts for spelling in spellings(part)))
+
+    def less_those_in(self, git: Git, tree: str) -> "Leaks":
+        """A value that is committed already, such as a stock password, is no secret."""
+
+        def is_committed(spelling: bytes) -> bool:
+            found = git.run("grep", "-lF", "-f", "-", tree, "--", stdin=spelling, ok=(0, 1))
+            return b"\n" not in spelling and bool(found.stdout)
+
+        return Leaks(frozenset(filterfalse(is_committed, self._wanted)))
 
     def among(self, folder: Path, names: Iterable[str]) -> set[str]:
         return {name for name in names if self._wanted and self._in_file(folder / name)}

@@ -101,6 +101,13 @@ class GitRepository:
         await vacate(bench.pid_file)
         return await off_loop(bench.capture, tip, await self._message(summary))
 
+    async def withheld(self, seat: Seat) -> tuple[str, ...]:
+        return listed(Bench(self._clone, seat.name).withheld)
+
+    async def holds_work(self, seat: Seat, tip: str, landed: str | None) -> bool:
+        bench = Bench(self._clone, seat.name)
+        return bench.records.exists() and await off_loop(bench.has_unlanded_work, tip, landed)
+
     async def merge(self, car: str, tip: str) -> str | Conflict:
         return await off_loop(self._merge, car, tip)
 

@@ -118,6 +118,8 @@ class Stop(Command[Status]):
 @frozen
 class Diff(Command[bytes]):
     run: str
+    car: str | None = None
+    """One that waits at a gate, instead of all that has landed."""
 
 
 @frozen

@@ -23,7 +23,8 @@ async def with_diff(services: Services, records: Records, wait: Wait) -> Wait:
     run = await records.run(wait.run)
     span = (f"{wait.commit}^", wait.commit) if wait.commit else (run.base, run.tip)
     try:
-        return evolve(wait, diff=(await services.repository(run).changes(*span)).diff)
+        changes = await services.repository(run).changes(*span)
+        return evolve(wait, diff=changes.diff, files=changes.files)
     except AutoDevError as error:  # one run's lost folder must not hide the other waits
         return evolve(wait, diff=f"The diff cannot be shown: {error}")
 

@@ -2,12 +2,13 @@
 
 from actors import Ref
 from autodev.config.team import AUDITOR
-from autodev.errors import BadInput
+from autodev.errors import AutoDevError, BadInput
 from autodev.host.commands import Checkpoint
 from autodev.host.records import Records
 from autodev.runs.messages import Restore
 from autodev.runs.repository import Repository
 from autodev.runs.state import RunState
+from autodev.text import some
 
 
 async def checkpoints(records: Records, run: str) -> list[Checkpoint]:
@@ -30,16 +31,26 @@ async def restore(
 ) -> int:
     """The run is at rest. Nothing is changed on disk until the run has stored the restore."""
     await _bring_worktrees_into_line(repository, run)
-    present = {
-        name: await repository.capture(run.seat(name), run.tip, "Work in hand")
-        for name, member in run.members.items()
-        if name != AUDITOR and (member.work or member.cut_short)
-    }
+    present = {name: await _save(repository, run, name) for name in run.members if name != AUDITOR}
     tip = await repository.rewind(run.tip, to.tip, f"Restore checkpoint {to.number}")
     order = Restore(number=to.number, from_tip=run.tip, present=present, to_tip=tip, work=to.work)
     saved = await actor.ask(order)
     await _bring_worktrees_into_line(repository, await records.run(run.id))
     return saved
+
+
+async def _save(repository: Repository, run: RunState, name: str) -> str | None:
+    """A monitor, or the user, may have changed the files since the last turn."""
+    seat = run.seat(name)
+    if not await repository.holds_work(seat, run.tip, run.members[name].landed):
+        return None
+    work = await repository.capture(seat, run.tip, "Work in hand")
+    if withheld := await repository.withheld(seat):
+        raise AutoDevError(
+            f"Nothing was restored, because no checkpoint can keep {some(withheld)} of {name}'s "
+            "while it holds a secret; have the secret taken out first."
+        )
+    return work
 
 
 async def _bring_worktrees_into_line(repository: Repository, run: RunState) -> None:

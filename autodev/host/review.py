@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import assert_never
 
 from autodev.config.team import AUDITOR
+from autodev.errors import BadInput
 from autodev.host import commands as c
 from autodev.runs.repository import Review
 from autodev.runs.state import RunState
@@ -18,6 +19,10 @@ async def review(
 ) -> object:
     clone = open_review(Path(run.project), Path(run.folder))
     match command:
+        case c.Diff(car=str(car)):
+            if all(member.work != car for member in run.members.values()):
+                raise BadInput("That car is no longer waiting.")
+            return await clone.diff(f"{car}^", car)
         case c.Diff():
             return await clone.diff(run.base, run.tip)
         case c.Apply():

@@ -211,12 +211,13 @@ class Service:
         if state.stopped or not state.at_rest:
             raise AutoDevError(f"Run {run} has stopped or will not pause, so nothing was restored.")
         repository = self._services.repository(state)
-        saved = await restoring.restore(records, actor, repository, state, checkpoint)
-        await records.until_rest(run)
-        if under_way:
-            with suppress(AutoDevError):  # at a cap, as its status will say
-                await self._steer(run, m.Resume(None))
-        return saved
+        try:
+            return await restoring.restore(records, actor, repository, state, checkpoint)
+        finally:
+            await records.until_rest(run)
+            if under_way:
+                with suppress(AutoDevError):  # at a cap, as its status will say
+                    await self._steer(run, m.Resume(None))
 
     async def _renewal(self, run: str, given: c.Given, keep_guards: bool) -> m.Renewal | None:
         """A run that is under way keeps its terms, so the files are not even read."""

@@ -56,7 +56,7 @@ async def read_terms(
     own_team = bool(team)
     team = team or (load_team(files) if files else ())
     warnings = [*config.unreadable, *config.warnings]
-    team = team or (Teammate(LONE_PARTICIPANT, _lone_chain(settings, providers, env, warnings)),)
+    team = team or (Teammate(LONE_PARTICIPANT, lone_chain(settings, providers, env, warnings)),)
     auditor = load_auditor(files) if files and not own_team else ()
     for who, chain in [*((mate.name, mate.chain) for mate in team), ("The auditor", auditor)]:
         warnings += await _chain_warnings(who, chain, providers, settings, env)
@@ -94,7 +94,7 @@ def guarded(terms: Terms, earlier: Terms, *, keep: bool) -> Terms:
     return evolve(terms, warnings=(*terms.warnings, *warnings))
 
 
-def _lone_chain(
+def lone_chain(
     settings: Settings,
     providers: Mapping[str, Provider],
     env: Mapping[str, str],

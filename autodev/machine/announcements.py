@@ -18,6 +18,7 @@ def announcement(event: Event, run: RunState) -> Notification | None:
     match event.event:
         case "run.completed":
             landed = f"{count(run.counts.landed, 'commit')} on {run.branch}"
+            landed += f", with {', '.join(run.waits)} unanswered" if run.waits else ""
             kind, message = (
                 "finished",
                 f"The audit passed: {landed}. Review it with `autodev diff`.",
@@ -27,9 +28,13 @@ def announcement(event: Event, run: RunState) -> Notification | None:
             kind, message = "stopped", f"The run paused. {why}\nGo on with `autodev start`."
         case "wait.opened":
             options = [f"{number}. {option}" for number, option in enumerate(said["options"], 1)]
-            asked = head(plain("\n".join([said["text"], *options])), _ROOM)
+            particulars = filter(None, [said["command"], said["url"]])
+            asked = head(plain("\n".join([said["text"], *particulars, *options])), _ROOM)
             intro = f"{said['id']}, {said['participant']}'s {said['kind']}"
-            kind, message = "needs-you", f"{intro}: {asked}\n{said['todo']}"
+            kind, message = (
+                "needs-you",
+                f"{intro}: {asked}\n{said['todo']} `autodev inbox` shows it all.",
+            )
         case "engine.unusable":
             why = f"{said['engine']} is unusable: {one_line(said['cause'], _ROOM)}"
             kind, message = "needs-you", f"{why}\nOnce it is mended, check with `autodev doctor`."

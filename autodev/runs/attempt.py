@@ -49,6 +49,7 @@ class AttemptOver:
     """None if it was interrupted."""
     captured: bool = False
     car: str | None = None
+    withheld: tuple[str, ...] = ()
     our_fault: bool = False
 
 
@@ -149,7 +150,8 @@ class Attempt:
             )
         seat, summary = self._run.seat(self._name), self.blanks.text(outcome.summary)
         car = await self._repository.capture(seat, self._run.tip, summary)
-        return AttemptOver(outcome, captured=True, car=car)
+        withheld = await self._repository.withheld(seat)
+        return AttemptOver(outcome, captured=True, car=car, withheld=withheld)
 
     def _stalled(self) -> None:
         self._tell(Remark("turn.stalled", self.blanks.text(self._doing)))

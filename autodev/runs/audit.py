@@ -10,7 +10,7 @@ from autodev.runs.messages import VerdictCall
 from autodev.runs.repository import Check
 from autodev.runs.schedule import halt, user_is_unheard
 from autodev.runs.state import Halt, RunStep, post, update_counts
-from autodev.text import head
+from autodev.text import head, some
 
 
 def tip_checked(step: RunStep, check: Check | None) -> None:
@@ -23,6 +23,7 @@ def tip_checked(step: RunStep, check: Check | None) -> None:
         for name in run.terms.names
         if run.members[name].returned
     ]
+    gaps += [withholding(n, files) for n in run.terms.names if (files := run.members[n].withheld)]
     if check and not check.passed:
         gaps.append(f"The branch does not pass its check. {failure(check)}")
     if gaps:
@@ -41,6 +42,10 @@ def conclude(step: RunStep, verdict: VerdictCall) -> None:
     update_counts(step, gaps=0, fruitless=0)
     if not step.state.stopped and not user_is_unheard(step.state):
         halt(step, Halt("completed", interrupts=True))
+
+
+def withholding(name: str, files: Sequence[str]) -> str:
+    return f"{name}'s changes to {some(files)} cannot be committed while they hold a secret."
 
 
 def failure(check: Check) -> str:

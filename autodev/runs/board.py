@@ -29,6 +29,8 @@ class Task:
     meant_for: str | None = None
     holder: str | None = None
     finished: bool = False
+    pending_on: str | None = None
+    """Whoever added it, until that turn's work has landed or come back."""
 
     def is_work_for(self, name: str) -> bool:
         return not self.finished and (self.holder or self.meant_for or name) == name
@@ -66,13 +68,25 @@ class Board:
         """That someone else is holding is no reason for a turn."""
         return any(p.to == name and p.id > seen and p.kind != "wait" for p in self.posts)
 
-    def has_task_for(self, name: str) -> bool:
-        return any(task.is_work_for(name) for task in self.tasks)
+    def has_own_task(self, name: str) -> bool:
+        return any(
+            not task.finished and (task.holder or (not task.pending_on and task.meant_for)) == name
+            for task in self.tasks
+        )
 
-    def with_task(self, title: str, meant_for: str | None) -> "Board":
+    @property
+    def loose_tasks(self) -> int:
+        """How many there are that anyone may take."""
+        return sum(not (t.finished or t.holder or t.meant_for or t.pending_on) for t in self.tasks)
+
+    def ripened(self, name: str) -> "Board":
+        tasks = (evolve(t, pending_on=None) if t.pending_on == name else t for t in self.tasks)
+        return evolve(self, tasks=tuple(tasks))
+
+    def with_task(self, title: str, meant_for: str | None, by: str) -> "Board":
         if sum(not task.finished for task in self.tasks) >= MAX_OPEN_TASKS:
             raise BadInput(f"add: at most {MAX_OPEN_TASKS} tasks can be open; finish some first.")
-        task = Task(self.last_task + 1, title, meant_for)
+        task = Task(self.last_task + 1, title, meant_for, pending_on=by)
         return evolve(self, tasks=(*self.tasks, task), last_task=task.id)
 
     def claimed(self, number: int, name: str) -> "Board":

@@ -7,7 +7,7 @@ from attrs import evolve
 from autodev.config.team import USER
 from autodev.errors import BadInput
 from autodev.runs import wakers
-from autodev.runs.board import Task
+from autodev.runs.board import KEPT_POSTS, Task
 from autodev.runs.messages import BoardCall, LoopCall, MonitorCall, PostCall, TasksCall
 from autodev.runs.state import RunState, RunStep, post, update_member
 
@@ -32,19 +32,31 @@ def use(step: RunStep, name: str, call: BoardCall) -> Any:
 def _use_post(step: RunStep, name: str, call: PostCall) -> dict[str, Any]:
     if call.to != USER:
         _check_name(step.state, "to", call.to)
+    if call.kind == "note" and call.to not in (None, USER):
+        return _send_later(step, name, call)
     post(step, name, call.kind, call.text, call.to)
     if call.kind in _NOTES:
         claim, hold = (call.text, None) if call.kind == "done" else (None, call.text)
         _intend(step, name, claim=claim, hold=hold)
-    return {"id": step.state.board.last_post, "note": _NOTES.get(call.kind, "Posted.")}
+    return {"note": _NOTES.get(call.kind, "Posted.")}
+
+
+def _send_later(step: RunStep, name: str, call: PostCall) -> dict[str, Any]:
+    notes = step.state.members[name].intent.notes
+    if len(notes) >= KEPT_POSTS:
+        raise BadInput(f"to: a turn can address at most {KEPT_POSTS} notes.")
+    _intend(step, name, notes=(*notes, (call.to, call.text)), hands_over=True)
+    step.emit("post.added", author=name, kind=call.kind, to=call.to, text=call.text)
+    return {"note": f"{call.to} gets it when your turn has ended and your work has been checked."}
 
 
 def _use_tasks(step: RunStep, name: str, call: TasksCall) -> list[dict[str, Any]]:
     board = step.state.board
     for title, meant_for in call.add:
         _check_name(step.state, "add.for", meant_for)
-        board = board.with_task(title, meant_for)
+        board = board.with_task(title, meant_for, name)
         step.emit("task.added", id=board.last_task, participant=name, title=title)
+        _intend(step, name, hands_over=True)
     if call.claim is not None:
         board = board.claimed(call.claim, name)
         step.emit("task.claimed", id=call.claim, participant=name)

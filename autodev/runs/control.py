@@ -96,7 +96,12 @@ def resume(step: RunStep, terms: Terms, *, reopening: bool = False) -> str | Non
     _readdress_user(step, run.terms.lead)
     for name in (*terms.names, AUDITOR):
         member = step.state.members[name]
-        doing = "turn" if member.doing == "shelved" else member.doing
+        doing = member.doing
+        if doing == "shelved" and step.state.claim:  # the tip must stand still for the audit
+            step.recalled.append(run.address(name))
+            doing = "nothing"
+        elif doing == "shelved":
+            doing = "turn"
         hold = member.hold and Hold(step.now, step.now, 0, member.hold.text)
         update_member(step, name, doing=doing, delay=None, hold=hold)
         step.send(run.address(name), CarryOn())

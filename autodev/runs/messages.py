@@ -206,6 +206,7 @@ class TurnEnded:
     captured: bool = False
     """Whether `car` tells what the worktree holds."""
     car: str | None = None
+    withheld: tuple[str, ...] = ()
     verdict: VerdictCall | None = None
     resets_at: datetime | None = None
     our_fault: bool = False
@@ -237,7 +238,10 @@ class DelayOver:
 @frozen
 class Landed:
     land: Land
+    commit: str | None
+    """None if the car added nothing."""
     tip: str
+    """With all the cars that were checked together."""
     check: Check | None
 
 

@@ -209,6 +209,7 @@ class Participant(Durable[ParticipantState, _Message]):
             seen=turn.seen,
             captured=over.captured,
             car=over.car,
+            withheld=over.withheld,
             verdict=attempt.tools.verdict if attempt else None,
             resets_at=resets_at,
             our_fault=over.our_fault,

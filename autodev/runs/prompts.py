@@ -116,7 +116,15 @@ def _team(run: RunState, name: str) -> Iterator[str]:
         who = f"{mate.name} ({', '.join(tags)})" if tags else mate.name
         yield f"- {who}: {mate.role or 'whatever the goal needs'}"
     if name == run.terms.lead and len(run.terms.team) > 1:
-        yield "\nAs the lead, split the goal into tasks, and claim the goal when all is done."
+        yield (
+            "\nAs the lead, split the goal into tasks that touch different files where you can, "
+            "and add a task only once what it depends on has landed. Claim the goal when all is done."
+        )
+    if len(run.terms.team) > 1:
+        yield (
+            "\nThe others work at the same time, in worktrees of their own. Claim a task before you "
+            "start on it, do only that task, and finish it before you end your turn."
+        )
 
 
 def _tasks(run: RunState) -> Iterator[str]:

@@ -96,6 +96,12 @@ class Repository(Protocol):
     async def capture(self, seat: Seat, tip: str, summary: str) -> str | None:
         """Commit the seat's unlanded work as one car, if there is any."""
 
+    async def withheld(self, seat: Seat) -> tuple[str, ...]:
+        """The files that the last capture left out, because they hold a secret."""
+
+    async def holds_work(self, seat: Seat, tip: str, landed: str | None) -> bool:
+        """Whether the seat's files differ from what has landed."""
+
     async def merge(self, car: str, tip: str) -> str | Conflict:
         """The commit that would be the tip if the car landed; `tip` if it adds nothing."""
 

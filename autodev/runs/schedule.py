@@ -7,11 +7,11 @@ from attrs import evolve
 
 from autodev.config.team import AUDITOR
 from autodev.runs import caps
+from autodev.runs.calling import answered, due, to_call
 from autodev.runs.messages import CheckTip, Suspend, TakeTurn
 from autodev.runs.state import (
     Halt,
     Intent,
-    Member,
     RunState,
     RunStep,
     update_counts,
@@ -20,13 +20,12 @@ from autodev.runs.state import (
 from autodev.runs.stillness import note_stillness
 from autodev.runs.wakers import tick_loops
 
-TURNS_AT_ONCE = 1
-
 
 def advance(step: RunStep) -> None:
     if step.state.motion != "moving":
         return
     _end_delays(step)
+    _hand_over(step)
     tick_loops(step)
     if not step.state.halt and (
         why := caps.cap_reached(step.state, step.now) or caps.going_nowhere(step.state, step.now)
@@ -52,18 +51,6 @@ def halt(step: RunStep, why: Halt) -> None:
             step.send(step.state.address(name), Suspend(interrupt=why.interrupts))
 
 
-def due(run: RunState, now: datetime) -> list[str]:
-    """Who has cause to take a turn, whether or not they have an engine."""
-    if run.claim and run.claim.stage != "made":
-        return [AUDITOR] if run.claim.stage == "auditing" else []
-    if run.claim:
-        return _answered(run)
-    team = {name: run.members[name] for name in run.terms.names}
-    names = [name for name, member in team.items() if _has_cause(run, name, member, now)]
-    still = not any(m.doing != "nothing" or m.hold or run.rests(name) for name, m in team.items())
-    return names or ([run.terms.lead] if still else [])
-
-
 def next_deadline(run: RunState, now: datetime) -> datetime | None:
     def deadlines() -> Iterator[datetime | None]:
         yield run.terms.until
@@ -86,23 +73,6 @@ def user_is_unheard(run: RunState) -> bool:
     )
 
 
-def _answered(run: RunState) -> list[str]:
-    """A claim lets those who have had an answer act on it first, unless a cap forbids turns."""
-    return [
-        name
-        for name in ([] if run.halt else run.terms.names)
-        if any(post.kind == "answer" and post.to == name for post in run.unseen(name))
-    ]
-
-
-def _has_cause(run: RunState, name: str, member: Member, now: datetime) -> bool:
-    if member.cut_short or run.board.has_post_for(name, member.seen):
-        return True
-    if member.hold:
-        return now >= member.hold.recheck_at
-    return run.board.has_task_for(name) and not run.rests(name)
-
-
 def _end_delays(step: RunStep) -> None:
     for name, member in step.state.members.items():
         if member.delay and step.now >= member.delay.try_at:
@@ -115,26 +85,25 @@ def _advance_claim(step: RunStep) -> None:
         return
     if user_is_unheard(run):
         step.update(claim=None)  # it was made about a goal that has since changed
-    elif not run.behind_a_gate and not _answered(run):
+    elif not run.behind_a_gate and not answered(run):
         step.update(claim=evolve(run.claim, stage="checking"))
         step.send(run.train, CheckTip())
 
 
+def _hand_over(step: RunStep) -> None:
+    """A turn's tasks and notes to others wait for its work, which they are likely to be about."""
+    for name, member in step.state.members.items():
+        if member.intent.hands_over and member.doing not in ("turn", "landing"):
+            board = step.state.board.ripened(name)
+            for to, text in member.intent.notes:
+                board = board.posted(name, "note", text, to)
+            step.update(board=board)
+            update_member(step, name, intent=evolve(member.intent, notes=(), hands_over=False))
+
+
 def _call(step: RunStep) -> None:
     run = step.state
-    # A shelved turn keeps its place, but must not hold up an audit.
-    occupied = ("turn", "landing") if run.claim else ("turn", "landing", "shelved")
-    taken = sum(member.doing in occupied for member in run.members.values())
-    if taken >= TURNS_AT_ONCE:
-        return
-    ready = [
-        name
-        for name in due(run, step.now)
-        if run.members[name].doing == "nothing" and not run.members[name].delay
-    ]
-    # A turn that was cut short goes on first; then whoever has waited longest.
-    ready.sort(key=lambda name: (not run.members[name].cut_short, run.members[name].called))
-    for name in ready[: TURNS_AT_ONCE - taken]:
+    for name in to_call(run, step.now):
         calls = step.state.counts.calls + 1
         doing = "shelved" if run.halt and name != AUDITOR else "turn"
         update_counts(step, calls=calls)

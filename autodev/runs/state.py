@@ -97,12 +97,15 @@ class Pending:
 
 @frozen(kw_only=True)
 class Intent:
-    """What a participant said in its turn that counts only if the turn runs to its end."""
+    """What a participant said in its turn that takes effect only afterwards."""
 
     claim: str | None = None
     hold: str | None = None
     finished_task: bool = False
     raised_card: bool = False
+    hands_over: bool = False
+    """It added tasks or notes for others, which count however the turn ends."""
+    notes: tuple[tuple[str, str], ...] = ()
 
 
 @frozen(kw_only=True, slots=False)
@@ -123,6 +126,8 @@ class Member:
     """Its last turn changed nothing, so it has no more while it expects a post."""
     work: str | None = None
     """Its work that has not landed, as last committed."""
+    withheld: tuple[str, ...] = ()
+    """Files that its last turn changed, and that hold a secret."""
     gated_summary: str = ""
     restore: tuple[int, str] | None = None
     """The latest restore's number, and the commit that it gave this worktree."""
@@ -156,6 +161,7 @@ class Spend:
     metered_usd: float = 0
     """The part that was really billed; the rest is a subscription's list price."""
     unknown_turns: int = 0
+    dearest_turn_usd: float = 0
 
 
 @frozen(kw_only=True, slots=False)

@@ -11,6 +11,7 @@ from autodev.runs.board_tools import describe
 from autodev.runs.participant import ParticipantState
 from autodev.runs.run import HEARTBEAT_S
 from autodev.runs.state import BLOCKS, RunState
+from autodev.runs.train import TrainState
 from autodev.store.journal import Journal
 from autodev.text import count
 
@@ -23,6 +24,14 @@ class MemberStatus:
     name: str
     doing: Doing
     engine: str | None
+    task: int | None
+
+
+@frozen
+class CarStatus:
+    participant: str
+    summary: str
+    gated: bool
 
 
 @frozen(kw_only=True)
@@ -49,6 +58,8 @@ class Status:
     max_spend_usd: float | None
     runtime_min: float
     team: tuple[MemberStatus, ...]
+    train: tuple[CarStatus, ...]
+    """The cars that have yet to land, first to last."""
     tasks: tuple[Mapping[str, Any], ...]
     waits: tuple[str, ...]
     """The ids of those that are open."""
@@ -90,6 +101,7 @@ async def status_of(journal: Journal, run: RunState, fault: str | None, now: dat
         max_spend_usd=run.terms.settings.max_spend_usd,
         runtime_min=round((run.runtime_s + min(max(uncounted_s, 0), HEARTBEAT_S)) / 60, 2),
         team=tuple([await _member(journal, run, name) for name in names]),
+        train=await _train(journal, run),
         tasks=tuple(map(describe, run.board.tasks)),
         waits=tuple(run.waits),
         warnings=tuple(warnings),
@@ -115,9 +127,19 @@ def _state(run: RunState, fault: str | None) -> tuple[State, str | None, str]:
 
 async def _member(journal: Journal, run: RunState, name: str) -> MemberStatus:
     own = await journal.state(run.address(name), ParticipantState)
+    task = next((t.id for t in run.board.tasks if t.holder == name and not t.finished), None)
     if own and own.turn:
-        return MemberStatus(name, "working", own.turn.engine.label)
-    return MemberStatus(name, "idle" if run.at_rest else _between_turns(run, name), None)
+        return MemberStatus(name, "working", own.turn.engine.label, task)
+    return MemberStatus(name, "idle" if run.at_rest else _between_turns(run, name), None, task)
+
+
+async def _train(journal: Journal, run: RunState) -> tuple[CarStatus, ...]:
+    train = await journal.state(run.train, TrainState)
+    gated = [(name, member) for name, member in run.members.items() if member.doing == "gated"]
+    return (
+        *(CarStatus(car.author, car.summary, False) for car in (train.cars if train else ())),
+        *(CarStatus(name, member.gated_summary, True) for name, member in gated),
+    )
 
 
 def _between_turns(run: RunState, name: str) -> Doing:

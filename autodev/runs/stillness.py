@@ -32,13 +32,15 @@ def _stillness(
     ends: list[tuple[datetime, Stillness]] = [
         (delay.until, delay.reason) for name in due if (delay := run.members[name].delay)
     ]
-    for member in () if run.claim else run.members.values():
+    # Whoever is at a gate can take no turn, whatever else it was waiting for.
+    free = {} if run.claim else {n: m for n, m in run.members.items() if m.doing != "gated"}
+    for member in free.values():
         wakings = (member.hold and member.hold.recheck_at, member.loop and member.loop.next_at)
         ends += [(at, "hold") for at in wakings if isinstance(at, datetime) and at > now]
     if ends:
         until, reason = min(ends)
         return reason, until
-    if run.monitors and not run.claim:
+    if any(monitor.owner in free for monitor in run.monitors):
         return "hold", None
     kinds = {wait.kind for wait in run.waits.values()}
     if run.behind_a_gate:

@@ -1,6 +1,6 @@
-"""The actor that lands cars on the run's branch, one after another, and brings the branch home."""
+"""The actor that lands cars on the run's branch, in order, and brings the branch home."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import assert_never
 
@@ -12,7 +12,7 @@ from autodev.logs import log
 from autodev.runs import messages as m
 from autodev.runs.attempt import explain
 from autodev.runs.caps import error_wait_s
-from autodev.runs.repository import Conflict, Repository, Tooling
+from autodev.runs.landing import Verdict, try_cars
 from autodev.runs.services import Services
 from autodev.runs.state import BRANCH_TROUBLE, RunState
 from autodev.store.durable import Durable
@@ -46,24 +46,14 @@ class _Abandoned:
     pass
 
 
-_Tried = m.Landed | m.Returned | m.AtGate | m.TipChecked | m.TrainFault
+@frozen
+class _Settled:
+    verdicts: Sequence[Verdict]
+
+
+_Tried = _Settled | m.TipChecked | m.TrainFault
 _Result = _Tried | _Published | _Abandoned
 _Message = m.Land | m.CheckTip | m.Rewind | m.Suspend | m.CarryOn | _Republish | _Result
-
-
-async def try_car(
-    repository: Repository, land: m.Land, tip: str, tooling: Tooling
-) -> m.Landed | m.Returned:
-    """A branch that passes its check takes only cars with which it still does."""
-    merged = await repository.merge(land.car, tip)
-    if isinstance(merged, Conflict):
-        return m.Returned(land, conflicts=merged.files)
-    check = await repository.check(merged, tooling)
-    if check and not check.passed:
-        before = await repository.check(tip, tooling)
-        if before and before.passed:
-            return m.Returned(land, check=check)
-    return m.Landed(land, merged, check)
 
 
 class Train(Durable[TrainState, _Message]):
@@ -85,12 +75,9 @@ class Train(Durable[TrainState, _Message]):
             self._job = None
         if isinstance(message, _Tried | m.CarryOn):
             self._faults = self._faults + 1 if isinstance(message, m.TrainFault) else 0
-        if isinstance(message, _Tried):
-            step.send(self._run_address, message)
-        cars = step.state.cars
         match message:
             case m.Land():
-                step.update(cars=(*cars, message))
+                step.update(cars=(*step.state.cars, message))
             case m.CheckTip():
                 step.update(check_owed=True)
             case m.Rewind(tip):
@@ -102,17 +89,23 @@ class Train(Durable[TrainState, _Message]):
                     self._job.cancel()
             case m.CarryOn():
                 step.update(suspended=False)
-            case m.Landed(tip=tip):
-                step.update(cars=cars[1:], tip=tip)
-            case m.Returned() | m.AtGate():
-                step.update(cars=cars[1:])
+            case _Settled(verdicts):
+                for verdict in verdicts:
+                    tip = verdict.tip if isinstance(verdict, m.Landed) else step.state.tip
+                    step.update(
+                        tip=tip, cars=tuple(c for c in step.state.cars if c != verdict.land)
+                    )
+                    step.send(self._run_address, verdict)
             case m.TipChecked():
                 step.update(check_owed=False)
+                step.send(self._run_address, message)
+            case m.TrainFault():
+                step.send(self._run_address, message)
             case _Published():
                 self._note_published(step, message)
             case _Republish():
                 self._published = None
-            case m.TrainFault() | _Abandoned():
+            case _Abandoned():
                 pass
             case _:
                 assert_never(message)
@@ -126,7 +119,7 @@ class Train(Durable[TrainState, _Message]):
             self.start_job(partial(self._publish, train.tip))
         elif not train.suspended and (train.cars or train.check_owed):
             self._job = anyio.CancelScope()
-            work = self._try_next_car if train.cars else self._check_tip
+            work = self._try_cars if train.cars else self._check_tip
             self.start_job(partial(self._until_suspended, self._job, work))
 
     def _note_published(self, step: Step[TrainState], result: _Published) -> None:
@@ -148,12 +141,11 @@ class Train(Durable[TrainState, _Message]):
             return _Published(tip, explain(error))
         return _Published(tip, None)
 
-    async def _try_next_car(self, briefing: m.Briefing) -> _Result:
-        land, tip = self.state.cars[0], self.state.tip
-        result = await try_car(self._repository, land, tip, briefing.tooling)
-        gated = briefing.run.terms.settings.gate_mode == "gated" and not land.approved
-        would_land = isinstance(result, m.Landed) and result.tip != tip
-        return m.AtGate(land) if gated and would_land else result
+    async def _try_cars(self, briefing: m.Briefing) -> _Result:
+        train, gated = self.state, briefing.run.terms.settings.gate_mode == "gated"
+        return _Settled(
+            await try_cars(self._repository, train.cars, train.tip, briefing.tooling, gated=gated)
+        )
 
     async def _check_tip(self, briefing: m.Briefing) -> _Result:
         return m.TipChecked(await self._repository.check(self.state.tip, briefing.tooling))

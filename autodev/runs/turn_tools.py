@@ -8,7 +8,7 @@ import anyio
 from attrs import asdict, evolve
 
 from actors import Ref
-from autodev.desk.desk import GiveUp, Hear, Raise
+from autodev.desk.desk import Abandoned, Hear, Raise, TimeOut
 from autodev.desk.waits import Request, Wait
 from autodev.errors import BadInput
 from autodev.runs.messages import ToolCall, UseBoard, VerdictCall, WaitCall
@@ -61,16 +61,17 @@ class TurnTools:
         request, desk = await self._request(call), await self._services.desk()
         if not call.blocking:
             return await desk.ask(Raise(request, blocking=False))
-        with self._blocking() as patience:
-            with anyio.CancelScope(shield=True):
-                wait = await desk.ask(Raise(request, blocking=True))
-            try:
+        with anyio.CancelScope(shield=True):  # or a wait could be raised, and never let go
+            wait = await desk.ask(Raise(request, blocking=True))
+        try:
+            with self._blocking() as patience:
                 return await desk.ask(Hear(wait.id), timeout_s=2 * BLOCKS_FOR_S)
-            except anyio.get_cancelled_exc_class():
-                timed_out = anyio.current_time() >= patience.deadline
-                with anyio.CancelScope(shield=True):
-                    wait = await desk.ask(GiveUp(wait.id, timed_out))
-                raise
+            if anyio.current_time() >= patience.deadline:
+                return await desk.ask(TimeOut(wait.id))
+        except BaseException:
+            desk.tell(Abandoned(wait.id))
+            raise
+        desk.tell(Abandoned(wait.id))
         return wait
 
     @contextmanager

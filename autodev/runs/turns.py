@@ -30,7 +30,8 @@ def turn_ended(step: RunStep, turn: TurnEnded) -> None:
 
 
 def no_engine(step: RunStep, message: NoEngine) -> None:
-    update_member(step, message.name, doing="nothing", delay=message.delay)
+    # It was called for a reason, which it keeps until it has had its turn.
+    update_member(step, message.name, doing="nothing", delay=message.delay, resting=False)
     if not message.delay:
         troubles = step.state.troubles
         causes = [troubles.get(engine.key, "") for engine in step.state.chain(message.name)]
@@ -40,20 +41,21 @@ def no_engine(step: RunStep, message: NoEngine) -> None:
 
 def landed(step: RunStep, car: Landed) -> None:
     run, name = step.state, car.land.author
-    adds_work, verified = car.tip != run.tip, bool(car.check and car.check.passed)
+    adds_work, verified = car.commit is not None, bool(car.check and car.check.passed)
     update_member(step, name, doing="nothing", landed=car.land.car, work=None, returned=False)
+    step.update(tip=car.tip)
     if adds_work:
-        step.update(tip=car.tip)
         counts = run.counts
         update_counts(step, landed=counts.landed + 1, unchecked=counts.unchecked + (not verified))
         step.emit(
             "car.landed",
             participant=name,
-            commit=car.tip,
+            commit=car.commit,
+            tip=car.tip,
             checked=verified,
             summary=car.land.summary,
         )
-    if car.check and not verified:
+    if car.check and not verified and car.commit in (car.tip, None):
         intro = f"{name}'s work landed unchecked, because the branch has yet to pass the check."
         post(step, AUTODEV, "check", f"{intro} {audit.failure(car.check)}")
     checkpoints.save(step, name, car.land.summary)
@@ -64,10 +66,13 @@ def landed(step: RunStep, car: Landed) -> None:
 def returned(step: RunStep, car: Returned) -> None:
     name = car.land.author
     if car.check:
-        why = f"The check runs again only once a file has changed. {audit.failure(car.check)}"
+        why = (
+            "It was checked together with the latest work of the team, which is now there too. "
+            f"The check runs again only once a file has changed. {audit.failure(car.check)}"
+        )
         send_back(step, name, "check", why, output=car.check.output)
     else:
-        why = f"It has conflicts in {some(car.conflicts)}."
+        why = f"It conflicts with the branch in {some(car.conflicts)}. Keep what both sides meant."
         send_back(step, name, "conflict", why, conflicts=list(car.conflicts))
     checkpoints.save(step, name, car.land.summary)
 
@@ -100,6 +105,13 @@ def _iteration(step: RunStep, turn: TurnEnded) -> None:
     intent = member.intent
     hold = caps.next_hold(run, member.hold, intent.hold, step.now) if intent.hold else None
     update_member(step, name, seen=turn.seen, cut_short=False, hold=hold, resting=not turn.car)
+    if turn.withheld != member.withheld:
+        update_member(step, name, withheld=turn.withheld)
+        if turn.withheld:
+            step.emit("run.warning", text=audit.withholding(name, turn.withheld))
+    waits_for_more = hold or any(monitor.owner == name for monitor in run.monitors)
+    if run.claim and run.claim.by == name and waits_for_more:
+        step.update(claim=None)
     if intent.claim:
         step.update(claim=Claim(by=name, engine=turn.engine, text=intent.claim))
     if turn.car:
@@ -149,6 +161,7 @@ def _pay(step: RunStep, cost: Cost) -> None:
             usd=round(spend.usd + cost.usd, 9),  # or ten dimes would not reach a dollar's cap
             metered_usd=round(spend.metered_usd + (cost.usd if cost.metered else 0), 9),
             unknown_turns=spend.unknown_turns + (not cost.known),
+            dearest_turn_usd=max(spend.dearest_turn_usd, cost.usd),
         )
     )
 

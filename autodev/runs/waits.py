@@ -53,6 +53,7 @@ def _car_decided(step: RunStep, gate: Wait) -> None:
         update_member(step, name, doing="landing")
         step.send(step.state.train, Land(name, gate.commit, member.gated_summary, approved=True))
     else:
+        step.update(claim=None)  # the user has spoken, and it is not an audit's gap
         turns.send_back(step, name, "denied", f"The user denied it{_reason(gate)}")
 
 

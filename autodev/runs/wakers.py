@@ -36,7 +36,11 @@ def monitor_ended(step: RunStep, ended: MonitorEnded) -> None:
 def end_monitors(step: RunStep) -> None:
     """They are not run again, since a command may not be safe to repeat."""
     for monitor in step.state.monitors:
-        _report(step, monitor, "was ended by a pause or a restart. Start it again if you need it.")
+        _report(
+            step,
+            monitor,
+            "was ended, as the run paused, completed or restarted. Start it again if you need it.",
+        )
 
 
 def use_loop(step: RunStep, name: str, call: LoopCall) -> dict[str, Any]:

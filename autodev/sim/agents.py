@@ -3,6 +3,7 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 import anyio
@@ -20,6 +21,7 @@ from autodev.engines.provider import (
     Turn,
     Unusable,
 )
+from autodev.errors import BadInput
 from autodev.runs.board import MAX_OPEN_TASKS
 from autodev.sim.observer import Observer
 from autodev.sim.repository import BUG, MemoryRepository
@@ -48,6 +50,7 @@ class ScriptedAgents(Provider):
         self._verdicts = _play(scenario.auditor)
         self._unscripted = _play(UNSCRIPTED)
         self._limits: dict[str, datetime] = {}
+        self._tasks: dict[str, int] = {}
         self._healed = False
         self._sessions = Counter[str]()
         self._numbers = itertools.count(1)
@@ -86,6 +89,8 @@ class ScriptedAgents(Provider):
         names = names_of(turn.engine)
         if not self.outage(*names):
             act = self._next_act(turn)
+            if act.do in ("work", "done", *_ASKING):
+                await self._claim_a_task(turn)
             if await self._spend(turn, act, bill) or not self.outage(*names):
                 return await self._perform(turn, act)
         outage = self.outage(*names)
@@ -163,16 +168,21 @@ class ScriptedAgents(Provider):
             worktree.add(BUG)
             return
         worktree.discard(BUG)
-        if "\n# Tasks\n" in turn.prompt:
-            await self._finish_a_task(turn)
+        if task := self._tasks.pop(turn.participant, None):
+            await turn.call("tasks", {"finish": task})
         if do == "done":
             await turn.call("post", {"kind": "done", "text": "The goal is met."})
 
-    async def _finish_a_task(self, turn: Turn) -> None:
-        for task in await turn.call("tasks", {}):
-            if task["state"] == "open":
-                await turn.call("tasks", {"claim": task["id"], "finish": task["id"]})
-                return
+    async def _claim_a_task(self, turn: Turn) -> None:
+        name = turn.participant
+        self._tasks.pop(name, None)
+        tasks = await turn.call("tasks", {}) if "\n# Tasks\n" in turn.prompt else []
+        for task in sorted(tasks, key=lambda task: task["holder"] != name):
+            if task["state"] != "finished" and task["holder"] in (None, name):
+                with suppress(BadInput):  # another was quicker
+                    await turn.call("tasks", {"claim": task["id"]})
+                    self._tasks[name] = task["id"]
+                    return
 
     def outage(self, *names: str) -> Outage | None:
         now_min = self._minute() if self._outages else 0

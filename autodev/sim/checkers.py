@@ -34,6 +34,7 @@ class OneTurnPerWorktree(Observer):
     def turn_began(self, turn: Turn, session: str) -> None:
         require(turn.cwd not in self._occupied, f"two agents are in the worktree {turn.cwd}")
         self._occupied.add(turn.cwd)
+        require(len(self._occupied) <= turn.settings.max_parallel, "too many turns run at once")
 
     def turn_over(self, turn: Turn, outcome: Outcome | None, session_usd: float) -> None:
         self._occupied.discard(turn.cwd)
@@ -42,8 +43,10 @@ class OneTurnPerWorktree(Observer):
 @define
 class KnownLimit:
     engine: EngineSpec
+    told_by: str
     model_only: bool
     resets_at: datetime
+    learned_at: datetime
     last_tried: datetime
 
     def covers(self, engine: EngineSpec) -> bool:
@@ -68,28 +71,42 @@ class KnowsLimits(Observer):
         if event.event == "turn.started":
             for engine in run.terms.engines:
                 if engine.label == event.fields["engine"]:
-                    self.tried(engine, event.at)
+                    self.tried(event.fields["participant"], engine, event.at)
         elif event.event == "turn.ended" and event.fields["outcome"] in ("ok", "limited"):
             engine, outcome = self._last[event.fields["participant"]]
             if isinstance(outcome, Finished):
-                self._limits = [limit for limit in self._limits if not limit.covers(engine)]
+                began_at = event.at - timedelta(seconds=event.fields["durationS"])
+                disproved = [
+                    it for it in self.limits_on(engine) if it.learned_at < began_at + SLACK
+                ]
+                self._limits = [limit for limit in self._limits if limit not in disproved]
             elif isinstance(outcome, Limited) and outcome.resets_at:
                 scope = outcome.model_only
                 old = [limit for limit in self.limits_on(engine) if limit.model_only == scope]
                 self._limits = [limit for limit in self._limits if limit not in old]
-                self._limits.append(KnownLimit(engine, scope, outcome.resets_at, event.at))
+                self._limits.append(
+                    KnownLimit(
+                        engine,
+                        event.fields["participant"],
+                        scope,
+                        outcome.resets_at,
+                        event.at,
+                        event.at,
+                    )
+                )
 
-    def tried(self, engine: EngineSpec, now: datetime) -> None:
+    def tried(self, name: str, engine: EngineSpec, now: datetime) -> None:
         for limit in self.limits_on(engine):
             limit.last_tried = now
 
 
 class NoTurnOnALimitedEngine(KnowsLimits):
-    def tried(self, engine: EngineSpec, now: datetime) -> None:
+    def tried(self, name: str, engine: EngineSpec, now: datetime) -> None:
         for limit in self.limits_on(engine):
-            allowed = now >= limit.resets_at or now >= limit.last_tried + HOUR - SLACK
+            at_once = now == limit.learned_at and name != limit.told_by
+            allowed = at_once or now >= limit.resets_at or now >= limit.last_tried + HOUR - SLACK
             require(allowed, f"{engine.label} got a turn though it is known to be limited")
-        super().tried(engine, now)
+        super().tried(name, engine, now)
 
 
 class EveryDollarOnce(Observer):
@@ -125,17 +142,31 @@ class EveryDollarOnce(Observer):
 
 class CapsHold(Observer):
     def __init__(self) -> None:
-        self._usd = 0.0
-        self._iterations = 0
+        self._usd = self._usd_before = 0.0
+        self._iterations = self._in_flight = 0
+        self._ended_at: datetime | None = None
 
     def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
         participants, caps = event.fields.get("role") == "participant", run.terms.settings
         if event.event == "turn.ended":
+            if event.at != self._ended_at:
+                self._ended_at, self._usd_before = event.at, self._usd
             self._usd += event.fields["usd"] or 0
+            self._in_flight -= participants
             self._iterations += participants and event.fields["outcome"] == "ok"
         elif event.event == "turn.started" and participants:
-            require(self._usd < (caps.max_spend_usd or 1e9) + 1e-6, "a turn began over budget")
-            require(self._iterations < caps.max_iterations, "a turn began past maxIterations")
+            self._in_flight += 1
+            # A turn that was called as another ended was in flight, as far as the cap knew.
+            usd = (
+                self._usd_before
+                if event.at == self._ended_at and len(run.terms.team) > 1
+                else self._usd
+            )
+            require(usd < (caps.max_spend_usd or 1e9) + 1e-6, "a turn began over budget")
+            require(
+                self._iterations + self._in_flight <= caps.max_iterations,
+                "a turn began past maxIterations",
+            )
             in_time = run.runtime_s < (caps.max_runtime_min or 1e9) * 60 + 1
             require(in_time, "a turn began past maxRuntimeMin")
 
@@ -154,7 +185,10 @@ class NoWorkLost(Observer):
             tree = repository.trees[event.fields["commit"]]
             require(tree > self._landed, "a landing lost earlier work, or added nothing")
             unchecked = not run.terms.settings.verify_command or repository.check_times_out
-            require(BUG not in tree or unchecked, "work that fails the check has landed")
+            require(
+                BUG not in repository.trees[event.fields["tip"]] or unchecked,
+                "work that fails the check has landed",
+            )
             self._landed = tree
         elif event.event == "checkpoint.saved":
             commits = (event.fields["tip"], *event.fields["work"].values())
@@ -231,7 +265,7 @@ class CompletedMeansAudited(Observer):
 
 
 class NothingDueWaits(KnowsLimits):
-    """With nothing under way, whoever is due must have a reason not to use any of its engines."""
+    """While there is room, whoever is due must have a reason not to use any of its engines."""
 
     _RETRY_MIN = (0, 1, 2, 4, 8, 15, 30)
 
@@ -265,18 +299,29 @@ class NothingDueWaits(KnowsLimits):
                 self._retry_at[name] = event.at + timedelta(minutes=minutes)
 
     def calm(self, run: RunState, repository: MemoryRepository) -> None:
-        if run.at_rest or self._working or repository.checking or run.counts.errors:
+        busy = self._working or repository.checking
+        if run.at_rest or run.counts.errors or (busy and not self._plainly_has_room(run)):
             return
         now = testing.now()
         for name in self._due(run, now):
             free = [e.label for e in run.chain(name) if self._is_free(name, e, now - SLACK)]
             require(not free, f"{name} is due a turn and could have it on {', '.join(free)}")
-        require(run.waiting, "nothing is under way, and the run does not say why")
+        require(busy or run.waiting, "nothing is under way, and the run does not say why")
+
+    def _plainly_has_room(self, run: RunState) -> bool:
+        caps = run.terms.settings
+        near_a_cap = (
+            caps.max_spend_usd or run.counts.iterations + self._working >= caps.max_iterations
+        )
+        return self._working < caps.max_parallel and not (run.halt or run.claim or near_a_cap)
 
     def _due(self, run: RunState, now: datetime) -> list[str]:
         if run.claim:
             return [] if run.claim.stage == "made" and (run.waits or run.waiting) else ["auditor"]
         team = {name: run.members[name] for name in run.terms.names}
+        takers = sum(member.doing == "turn" for member in team.values())
+        tasks = [task for task in run.board.tasks if not task.pending_on and not task.finished]
+        spare = sum(not task.holder for task in tasks) > takers
         due = [
             name
             for name, member in team.items()
@@ -284,12 +329,12 @@ class NothingDueWaits(KnowsLimits):
             or (
                 member.hold.recheck_at < now - SLACK
                 if member.hold
-                else run.board.has_task_for(name) and not run.rests(name)
+                else (spare or any(task.holder == name for task in tasks)) and not run.rests(name)
             )
             or member.cut_short
         ]
-        expecting = any(m.hold or m.doing == "gated" or run.rests(n) for n, m in team.items())
-        ready = [name for name in due if team[name].doing != "gated"]
+        expecting = any(m.hold or m.doing != "nothing" or run.rests(n) for n, m in team.items())
+        ready = [name for name in due if team[name].doing == "nothing"]
         return ready if due or expecting else [run.terms.lead]
 
     def _is_free(self, name: str, engine: EngineSpec, now: datetime) -> bool:

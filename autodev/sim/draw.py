@@ -29,6 +29,7 @@ _SETTINGS: Json = {
     "turnTimeoutMin": (15, 45),
     "gateMode": ("gated",),
     "checkpoints": (False,),
+    "maxParallel": (1, 2),
     "suspendOnCompletion": (True,),
 }
 
@@ -37,7 +38,7 @@ def draw_scenario(seed: int) -> Json:
     random = Random(seed)
     hours = random.choice((2, 6, 10))
     team = [_participant(random, name) for name in ("lead", "builder", "tester")]
-    team = team[: random.choice((1, 1, 2, 3))]
+    team = team[: random.choice((1, 2, 3, 3))]
     engines = [engine for mate in team for engine in (mate, *mate["failover"])]
     names = list(dict.fromkeys(map(_name, engines)))
     return {
@@ -80,7 +81,7 @@ def _script(random: Random, options: tuple[str, ...], length: int) -> list[Json]
             step["resetMin"] = random.choice((0, 0.5, 10, 60, 150, 300, 5000))
             step["modelOnly"] = random.random() < 0.3
         if do == "plan":
-            step["tasks"] = random.randint(1, 5)
+            step["tasks"] = random.randint(1, 9)
         steps.append(step)
     return steps
 

@@ -52,6 +52,12 @@ class MemoryRepository:
         work = frozenset(self.worktrees[seat.name]) - self.trees[tip]
         return self._commit(self.trees[tip] | work) if work else None
 
+    async def withheld(self, seat: Seat) -> tuple[str, ...]:
+        return ()
+
+    async def holds_work(self, seat: Seat, tip: str, landed: str | None) -> bool:
+        return bool(self.worktrees[seat.name] - self.trees[tip])
+
     async def merge(self, car: str, tip: str) -> str | Conflict:
         self._use_git()
         return self._commit(self.trees[tip] | self.trees[car])

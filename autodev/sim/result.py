@@ -1,6 +1,6 @@
 """What a simulated night came to."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any
@@ -54,20 +54,32 @@ class Night:
             minutes[what] += length
         return {what: round(total / 60, 3) for what, total in minutes.items() if total >= 0.03}
 
+    def turns(self) -> Iterator[Span]:
+        """Each is `work` or `failures`. A team's overlap."""
+        begun: dict[str, Json] = {}
+        for event in self.named("turn.started", "turn.ended"):
+            if start := begun.pop(event["participant"], None):
+                unread_limit = event["outcome"] == "limited" and not event["resetsAt"]
+                what = "failures" if event["outcome"] == "failed" or unread_limit else "work"
+                yield Span(start["min"], event["min"], what, event["engine"])
+            else:
+                begun[event["participant"]] = event
+        yield from (Span(e["min"], self.minutes, "work", e["engine"]) for e in begun.values())
+
     def spans(self) -> Iterator[Span]:
-        """What the run was doing, from first to last."""
-        since, what, engine, in_turn = 0.0, "work", None, None
-        for event in self.events:
-            if change := _change(event):
-                failed = event["event"] == "turn.ended" and (
-                    event["outcome"] == "failed"
-                    or (event["outcome"] == "limited" and not event["resetsAt"])
-                )
-                yield Span(since, event["min"], "failures" if failed else what, engine)
-                if event["event"].startswith("turn."):
-                    in_turn = event["engine"] if event["event"] == "turn.started" else None
-                since, what, engine = event["min"], change, in_turn if change == "work" else None
-        yield Span(since, self.minutes, what, engine)
+        """What the run as a whole was doing, from first to last. Checks count as work."""
+        failing, working = Counter[float](), Counter[float]()
+        for turn in self.turns():
+            edges = failing if turn.what == "failures" else working
+            edges.update({turn.from_min: 1})
+            edges.subtract({turn.to_min: 1})
+        since, what, failures, workers = 0.0, "work", 0, 0
+        for event in (*self.events, {"event": "", "min": self.minutes}):
+            if event["min"] > since:
+                failures, workers = failures + failing[since], workers + working[since]
+                wasted = what == "work" and failures and not workers
+                yield Span(since, event["min"], "failures" if wasted else what)
+            since, what = event["min"], _change(event) or what
 
     def to_json(self) -> Json:
         return {

@@ -86,7 +86,8 @@ class Journal:
         ]
         self._numbered_seq += len(events)
         self._letter_id += len(sent)
-        settled = [letter.id for letter in self._unsettled.values() if letter.to in step.recalled]
+        recalled = self._unsettled.values() if step.recalled else ()
+        settled = [letter.id for letter in recalled if letter.to in step.recalled]
         if handled:
             settled.append(handled.id)
         return Commit({address: step.state, **step.founded}, events, sent, settled)

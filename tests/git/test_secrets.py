@@ -188,3 +188,15 @@ async def test_a_short_value_withholds_nothing(run, drop):
     await run.begin()
     await drop("5432")
     assert await run.changed(await run.car({"port": "5432"})) == {"port": "added"}
+
+
+async def test_an_indented_key_is_withheld_and_a_committed_password_is_not(run, write):
+    await run.begin()
+    await run.work({"notes": "The password is postgres."})
+    await run.repository.drop_secret(".env", "PEM", "-----BEGIN KEY-----\nMIIEfirst\nMIIEsecond")
+    await run.repository.drop_secret(".env", "PASSWORD", "postgres")
+    files = {
+        "deploy.yaml": "key: |\n  MIIEfirst\n  MIIEsecond",
+        "db.py": "-----BEGIN KEY----- postgres",
+    }
+    assert set(await run.changed(await run.car(files))) == {"db.py"}

@@ -57,10 +57,12 @@ def test_one_refusal_tells_every_participant_on_the_account():
         for name in ("a", "b", "c")
     ]
     n = night(
-        step("plan", tasks=6),
-        step("limit", resetMin=50),
+        step("work", 5),
         team=team,
-        engines={"codex": [step("work", 5)]},
+        engines={
+            "claude:a": [step("plan", tasks=9), step("limit", 1, resetMin=50, modelOnly=False)],
+            "codex": [step("work", 5)],
+        },
         hours=0.5,
     )
     assert len(n.named("turn.ended", outcome="limited")) == 1

@@ -120,3 +120,13 @@ def test_a_restore_withdraws_a_cars_gate_and_unsettles_a_completed_run():
     n = night("done", config=GATED, user=[at(5, "restore"), at(6, "approve"), at(9, "restore")])
     assert (minutes(n, "wait.cancelled"), minutes(n, "run.completed")) == ([5], [6])
     assert ending(n) == ("paused", "user")
+
+
+def test_a_denied_car_is_no_audit_gap():
+    n = night("done", config=GATED, user=[at(minute, "deny") for minute in range(1, 7)])
+    assert (ending(n), n.named("audit.gap")) == (("blocked", "gate"), [])
+
+
+def test_a_hold_after_the_answer_withdraws_the_claim_that_waited_for_it():
+    n = night("gate", "done", "wait", step("done", 5), user=[at(5, "say"), at(60, "approve")])
+    assert minutes(n, "run.completed") == [66]

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from actors import timers
 from autodev.cli import main
 from autodev.machine import notifier
-from autodev.runs import audit, caps, control, train, turns
+from autodev.runs import audit, caps, control, landing, turns
 from autodev.runs.participant import Participant
 from autodev.runs.run import Run
 from autodev.sim import Violation, random_night, simulate
@@ -60,7 +60,7 @@ BUGS = {
         "CapsHold",
     ),
     "the train lands a car that fails the check": (
-        train.try_car,
+        landing._try_batch,
         "before and before.passed",
         "before and not before.passed",
         "NoWorkLost",
@@ -81,12 +81,12 @@ BUGS = {
         Journal.attach,
         "if letter.to == address",
         "if letter.to == address and not self._states",
-        "NothingDueWaits",
+        "NothingDueWaits|NoWaitLost|AnnouncedOnce",
     ),
     "a gated car needs no approval": (
-        train.Train._try_next_car,
-        "gated and would_land",
-        "gated and not would_land",
+        landing.try_cars,
+        "if gated and not first.approved:",
+        "if (gated := gated and len(cars) > 1) and not first.approved:",
         "NoWaitLost",
     ),
     "a notification is tried again even though it went": (

@@ -87,7 +87,8 @@ def test_a_gate_shows_its_diff_and_holds_the_car(autodev, agents, project, git):
     autodev.configure(gateMode="gated")
     autodev("start", "work", "--detach")
     next_wait(autodev)
-    assert "│ +bold" in autodev("inbox").stdout
+    assert "│ +bold\n    added    plan" in autodev("inbox").stdout
+    assert ("+bold" in autodev("diff", "W1").stdout, autodev("diff").stdout) == (True, "")
     autodev("deny", "--reason", "Too bold.")
     assert "+calm" in next_wait(autodev)["diff"]
     assert "Too bold." in agents.prompt("dev", 2)
@@ -142,6 +143,17 @@ def test_a_secret_is_nowhere_but_its_destination_files(autodev, agents, project,
         assert SECRET.encode() not in subprocess.check_output(["git", *objects], cwd=repository)
 
 
+def test_work_that_holds_a_secret_is_a_gap_and_no_restore_may_drop_it(autodev, agents, project):
+    drop = call("secret_drop", label="The key", destination=".env", key="KEY")
+    agents.join(project, dev=[f"{drop}; cp .env app.py; {DONE}", FOREVER])
+    autodev("start", "work", "--detach")
+    autodev("inbox", "secret", next_wait(autodev)["id"], input=SECRET)
+    agents.note("waiting")
+    assert "changes to app.py" in autodev.events("audit.gap")[0]["gaps"][0]
+    assert "can keep app.py" in autodev("checkpoint", "restore", "1", expect=1).stderr
+    assert autodev.status()["state"] == "running"
+
+
 def test_a_monitor_outlives_the_turn_and_wakes_its_caller_with_the_output(autodev, agents, project):
     slow = f"until [ -e {agents.notes}/go ]; do sleep 0.02; done; echo built"
     agents.join(project, dev=[call("monitor", command=slow), DONE])
@@ -166,10 +178,11 @@ def test_a_restore_brings_back_files_and_can_be_undone(autodev, agents, project,
 
     assert len(json.loads(autodev("checkpoint", "--json").stdout)) == 3
     assert "no checkpoint 9" in autodev("checkpoint", "restore", "9", expect=2).stderr
+    (tree / "touched by hand").touch()
     assert "restore 4" in autodev("checkpoint", "restore", "1").stdout
     assert present() == (["one"], ["one"])
     autodev("checkpoint", "restore", "4")
-    assert present() == (["one", "two"], ["one", "three", "two"])
+    assert present() == (["one", "two"], ["one", "three", "touched by hand", "two"])
     assert "Before restoring checkpoint 1" in autodev("checkpoint").stdout
 
 
@@ -194,11 +207,11 @@ def test_an_attached_start_asks_in_place_and_does_not_echo_a_secret(autodev, age
     eventually(lambda: shows("Your answer;"))
     autodev("inbox", "answer", "W2", "From elsewhere.")
     eventually(lambda: shows("(not shown)"))
-    os.write(ours, SECRET.encode() + b"\n")
+    os.write(ours, SECRET.encode() + b"\nsecond line\ny")  # a paste, with no final newline
     eventually(lambda: shows("r1: completed"))
     assert (start.wait(), shows(SECRET), shows("\x1b[2J")) == (0, False, False)
     assert [it["answer"] for it in results(agents)][:2] == ["right", "From elsewhere."]
-    assert SECRET in agents.note("env")
+    assert f"{SECRET}\nsecond line\ny" in agents.note("env")
 
 
 class Curious(Provider):
