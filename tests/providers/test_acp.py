@@ -162,6 +162,13 @@ async def test_a_crash_is_a_failure_of_unknown_cost_whatever_was_retried(scripte
     assert turn.progress.usd is None
 
 
+async def test_an_agent_that_waits_for_a_login_code_is_unusable(scripted):
+    waiting = ["echo Please visit the following URL to authorize the application:"]
+    turn = scripted(script={"initialize": waiting})
+    assert isinstance(await take(turn), Unusable)
+    assert turn.progress.usd == 0
+
+
 async def test_a_full_conversation_is_forgotten(scripted):
     turn = scripted({"result": {"stopReason": "max_tokens"}})
     assert isinstance(await take(turn), Failed)

@@ -1,8 +1,10 @@
 """The real Gemini CLI, in whole runs and in single turns."""
 
 import json
+from pathlib import Path
 
 import pytest
+from attrs import evolve
 
 from autodev.config.settings import Settings
 from autodev.config.team import EngineSpec
@@ -101,6 +103,19 @@ async def test_the_auditor_cannot_write_whatever_the_settings_allow(gemini_api, 
 
     assert await take(turn) == Finished("Tried")
     assert not (project / "tampered").exists()
+
+
+@pytest.mark.parametrize("way", ["gemini-api-key", "oauth-personal"])
+async def test_logged_out_it_is_unusable(gemini_api, turn_on, env, way):
+    settings = Path(env["HOME"], ".gemini", "settings.json")
+    chosen = {"security": {"auth": {"selectedType": way}}}
+    settings.write_text(json.dumps(json.loads(settings.read_text()) | chosen))
+    turn = turn_on(gemini_api([]))
+
+    outcome = await take(evolve(turn, env=turn.env | {"GEMINI_API_KEY": ""}))
+
+    assert isinstance(outcome, Unusable), outcome
+    assert "log in" in outcome.cause
 
 
 @pytest.mark.parametrize(

@@ -36,6 +36,8 @@ async def converse(
     def on_line(line: str) -> None:
         stream.feed(line)
         pipes.deliver(line)
+        if stream.cut_short:
+            running.cancel()
 
     # Both outlast a cancellation, because the answer to `session/cancel` may hold the cost.
     async def run_agent() -> None:

@@ -2,7 +2,7 @@
 
 from autodev.engines.provider import Conversation, Failed, Finished, Progress
 from autodev.engines.providers.acp_errors import diagnose_error, without_retries
-from autodev.engines.providers.diagnosis import Advice, Diagnosis, Lost
+from autodev.engines.providers.diagnosis import Advice, Diagnosis, Lost, unusable
 from autodev.engines.providers.loose_json import Json
 from autodev.engines.providers.resets import Moment
 from autodev.engines.providers.stream import Stream
@@ -11,6 +11,7 @@ from autodev.text import plain
 
 _SUMMARY_CHARS = 20_000
 _MODEL_OUTPUT = ("agent_message_chunk", "agent_thought_chunk", "tool_call", "usage_update", "plan")
+_LOGIN_PROMPT = "Please visit the following URL to authorize"
 
 
 class AcpStream(Stream):
@@ -27,6 +28,13 @@ class AcpStream(Stream):
         self._summary = ""
         self._stop_reason = ""
         self._error = Json()
+
+    def feed(self, line: str) -> None:
+        # Logged out of Google, Gemini CLI leaves the protocol and waits for a code to be typed.
+        if not self._in_session and _LOGIN_PROMPT in line and not Json.parse(line):
+            self.cut_short = unusable(f"{self.program} is not logged in.", self.advice.login)
+            self.reading = Reading(Usage())
+        super().feed(line)
 
     def loaded(self, session: str, details: Json) -> None:
         """The updates until now were a replay of earlier turns."""

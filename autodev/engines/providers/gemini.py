@@ -47,7 +47,7 @@ class Gemini(AcpAgent):
 
     async def _take(self, turn: Turn, executable: str) -> Outcome:
         stream = AcpStream(turn.progress, turn.conversation, "gemini", ADVICE)
-        # Logged out, it would open a browser and wait.
+        # Logged out, it would open a browser and wait, with no word of it on stdout.
         adapted = evolve(turn, env={**turn.env, "NO_BROWSER": "true"})
         return await self._converse(adapted, [executable, *_arguments(turn)], stream, {})
 
