@@ -49,7 +49,7 @@ class ModelApi:
 
 
 @pytest.fixture(autouse=True)
-def offline_with_the_clis():
+def offline_with_node():
     interfaces = [name for _, name in socket.if_nameindex()]
     assert interfaces == ["lo"], f"{interfaces} could reach a network: use `make test-real`"
     for cli in ("claude", "codex", "gemini"):
@@ -65,11 +65,12 @@ def gemini_without_telemetry(env):
 
 
 @pytest.fixture
-def model_api(env):
+def model_api(env, tmp_path):
     """`await model_api(script)` starts the API. Codex's config points at the latest one.
 
     It has a thread of its own, so a test may block on a command that talks to it.
     """
+    _install(tmp_path / "bin", "claude", "codex")
 
     async def start(script):
         server = ModelServer(script)
@@ -84,14 +85,15 @@ def model_api(env):
 
 
 @pytest.fixture
-def gemini_api(env):
+def gemini_api(env, tmp_path):
     """`gemini_api(steps)` starts Google's API. Its `env` adds to that of `model_api`."""
+    _install(tmp_path / "bin", "gemini")
 
     def start(steps):
         server = GeminiServer({"*": steps})
         url = running.enter_context(portal.wrap_async_context_manager(_serving(server)))
         variables = {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": "dummy"}
-        return ModelApi(url, server.requests, variables | {"PATH": _with_the_clis(env["PATH"])})
+        return ModelApi(url, server.requests, variables | {"PATH": _with_node(env["PATH"])})
 
     with start_blocking_portal() as portal, contextlib.ExitStack() as running:
         yield start
@@ -108,13 +110,19 @@ async def _serving(server):
         await runner.cleanup()
 
 
-def _with_the_clis(path):
-    return os.pathsep.join([str(CLI_FOLDER), path, str(Path(NODE).parent)])
+def _install(folder, *clis):
+    """Only those with an API to talk to, since any CLI on PATH joins the default chain."""
+    for cli in clis:
+        (folder / cli).symlink_to(CLI_FOLDER / cli)
+
+
+def _with_node(path):
+    return os.pathsep.join([path, str(Path(NODE).parent)])
 
 
 def _cli_variables(url, path):
     return {
-        "PATH": _with_the_clis(path),
+        "PATH": _with_node(path),
         "ANTHROPIC_BASE_URL": url,
         "CLAUDE_CODE_OAUTH_TOKEN": "dummy",  # with an API key, a usage limit is a plain 429
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
