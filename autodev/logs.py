@@ -1,15 +1,18 @@
 """Diagnostics go to the standard `autodev` logger. Setting that up is the program's business."""
 
 import logging
+from logging import DEBUG, ERROR, INFO, WARNING
 
-import structlog
+__all__ = ["DEBUG", "ERROR", "INFO", "WARNING", "log"]
 
-log = structlog.wrap_logger(
-    logging.getLogger("autodev"),
-    wrapper_class=structlog.stdlib.BoundLogger,
-    processors=[
-        structlog.stdlib.filter_by_level,
-        structlog.processors.format_exc_info,
-        structlog.processors.KeyValueRenderer(key_order=["event"]),
-    ],
-)
+_logger = logging.getLogger("autodev")
+
+
+def log(level: int, event: str, **fields: object) -> None:
+    if not _logger.isEnabledFor(level):
+        return
+    # Not at the top: it is a tenth of the server's start, and a good night logs nothing.
+    from structlog import processors, stdlib, wrap_logger
+
+    rendering = (processors.format_exc_info, processors.KeyValueRenderer(key_order=["event"]))
+    wrap_logger(_logger, rendering, stdlib.BoundLogger).log(level, event, **fields)

@@ -9,6 +9,7 @@ import time
 
 import psutil
 
+from autodev.cli.client import Client
 from autodev.home import Home
 
 AUTODEV = [sys.executable, "-m", "autodev"]
@@ -112,6 +113,14 @@ class User:
 
     def status(self):
         return json.loads(self("status", "--json").stdout)
+
+    def awaits(self, command, wanted=bool, **fields):
+        """Ask the server until its answer is the wanted one, without a process for each try."""
+        client = Client(Home(self.env["AUTODEV_HOME"]))
+        return eventually(lambda: wanted(found := client.send(command, **fields)) and found)
+
+    def awaits_status(self, **wanted):
+        return self.awaits("look", lambda status: wanted.items() <= status.items(), run="r1")
 
     def events(self, *names, follow=False):
         lines = self("log", "--json", *["--follow"] * follow).stdout.split("\n")[:-1]

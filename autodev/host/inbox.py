@@ -1,13 +1,19 @@
 """The waits as the user sees and answers them."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from attrs import evolve
 
-from autodev.desk.desk import DESK, Waits
+from actors import AskError, Ref
+from autodev.desk.desk import DESK, Answer, Waits
 from autodev.desk.waits import Wait
 from autodev.errors import AutoDevError, BadInput
+from autodev.host import commands
+from autodev.host.host import FindRun
 from autodev.host.records import Records
+from autodev.runs.board import MAX_POST_CHARS
+from autodev.runs.messages import BriefMe
 from autodev.runs.services import Services
 
 
@@ -29,7 +35,21 @@ async def with_diff(services: Services, records: Records, wait: Wait) -> Wait:
         return evolve(wait, diff=f"The diff cannot be shown: {error}")
 
 
-async def only_decision(services: Services, project: Path) -> str:
+async def answer(services: Services, host: Ref[FindRun], given: commands.Answer) -> Wait:
+    if len(given.text) > MAX_POST_CHARS:
+        raise BadInput(f"An answer holds at most {MAX_POST_CHARS:,} characters.")
+    id = given.id
+    if id is None:
+        project = await services.repositories.root(Path(given.project or "."))
+        id = await _only_decision(services, project)
+    wait = await (await services.desk()).ask(Answer(id, given.verb, given.text))
+    # A completed run may have no actor, and what the caller reads next should show the answer.
+    with suppress(AutoDevError, AskError):
+        await (await host.ask(FindRun(wait.run))).ask(BriefMe())
+    return wait
+
+
+async def _only_decision(services: Services, project: Path) -> str:
     pending = [wait.id for wait in await open_waits(services, project) if wait.form == "approval"]
     if not pending:
         raise AutoDevError("This project has no gate or proposal pending.")

@@ -13,7 +13,7 @@ from pathlib import Path
 import anyio.to_thread
 from filelock import BaseFileLock, FileLock, Timeout
 
-from autodev.logs import log
+from autodev.logs import WARNING, log
 
 _TURN_TIMEOUT_S = 5
 
@@ -39,7 +39,7 @@ class BusyLock:
         try:
             return await anyio.to_thread.run_sync(self._look)
         except OSError as error:
-            log.warning("busy.unreadable", reason=str(error))
+            log(WARNING, "busy.unreadable", reason=str(error))
             return True  # sleeping on another host's run is the worse mistake
 
     def _acquire(self, lock: BaseFileLock) -> None:
@@ -48,7 +48,7 @@ class BusyLock:
             with self._turn():
                 lock.acquire()
         except OSError as error:
-            log.warning("busy.unwritable", reason=str(error))
+            log(WARNING, "busy.unwritable", reason=str(error))
 
     def _look(self) -> bool:
         if not self._folder.is_dir():

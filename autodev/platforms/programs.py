@@ -9,7 +9,7 @@ import anyio
 from anyio.abc import Process
 
 from autodev.errors import AutoDevError
-from autodev.logs import log
+from autodev.logs import DEBUG, log
 from autodev.text import one_line
 
 TIMEOUT_S = 5.0
@@ -43,7 +43,7 @@ class Programs:
         try:
             return await self.run(name, *arguments)
         except AutoDevError as error:
-            log.debug("program.failed", reason=str(error))
+            log(DEBUG, "program.failed", reason=str(error))
             return ""
 
     async def hold(self, name: str, *arguments: str) -> None:
@@ -62,10 +62,10 @@ class Programs:
                     start_new_session=True,  # away from the terminal's Ctrl-C, and its prompts
                 )
         except (AutoDevError, OSError) as error:
-            log.debug("inhibitor.unavailable", program=name, reason=str(error))
+            log(DEBUG, "inhibitor.unavailable", program=name, reason=str(error))
             return
         try:
-            log.info("inhibitor.ended", program=name, code=await inhibitor.wait())
+            log(DEBUG, "inhibitor.ended", program=name, code=await inhibitor.wait())
         finally:
             with anyio.CancelScope(shield=True):
                 await _dismiss(inhibitor)

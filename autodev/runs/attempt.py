@@ -22,7 +22,7 @@ from autodev.engines.provider import (
     Unusable,
 )
 from autodev.errors import AutoDevError
-from autodev.logs import log
+from autodev.logs import INFO, log
 from autodev.runs import prompts
 from autodev.runs.messages import Briefing, Cost, UseBoard
 from autodev.runs.repository import Worktree
@@ -95,7 +95,7 @@ class Attempt:
                 outcome = await self._work(number)
             return await self._conclude(outcome or self._timeout)
         except Exception as error:
-            log.info("a turn failed on our side", run=self._run.id, exc_info=error)
+            log(INFO, "a turn failed on our side", run=self._run.id, exc_info=error)
             return AttemptOver(Failed(explain(error)), our_fault=True)
 
     async def _work(self, number: int) -> Outcome:
@@ -207,7 +207,7 @@ async def _run_provider(provider: Provider, turn: Turn) -> Outcome:
         if isinstance(error, asyncio.CancelledError) and task and task.cancelling():
             raise
         trace = turn.blanks.text("".join(traceback.format_exception(error)))
-        log.info("a provider crashed", engine=turn.engine.label, trace=trace)
+        log(INFO, "a provider crashed", engine=turn.engine.label, trace=trace)
         return Failed(explain(error))
     if not isinstance(outcome, Outcome):
         return Failed(f"The provider returned {type(outcome).__name__}, which is not an Outcome.")

@@ -118,11 +118,11 @@ def _team(run: RunState, name: str) -> Iterator[str]:
     if name == run.terms.lead and len(run.terms.team) > 1:
         yield (
             "\nAs the lead, split the goal into tasks that touch different files where you can, "
-            "and add a task only once what it depends on has landed. Claim the goal when all is done."
+            "and add each only once what it depends on has landed. Claim the goal when all is done."
         )
     if len(run.terms.team) > 1:
         yield (
-            "\nThe others work at the same time, in worktrees of their own. Claim a task before you "
+            "\nThe others work at the same time, in their own worktrees. Claim a task before you "
             "start on it, do only that task, and finish it before you end your turn."
         )
 

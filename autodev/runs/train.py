@@ -8,7 +8,7 @@ import anyio
 from attrs import frozen
 
 from actors import Handle, Ref
-from autodev.logs import log
+from autodev.logs import INFO, log
 from autodev.runs import messages as m
 from autodev.runs.attempt import explain
 from autodev.runs.caps import error_wait_s
@@ -160,6 +160,6 @@ class Train(Durable[TrainState, _Message]):
             try:
                 return await work(briefing)
             except Exception as error:
-                log.info("the train failed", run=self._run_address, exc_info=error)
+                log(INFO, "the train failed", run=self._run_address, exc_info=error)
                 return m.TrainFault(explain(error))
         return _Abandoned()

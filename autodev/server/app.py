@@ -12,7 +12,7 @@ from aiohttp import web
 from autodev.codec import decode, encode
 from autodev.errors import AutoDevError, BadInput
 from autodev.host.commands import COMMANDS, Commander, Look
-from autodev.logs import log
+from autodev.logs import ERROR, log
 from autodev.runs.attempt import explain
 from autodev.tools import mcp
 from autodev.tools.gateway import Toolbox, ToolGateway
@@ -65,7 +65,7 @@ class Routes:
         except AutoDevError as error:
             return _error(400 if isinstance(error, BadInput) else 409, str(error))
         except Exception as error:
-            log.error("a request failed", path=request.path, exc_info=error)
+            log(ERROR, "a request failed", path=request.path, exc_info=error)
             return _error(500, f"AutoDev failed: {explain(error)}")
 
     def _admit(self, request: web.Request) -> None:

@@ -8,7 +8,8 @@ from typing import Any
 import anyio
 
 from actors import testing
-from autodev.sim.checkers import CHECKERS, Complaint
+from autodev.sim.checkers import CHECKERS
+from autodev.sim.checkers.complaint import Complaint
 from autodev.sim.observer import Observer
 
 

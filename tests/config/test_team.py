@@ -167,7 +167,7 @@ def test_even_a_broken_participant_can_be_removed(autodev, project, folder, writ
     [
         (["add", "DEV", "--provider", "codex"], 'already has a participant named "dev"'),
         (["add", "../x", "--provider", "codex"], "letters"),
-        (["add", "x", "--provider", "gpt"], "claude, codex or command"),
+        (["add", "x", "--provider", "gpt"], "gemini, acp or command"),
         (["add", "x", "--provider", "command"], "--command"),
         (["add", "x", "--provider", "command", "--command", "a 'b"], "quote"),
         (["add", "x", "--provider", "codex", "--command", "a"], "--provider command"),

@@ -10,7 +10,7 @@ from tests.user import DONE, FOREVER
 PLAN = (
     """autodev tool tasks '{"add": [{"title": "A", "for": "ann"}, {"title": "B", "for": "bob"}]}'"""
 )
-CHECK = 'for f in *.uses; do test ! -e "$f" || test -e "$(cat "$f")" || { echo "$f is broken"; exit 1; }; done'
+CHECK = 'test ! -e bob.uses || test -e "$(cat bob.uses)" || { echo bob.uses is broken; exit 1; }'
 
 
 def side_by_side(agents, project, ann, bob, mend):

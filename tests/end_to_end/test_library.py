@@ -47,7 +47,7 @@ async def test_connect_is_the_same_interface_and_does_not_own_the_runs(autodev, 
         await run.resume()
         status = await run.wait()
         assert (status.state, status.max_spend_usd) == ("completed", 7)
-        assert await dev.overview() == [status]
+        assert [(it.run, it.tip) for it in await dev.overview()] == [("r1", status.tip)]
         assert b"+1" in await run.diff()
         assert (await run.apply_to_branch("mine"), await dev.clean(project)) == (1, 2)
 

@@ -8,7 +8,7 @@ import pytest
 
 from autodev import AutoDev
 from autodev.home import Home
-from tests.user import DONE, FOREVER, eventually
+from tests.user import DONE, FOREVER
 
 UNTIL_TOLD = 'echo $$ > "$NOTES/waiting"; until [ -e "$NOTES/go" ]; do sleep 0.02; done'
 
@@ -88,11 +88,11 @@ def test_a_disk_that_takes_no_more_holds_the_run_with_the_cause_and_loses_nothin
 
     assert "store.sqlite cannot be used" in autodev("say", "hello", expect=1).stderr
     (agents.notes / "go").touch()
-    status = eventually(lambda: (found := autodev.status())["state"] == "paused" and found)
+    status = autodev.awaits_status(state="paused")
     assert (status["reason"], "disk" in status["detail"]) == ("error", True)
 
     resource.prlimit(server, resource.RLIMIT_FSIZE, (unlimited, unlimited))
-    eventually(lambda: autodev.status()["state"] == "completed")
+    autodev.awaits_status(state="completed")
     assert git(project, "show", "autodev/r1:one") == "1"
     assert "hello" not in agents.prompt("dev", 2)
 
@@ -103,12 +103,8 @@ def test_a_branch_that_could_not_come_home_does_so_later(autodev, agents, projec
     assert "git branch -m autodev" in autodev("start", "work").stderr
     autodev("server", "stop")
     git(project, "branch", "-m", "autodev", "mine")
-    eventually(
-        lambda: (
-            autodev.status()["warnings"]
-            == ["The cost of 2 turns is unknown, so the spend may be low."]
-        )
-    )
+    autodev("server", "start")
+    autodev.awaits_status(warnings=["The cost of 2 turns is unknown, so the spend may be low."])
     assert "a" in git(project, "ls-tree", "--name-only", "autodev/r1").split()
 
 

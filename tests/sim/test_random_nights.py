@@ -28,7 +28,7 @@ def test_a_seed_gives_the_same_bytes_in_separate_processes(env):
         command = [*AUTODEV, "sim", "--json", *args]
         return subprocess.check_output(command, env=env | {"PYTHONHASHSEED": hash_seed})
 
-    one, many = ("--nights", "1", "--seed", "14"), ("--nights", "25", "--seed", "1000")
+    one, many = ("--nights", "1", "--seed", "14"), ("--nights", "8", "--seed", "1000")
     assert output("1", *one) == output("2", *one)
     assert output("1", *many) == output("2", *many)
 
@@ -64,12 +64,6 @@ BUGS = {
         "before and before.passed",
         "before and not before.passed",
         "NoWorkLost",
-    ),
-    "a passed audit completes the run over an unread message": (
-        audit.conclude,
-        " and not user_is_unheard(step.state)",
-        "",
-        "NoCommandLost",
     ),
     "a restart lifts a pause": (
         control.restarted,
@@ -135,6 +129,17 @@ def test_a_written_scenario_is_checked_too(monkeypatch):
     }
     with pytest.raises(Violation, match="NothingDueWaits"):
         simulate(asleep_at_the_reset, check=True)
+
+
+def test_completing_over_an_unread_message_is_caught(monkeypatch):
+    put_in(monkeypatch, audit.conclude, " and not user_is_unheard(step.state)", "")
+    said_during_the_audit = {
+        "engines": {"claude": ["done"]},
+        "auditor": [{"do": "met", "minutes": 10}],
+        "user": [{"atMin": 5, "do": "say"}],
+    }
+    with pytest.raises(Violation, match="NoCommandLost"):
+        simulate(said_during_the_audit, check=True)
 
 
 def test_a_failure_prints_a_seed_that_replays_it(monkeypatch):

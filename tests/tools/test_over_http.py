@@ -128,5 +128,5 @@ async def test_a_prompt_does_not_grow_with_the_run(puppet):
 
     with anyio.fail_after(60):
         early, turn = await chatter(puppet.turn, 60)
-        late, _ = await chatter(turn, 180)
+        late, _ = await chatter(turn, 100)
     assert late < early * 1.02

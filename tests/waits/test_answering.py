@@ -21,7 +21,7 @@ def call(tool, **arguments):
 
 
 def next_wait(autodev):
-    return eventually(lambda: json.loads(autodev("inbox", "--json").stdout))[0]
+    return autodev.awaits("inbox")[0]
 
 
 def results(agents):
@@ -77,7 +77,7 @@ def test_a_wrong_answer_is_explained_and_changes_nothing(autodev, agents, projec
         said = autodev(*words.split(), expect=2).stderr
         assert saying in said and "hunter2" not in said
     assert "Only the user" in autodev("approve", env={"AUTODEV_TOKEN": "t"}, expect=1).stderr
-    assert next_wait(autodev) == before
+    assert json.loads(autodev("inbox", "--json").stdout) == [before]
     autodev("inbox", "choose", "W1", "b")
     assert "already answered: b" in autodev("inbox", "choose", "W1", "a", expect=1).stderr
 
@@ -158,7 +158,7 @@ def test_a_monitor_outlives_the_turn_and_wakes_its_caller_with_the_output(autode
     slow = f"until [ -e {agents.notes}/go ]; do sleep 0.02; done; echo built"
     agents.join(project, dev=[call("monitor", command=slow), DONE])
     autodev("start", "work", "--detach")
-    eventually(lambda: autodev.status()["reason"] == "hold")
+    autodev.awaits_status(reason="hold")
     (agents.notes / "go").touch()
     autodev.events(follow=True)
     assert "succeeded, and its output ends:\n\nbuilt" in agents.prompt("dev", 2)

@@ -29,7 +29,7 @@ def receiver():
 
     released = threading.Event()
     with ThreadingHTTPServer(("127.0.0.1", 0), Receiver) as server:
-        server.bodies, server.status = [], 200
+        server.bodies, server.status, server.released = [], 200, released
         server.url = f"http://127.0.0.1:{server.server_port}/{TOPIC}"
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
@@ -59,6 +59,8 @@ def test_a_bad_receiver_gets_two_tries_delays_no_run_and_its_address_is_never_sh
     card = """autodev tool call_tower '{"why": "blocked", "message": "Help."}'"""
     agents.join(project, dev=[f"{card}; {DONE}"])
     said.append(autodev("start", "work"))
+    eventually(lambda: len(receiver.bodies) == 4)
+    receiver.released.set()
     failures = eventually(lambda: len(found := autodev.events("notify.failed")) == 2 and found)
     assert len(receiver.bodies) == 4
     if status is None:

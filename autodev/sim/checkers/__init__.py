@@ -1,0 +1,27 @@
+"""One checker for each invariant. They judge by what they see, not by the rules under test."""
+
+from autodev.sim.checkers.engines import NothingDueWaits, NoTurnOnALimitedEngine, OneTurnPerWorktree
+from autodev.sim.checkers.money import CapsHold, EveryDollarOnce
+from autodev.sim.checkers.user import (
+    AnnouncedOnce,
+    AwakeWhileActive,
+    NoCommandLost,
+    NoWaitLost,
+    OnlyTheUserResumes,
+)
+from autodev.sim.checkers.work import CompletedMeansAudited, NoWorkLost
+
+CHECKERS = (
+    OneTurnPerWorktree,
+    NoTurnOnALimitedEngine,
+    EveryDollarOnce,
+    CapsHold,
+    NoWorkLost,
+    NoCommandLost,
+    OnlyTheUserResumes,
+    CompletedMeansAudited,
+    NothingDueWaits,
+    NoWaitLost,
+    AnnouncedOnce,
+    AwakeWhileActive,
+)

@@ -1,0 +1,184 @@
+"""Invariants of who takes a turn, on which engine, and when."""
+
+from collections import Counter
+from datetime import datetime, timedelta
+
+from attrs import define
+
+from actors import testing
+from autodev.config.team import EngineSpec
+from autodev.engines.provider import Finished, Limited, Outcome, Turn
+from autodev.events import Event
+from autodev.runs.state import RunState
+from autodev.sim.checkers.complaint import require
+from autodev.sim.observer import Observer
+from autodev.sim.repository import MemoryRepository
+
+HOUR = timedelta(hours=1)
+SLACK = timedelta(seconds=1)
+
+
+class OneTurnPerWorktree(Observer):
+    def __init__(self) -> None:
+        self._occupied: set[object] = set()
+
+    def turn_began(self, turn: Turn, session: str) -> None:
+        require(turn.cwd not in self._occupied, f"two agents are in the worktree {turn.cwd}")
+        self._occupied.add(turn.cwd)
+        require(len(self._occupied) <= turn.settings.max_parallel, "too many turns run at once")
+
+    def turn_over(self, turn: Turn, outcome: Outcome | None, session_usd: float) -> None:
+        self._occupied.discard(turn.cwd)
+
+
+@define
+class KnownLimit:
+    engine: EngineSpec
+    told_by: str
+    model_only: bool
+    resets_at: datetime
+    learned_at: datetime
+    last_tried: datetime
+
+    def covers(self, engine: EngineSpec) -> bool:
+        same_model = engine.model == self.engine.model
+        return engine.provider == self.engine.provider and (same_model or not self.model_only)
+
+
+class KnowsLimits(Observer):
+    """Keeps the limits that the host has been told of and has stored."""
+
+    def __init__(self) -> None:
+        self._limits: list[KnownLimit] = []
+        self._last: dict[str, tuple[EngineSpec, Outcome | None]] = {}
+
+    def limits_on(self, engine: EngineSpec) -> list[KnownLimit]:
+        return [limit for limit in self._limits if limit.covers(engine)]
+
+    def turn_over(self, turn: Turn, outcome: Outcome | None, session_usd: float) -> None:
+        self._last[turn.participant] = turn.engine, outcome
+
+    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+        if event.event == "turn.started":
+            for engine in run.terms.engines:
+                if engine.label == event.fields["engine"]:
+                    self.tried(event.fields["participant"], engine, event.at)
+        elif event.event == "turn.ended" and event.fields["outcome"] in ("ok", "limited"):
+            engine, outcome = self._last[event.fields["participant"]]
+            if isinstance(outcome, Finished):
+                began_at = event.at - timedelta(seconds=event.fields["durationS"])
+                disproved = [
+                    it for it in self.limits_on(engine) if it.learned_at < began_at + SLACK
+                ]
+                self._limits = [limit for limit in self._limits if limit not in disproved]
+            elif isinstance(outcome, Limited) and outcome.resets_at:
+                scope = outcome.model_only
+                old = [limit for limit in self.limits_on(engine) if limit.model_only == scope]
+                self._limits = [limit for limit in self._limits if limit not in old]
+                self._limits.append(
+                    KnownLimit(
+                        engine,
+                        event.fields["participant"],
+                        scope,
+                        outcome.resets_at,
+                        event.at,
+                        event.at,
+                    )
+                )
+
+    def tried(self, name: str, engine: EngineSpec, now: datetime) -> None:
+        for limit in self.limits_on(engine):
+            limit.last_tried = now
+
+
+class NoTurnOnALimitedEngine(KnowsLimits):
+    def tried(self, name: str, engine: EngineSpec, now: datetime) -> None:
+        for limit in self.limits_on(engine):
+            at_once = now == limit.learned_at and name != limit.told_by
+            allowed = at_once or now >= limit.resets_at or now >= limit.last_tried + HOUR - SLACK
+            require(allowed, f"{engine.label} got a turn though it is known to be limited")
+        super().tried(name, engine, now)
+
+
+class NothingDueWaits(KnowsLimits):
+    """While there is room, whoever is due must have a reason not to use any of its engines."""
+
+    _RETRY_MIN = (0, 1, 2, 4, 8, 15, 30)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._working = 0
+        self._failures = Counter[str]()
+        self._retry_at: dict[str, datetime] = {}
+        self._benched: dict[tuple[str, str], datetime] = {}
+
+    def turn_began(self, turn: Turn, session: str) -> None:
+        self._working += 1
+
+    def turn_over(self, turn: Turn, outcome: Outcome | None, session_usd: float) -> None:
+        super().turn_over(turn, outcome, session_usd)
+        self._working -= 1
+
+    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+        super().event(event, run, repository)
+        if event.event == "run.resumed":
+            self._failures, self._retry_at, self._benched = Counter(), {}, {}
+        elif event.event == "turn.ended":
+            name, outcome = event.fields["participant"], event.fields["outcome"]
+            if outcome == "ok":
+                self._failures[name], self._retry_at[name] = 0, event.at
+            elif outcome == "unusable":
+                self._benched[name, event.fields["engine"]] = event.at + HOUR
+            elif outcome == "failed" or (outcome == "limited" and not event.fields["resetsAt"]):
+                minutes = next(iter(self._RETRY_MIN[self._failures[name] :]), 60)
+                self._failures[name] += 1
+                self._retry_at[name] = event.at + timedelta(minutes=minutes)
+
+    def calm(self, run: RunState, repository: MemoryRepository) -> None:
+        busy = self._working or repository.checking
+        if run.at_rest or run.counts.errors or (busy and not self._plainly_has_room(run)):
+            return
+        now = testing.now()
+        for name in self._due(run, now):
+            free = [e.label for e in run.chain(name) if self._is_free(name, e, now - SLACK)]
+            require(not free, f"{name} is due a turn and could have it on {', '.join(free)}")
+        require(busy or run.waiting, "nothing is under way, and the run does not say why")
+
+    def _plainly_has_room(self, run: RunState) -> bool:
+        caps = run.terms.settings
+        near_a_cap = (
+            caps.max_spend_usd or run.counts.iterations + self._working >= caps.max_iterations
+        )
+        return self._working < caps.max_parallel and not (run.halt or run.claim or near_a_cap)
+
+    def _due(self, run: RunState, now: datetime) -> list[str]:
+        if run.claim:
+            return [] if run.claim.stage == "made" and (run.waits or run.waiting) else ["auditor"]
+        team = {name: run.members[name] for name in run.terms.names}
+        takers = sum(member.doing == "turn" for member in team.values())
+        tasks = [task for task in run.board.tasks if not task.pending_on and not task.finished]
+        spare = sum(not task.holder for task in tasks) > takers
+        due = [
+            name
+            for name, member in team.items()
+            if any(post.to == name and post.id > member.seen for post in run.board.posts)
+            or (
+                member.hold.recheck_at < now - SLACK
+                if member.hold
+                else (spare or any(task.holder == name for task in tasks)) and not run.rests(name)
+            )
+            or member.cut_short
+        ]
+        expecting = any(m.hold or m.doing != "nothing" or run.rests(n) for n, m in team.items())
+        ready = [name for name in due if team[name].doing == "nothing"]
+        return ready if due or expecting else [run.terms.lead]
+
+    def _is_free(self, name: str, engine: EngineSpec, now: datetime) -> bool:
+        excuses = [self._retry_at.get(name, now), self._benched.get((name, engine.label), now)]
+        for limit in self.limits_on(engine):
+            reset = limit.resets_at + timedelta(seconds=5)
+            # A reset that is promised for "now" may be backed off from, by up to an hour.
+            doubted = limit.resets_at < limit.last_tried + timedelta(minutes=1)
+            hourly = limit.last_tried + HOUR + timedelta(minutes=1)
+            excuses.append(hourly if doubted else min(reset, hourly))
+        return max(excuses) <= now

@@ -1,0 +1,73 @@
+"""Invariants of the ledger and the caps."""
+
+from collections import Counter
+from datetime import datetime
+
+from autodev.engines.provider import Outcome, Turn
+from autodev.events import Event
+from autodev.runs.state import RunState
+from autodev.sim.checkers.complaint import require
+from autodev.sim.observer import Observer
+from autodev.sim.repository import MemoryRepository
+
+
+class EveryDollarOnce(Observer):
+    """What a dead host never heard must be flagged, and found when the conversation resumes."""
+
+    def __init__(self) -> None:
+        self._sessions: dict[str, str] = {}
+        self._true_usd: dict[str, float] = {}
+        self._counted_usd: Counter[str] = Counter()
+        self._ended: set[tuple[str, int]] = set()
+        self._total_usd = 0.0
+
+    def turn_began(self, turn: Turn, session: str) -> None:
+        self._sessions[turn.participant] = session
+
+    def turn_over(self, turn: Turn, outcome: Outcome | None, session_usd: float) -> None:
+        self._true_usd[self._sessions[turn.participant]] = session_usd
+
+    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+        if event.event != "turn.ended":
+            return
+        name, usd = event.fields["participant"], event.fields["usd"]
+        require((name, event.fields["turn"]) not in self._ended, f"{name}'s turn ended twice")
+        self._ended.add((name, event.fields["turn"]))
+        self._total_usd += usd or 0
+        require(abs(run.spend.usd - self._total_usd) < 1e-4, "the spend is not the turns' sum")
+        require(usd is not None or run.spend.unknown_turns, "an unknown cost was not flagged")
+        if (session := self._sessions.pop(name, None)) and usd is not None:
+            self._counted_usd[session] += round(usd * 1e6)
+            counted, true = self._counted_usd[session] / 1e6, self._true_usd[session]
+            require(abs(counted - true) < 1e-4, f"{name} spent ${true}, and ${counted} is counted")
+
+
+class CapsHold(Observer):
+    def __init__(self) -> None:
+        self._usd = self._usd_before = 0.0
+        self._iterations = self._in_flight = 0
+        self._ended_at: datetime | None = None
+
+    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+        participants, caps = event.fields.get("role") == "participant", run.terms.settings
+        if event.event == "turn.ended":
+            if event.at != self._ended_at:
+                self._ended_at, self._usd_before = event.at, self._usd
+            self._usd += event.fields["usd"] or 0
+            self._in_flight -= participants
+            self._iterations += participants and event.fields["outcome"] == "ok"
+        elif event.event == "turn.started" and participants:
+            self._in_flight += 1
+            # A turn that was called as another ended was in flight, as far as the cap knew.
+            usd = (
+                self._usd_before
+                if event.at == self._ended_at and len(run.terms.team) > 1
+                else self._usd
+            )
+            require(usd < (caps.max_spend_usd or 1e9) + 1e-6, "a turn began over budget")
+            require(
+                self._iterations + self._in_flight <= caps.max_iterations,
+                "a turn began past maxIterations",
+            )
+            in_time = run.runtime_s < (caps.max_runtime_min or 1e9) * 60 + 1
+            require(in_time, "a turn began past maxRuntimeMin")

@@ -1,0 +1,134 @@
+"""Invariants of what the user says, is asked and is told."""
+
+from datetime import timedelta
+
+from actors import testing
+from autodev.engines.provider import Finished, Outcome, Turn
+from autodev.events import Event
+from autodev.runs.state import RunState
+from autodev.sim.checkers.complaint import require
+from autodev.sim.observer import Observer
+from autodev.sim.repository import MemoryRepository
+from autodev.sim.scenario import Action
+
+
+class NoCommandLost(Observer):
+    def __init__(self) -> None:
+        self._unread: list[str] = []
+
+    def user_acts(self, action: Action) -> None:
+        if action.do == "say":
+            self._unread.append(action.text)
+
+    def user_answered(self, action: Action, run: RunState, *, accepted: bool) -> None:
+        if action.do == "say" and not accepted and action.text in self._unread:
+            self._unread.remove(action.text)
+        elif accepted and action.do in ("pause", "stop"):
+            stopped = run.halt and run.halt.reason == "stopped"
+            require(run.halt and (stopped or action.do == "pause"), f"a {action.do} had no effect")
+        elif accepted and action.do == "start":
+            require(not run.halt or run.halt.reason != "user", "a start had no effect")
+
+    def turn_over(self, turn: Turn, outcome: Outcome | None, session_usd: float) -> None:
+        if isinstance(outcome, Finished) and turn.role == "participant":
+            self._unread = [text for text in self._unread if text not in turn.prompt]
+
+    def calm(self, run: RunState, repository: MemoryRepository) -> None:
+        completed = run.finished and run.halt and run.halt.reason == "completed"
+        require(not (completed and self._unread), "the run completed with a message unread")
+
+
+class OnlyTheUserResumes(Observer):
+    def __init__(self) -> None:
+        self._resting = False
+        self._user_may_resume = False
+
+    def user_acts(self, action: Action) -> None:
+        self._user_may_resume = action.do in ("start", "say", "restore")
+
+    def user_answered(self, action: Action, run: RunState, *, accepted: bool) -> None:
+        self._user_may_resume = False
+
+    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+        if event.event in ("run.paused", "run.completed", "run.stopped"):
+            self._resting = True
+        elif event.event == "run.resumed":
+            require(self._user_may_resume, "the run resumed by itself")
+            self._resting = False
+        elif event.event in ("turn.started", "turn.ended", "car.landed"):
+            require(not self._resting, f"{event.event} happened while the run was at rest")
+
+
+class NoWaitLost(Observer):
+    """A wait is open until it is settled, once; and only an approval lets a gated car land."""
+
+    def __init__(self) -> None:
+        self._open: set[str] = set()
+        self._seen: set[str] = set()
+        self._unposted: set[str] = set()
+        self._approvals = 0
+
+    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+        said = event.fields
+        if event.event == "wait.opened":
+            require(said["id"] not in self._seen, f"{said['id']} was opened twice")
+            self._seen.add(said["id"])
+            self._open.add(said["id"])
+        elif event.event in ("wait.answered", "wait.cancelled"):
+            require(said["id"] in self._open, f"{said['id']} was settled twice")
+            self._open.remove(said["id"])
+            self._approvals += said["kind"] == "gate" and said.get("state") == "answered"
+            if said.get("by") == "user" and said["kind"] != "gate":
+                self._unposted.add(said["id"])
+        elif event.event == "post.added":
+            self._unposted = {id for id in self._unposted if f" {id}: " not in said["text"]}
+        elif event.event == "car.landed" and run.terms.settings.gate_mode == "gated":
+            self._approvals -= 1
+            require(self._approvals >= 0, "a gated car landed without an approval")
+
+    def calm(self, run: RunState, repository: MemoryRepository) -> None:
+        if run.finished:  # it may have no actor to hear of changes
+            return
+        require(self._open == run.waits.keys(), "the run and the desk differ on what is open")
+        require(not self._unposted, f"the answer to {min(self._unposted, default='')} is lost")
+
+
+class AnnouncedOnce(Observer):
+    def __init__(self) -> None:
+        self._received: set[int] = set()
+        self._owed: set[int] = set()
+        self._since = testing.now()
+
+    def notified(self, id: int) -> None:
+        require(id not in self._received, f"event {id} was announced twice")
+        self._received.add(id)
+
+    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+        by_itself = event.event == "run.paused" and event.fields["reason"] != "user"
+        if by_itself or event.event in ("wait.opened", "run.completed", "engine.unusable"):
+            self._owed.add(event.seq)
+            self._since = event.at
+        elif event.event.startswith("notify."):
+            require(
+                event.fields["id"] in self._owed, "something was announced twice or uncalled for"
+            )
+            self._owed.remove(event.fields["id"])
+
+    def calm(self, run: RunState, repository: MemoryRepository) -> None:
+        overdue = testing.now() - self._since > timedelta(minutes=1)
+        require(not (self._owed and overdue), "something was never announced")
+
+
+class AwakeWhileActive(Observer):
+    def __init__(self) -> None:
+        self._holds = 0
+
+    def kept_awake(self, held: bool) -> None:
+        self._holds += 1 if held else -1
+
+    def machine_suspended(self) -> None:
+        require(not self._holds, "the machine was put to sleep under an active run")
+
+    def calm(self, run: RunState, repository: MemoryRepository) -> None:
+        active = not run.at_rest and run.waiting in (None, "limit", "retry", "hold")
+        require(self._holds or not active, "a run is active, and the machine is not kept awake")
