@@ -85,6 +85,7 @@ class Bench:
             work = self._work(position, tip, landed)
             tip_tree = self._tree_of(tip, position)
             merged = merge_trees(self.clone.git, work.base_tree, work.tree, tip_tree)
+            clashes = self._note_clashes(merged.conflicts, landed)
             target = _Position(tip, tip_tree, merged.tree, work.withheld)
             if merged.tree == work.tree:
                 self._settle(target)
@@ -95,7 +96,7 @@ class Bench:
             if merged.tree == tip_tree:
                 return merged.conflicts
             marked = newly_marked(self.clone.git, tip_tree, merged.tree)
-            return tuple(sorted({*merged.conflicts, *marked}))
+            return tuple(sorted({*clashes, *marked}))
 
     def reset(self, commit: str) -> None:
         """Make every tracked file the commit's, whatever was there."""
@@ -214,6 +215,15 @@ class Bench:
         if position := _read(self._position_file):
             disk.copy(self._index_of(position.tree), self._draft_index)
         return self._git(self._draft_index)
+
+    def _note_clashes(self, found: Sequence[str], landed: str | None) -> set[str]:
+        """A clash that leaves no marker is named at every turn, until the seat's work lands."""
+        record = self.records / "clashes.json"
+        since, earlier = json.loads(disk.read(record) or b"[null, []]")
+        clashes = {*found, *(earlier if since == landed else ())}
+        if found:
+            disk.write(record, json.dumps([landed, sorted(clashes)]).encode())
+        return clashes
 
     def _work(self, position: _Position, tip: str, landed: str | None) -> _Work:
         """Files that an agent took back to an old commit are measured from that commit.

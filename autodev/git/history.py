@@ -6,7 +6,7 @@ from attrs import frozen
 
 from autodev.git.command import Git, listed, split_names
 
-_MARKER = "^(<{7}|>{7}) "  # not `=======`, which also underlines headings
+_MARKER = "^(<{7,}|>{7,}) "  # not `=======`, which also underlines headings
 _NOBODY = b"AutoDev <autodev@localhost> 0 +0000"
 _ANONYMOUS = b"author %b\ncommitter %b" % (_NOBODY, _NOBODY)
 _STATUS = {"A": "added", "D": "deleted"}

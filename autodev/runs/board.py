@@ -89,9 +89,9 @@ class Board:
         task = Task(self.last_task + 1, title, meant_for, pending_on=by)
         return evolve(self, tasks=(*self.tasks, task), last_task=task.id)
 
-    def claimed(self, number: int, name: str) -> "Board":
+    def claimed(self, number: int, name: str, *, take_from: Collection[str]) -> "Board":
         task = self._open_task("claim", number)
-        if not task.is_work_for(name):
+        if not any(map(task.is_work_for, (name, *take_from))):
             raise BadInput(f"claim: task {number} is {task.holder or task.meant_for}'s.")
         return self._with(evolve(task, holder=name))
 

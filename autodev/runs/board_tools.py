@@ -58,7 +58,11 @@ def _use_tasks(step: RunStep, name: str, call: TasksCall) -> list[dict[str, Any]
         step.emit("task.added", id=board.last_task, participant=name, title=title)
         _intend(step, name, hands_over=True)
     if call.claim is not None:
-        board = board.claimed(call.claim, name)
+        # The lead may take over from a teammate who is not at work, as when it has no engine.
+        idle = [other for other, it in step.state.members.items() if it.doing == "nothing"]
+        board = board.claimed(
+            call.claim, name, take_from=idle if name == step.state.terms.lead else ()
+        )
         step.emit("task.claimed", id=call.claim, participant=name)
     if call.finish is not None:
         board = board.finished(call.finish, name, is_lead=name == step.state.terms.lead)

@@ -6,6 +6,9 @@ from datetime import datetime
 from autodev.config.team import AUDITOR
 from autodev.runs.state import Member, RunState
 
+UNSEEN_TURN_USD = 2
+"""What a working turn is taken to cost until one has landed. Planning is cheaper."""
+
 
 def due(run: RunState, now: datetime) -> list[str]:
     """Who has cause to take a turn, whether or not they have an engine."""
@@ -17,15 +20,16 @@ def due(run: RunState, now: datetime) -> list[str]:
     names = [
         name for name in team if _has_own_cause(run, name, now) or _could_take_a_task(run, name)
     ]
-    return names or ([run.terms.lead] if _falls_to_the_lead(run, team) else [])
+    held_up = all(team[name].delay for name in names) and run.terms.lead not in names
+    return names + [run.terms.lead] * (held_up and _falls_to_the_lead(run, team, bool(names)))
 
 
 def answered(run: RunState) -> list[str]:
-    """A claim lets those who have had an answer act on it first, unless a cap forbids turns."""
+    """A claim lets those who have an answer or a note act on it first, unless a cap forbids it."""
     return [
         name
         for name in ([] if run.halt else run.terms.names)
-        if any(post.kind == "answer" and post.to == name for post in run.unseen(name))
+        if any(post.kind in ("answer", "note") and post.to == name for post in run.unseen(name))
     ]
 
 
@@ -54,13 +58,12 @@ def to_call(run: RunState, now: datetime) -> list[str]:
     return called
 
 
-def _falls_to_the_lead(run: RunState, team: Mapping[str, Member]) -> bool:
-    """While a teammate rests, the lead goes on only until it has nothing left to change."""
-    lead = team[run.terms.lead]
+def _falls_to_the_lead(run: RunState, team: Mapping[str, Member], others_due: bool) -> bool:
+    """While a teammate rests or waits for an engine, the lead goes on until it changes nothing."""
     if run.rests(run.terms.lead) or any(m.doing != "nothing" or m.hold for m in team.values()):
         return False
-    has_news = not lead.resting or any(member.called > lead.called for member in team.values())
-    return has_news or not any(map(run.rests, team))
+    has_news = _may_do_more(run, run.terms.lead)
+    return has_news or not (others_due or any(map(run.rests, team)))
 
 
 def _has_room(run: RunState, in_flight: int) -> bool:
@@ -68,7 +71,8 @@ def _has_room(run: RunState, in_flight: int) -> bool:
     if not in_flight:
         return True
     settings, spend = run.terms.settings, run.spend
-    expected_usd = spend.usd + in_flight * spend.dearest_turn_usd
+    worst_usd = max(spend.dearest_turn_usd, 0 if run.counts.landed else UNSEEN_TURN_USD)
+    expected_usd = spend.usd + in_flight * worst_usd
     return (
         not run.halt
         and in_flight < settings.max_parallel
@@ -83,15 +87,23 @@ def _has_own_cause(run: RunState, name: str, now: datetime) -> bool:
         return True
     if member.hold:
         return now >= member.hold.recheck_at
-    return run.board.has_own_task(name) and not run.rests(name)
+    return run.board.has_own_task(name) and _may_do_more(run, name)
 
 
 def _could_take_a_task(run: RunState, name: str) -> bool:
-    return run.board.loose_tasks > 0 and not run.members[name].hold and not run.rests(name)
+    return run.board.loose_tasks > 0 and not run.members[name].hold and _may_do_more(run, name)
+
+
+def _may_do_more(run: RunState, name: str) -> bool:
+    """After a turn that changed nothing, another is of use only once something else has."""
+    member = run.members[name]
+    return not member.resting or (member.saw != run.situation and not run.rests(name))
 
 
 def _is_looking(run: RunState, name: str) -> bool:
-    return not run.board.has_own_task(name) and not run.members[name].intent.finished_task
+    member = run.members[name]
+    has_work = member.returned or member.intent.finished_task or run.board.has_own_task(name)
+    return not has_work
 
 
 def _priority(member: Member) -> tuple[bool, int]:

@@ -8,8 +8,7 @@ from autodev.config.team import AUDITOR, USER
 from autodev.desk.desk import DESK, Withdraw
 from autodev.errors import AutoDevError
 from autodev.runs import caps
-from autodev.runs.messages import CarryOn
-from autodev.runs.schedule import halt
+from autodev.runs.schedule import carry_on, halt
 from autodev.runs.state import (
     ENDINGS,
     Halt,
@@ -56,7 +55,10 @@ def stop(step: RunStep) -> None:
 def come_to_rest(step: RunStep) -> None:
     why = step.state.halt
     assert why
-    step.update(motion="at rest", waiting=None, waiting_until=None)
+    now_reached = caps.cap_reached(step.state, step.now)
+    if now_reached and now_reached.reason == why.reason:  # with what the last turns added
+        why = now_reached
+    step.update(halt=why, motion="at rest", waiting=None, waiting_until=None)
     end_monitors(step)
     if why.reason == "stopped":
         step.update(waits={})
@@ -90,22 +92,14 @@ def resume(step: RunStep, terms: Terms, *, reopening: bool = False) -> str | Non
         return cap.detail
     if run.at_rest and run.claim:  # the check may be another by now
         step.update(claim=evolve(run.claim, stage="made", check=None))
-    step.update(terms=terms, halt=None, motion="moving")
+    step.update(terms=terms)
     seat_team(step)
     _clear_counts(step)
     _readdress_user(step, run.terms.lead)
-    for name in (*terms.names, AUDITOR):
-        member = step.state.members[name]
-        doing = member.doing
-        if doing == "shelved" and step.state.claim:  # the tip must stand still for the audit
-            step.recalled.append(run.address(name))
-            doing = "nothing"
-        elif doing == "shelved":
-            doing = "turn"
+    for name, member in step.state.members.items():
         hold = member.hold and Hold(step.now, step.now, 0, member.hold.text)
-        update_member(step, name, doing=doing, delay=None, hold=hold)
-        step.send(run.address(name), CarryOn())
-    step.send(run.train, CarryOn())
+        update_member(step, name, delay=None, hold=hold, saw="")
+    carry_on(step)
     step.emit("run.resumed")
     return None
 

@@ -35,10 +35,10 @@ async def _try_batch(
         # Otherwise the clash may be with a car that will not land, so this one waits.
     check = await repository.check(top, tooling)
     if check and not check.passed:
-        before = await repository.check(tip, tooling)
-        if before and before.passed:
-            if len(stack) == 1:
-                return [Returned(cars[0], check=check)]
+        if len(stack) > 1:  # on a failing branch too: one car may mend what another breaks
             front_half = [car for car, _ in stack[: len(stack) // 2]]
             return await _try_batch(repository, front_half, tip, tooling)
+        before = await repository.check(tip, tooling)
+        if before and before.passed:
+            return [Returned(cars[0], check=check)]
     return [Landed(car, commit, top, check) for car, commit in stack]

@@ -160,7 +160,12 @@ def _situation(run: RunState, name: str, worktree: Worktree) -> Iterator[str]:
     if worktree.withheld:
         yield f"These hold a secret, and are not committed while they do: {some(worktree.withheld)}"
     if worktree.conflicts:
-        yield f"Resolve the conflict markers in: {some(worktree.conflicts, 100)}."
+        yield (
+            f"Your work clashed with what has landed, in: {some(worktree.conflicts, 100)}. "
+            "Resolve any conflict markers there. A binary file, or one that was deleted on one "
+            "side, has none: only one side's version is in your worktree, and it is the one that "
+            "will land. `git show HEAD:PATH` has the team's. Keep what both sides meant."
+        )
     if worktree.failed_setup:
         yield f"The worktree's set-up did not work. {failure(worktree.failed_setup)}"
 
@@ -168,9 +173,11 @@ def _situation(run: RunState, name: str, worktree: Worktree) -> Iterator[str]:
 def _loose_ends(run: RunState) -> Iterator[str]:
     yield from (f"- Open task: {task.title}" for task in run.board.tasks if not task.finished)
     yield from (f"- Unanswered {wait.kind}: {wait.gist}" for wait in run.waits.values())
-    for name in run.terms.names:
-        if run.members[name].cut_short:
+    for name, member in run.members.items():
+        if member.cut_short:
             yield f"- {name}'s last turn was cut short, and its work is not on the branch."
+        elif member.returned:
+            yield f"- {name} left the team with work that is not on the branch."
 
 
 def _files(changes: Changes, paths: Iterable[str]) -> str:

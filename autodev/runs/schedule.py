@@ -8,7 +8,7 @@ from attrs import evolve
 from autodev.config.team import AUDITOR
 from autodev.runs import caps
 from autodev.runs.calling import answered, due, to_call
-from autodev.runs.messages import CheckTip, Suspend, TakeTurn
+from autodev.runs.messages import CarryOn, CheckTip, Suspend, TakeTurn
 from autodev.runs.state import (
     Halt,
     Intent,
@@ -27,6 +27,9 @@ def advance(step: RunStep) -> None:
     _end_delays(step)
     _hand_over(step)
     tick_loops(step)
+    stuck = step.state.halt and step.state.halt.reason == "stuck"
+    if stuck and not step.state.counts.fruitless:  # work that was in flight has landed after all
+        carry_on(step)
     if not step.state.halt and (
         why := caps.cap_reached(step.state, step.now) or caps.going_nowhere(step.state, step.now)
     ):
@@ -49,6 +52,19 @@ def halt(step: RunStep, why: Halt) -> None:
     for name in step.state.members:
         if name != AUDITOR or why.interrupts:
             step.send(step.state.address(name), Suspend(interrupt=why.interrupts))
+
+
+def carry_on(step: RunStep) -> None:
+    """Undoes `halt`: the mailboxes deliver what they shelved."""
+    run = step.state
+    step.update(halt=None, motion="moving")
+    for name in (*run.terms.names, AUDITOR):
+        if run.members[name].doing == "shelved":
+            if run.claim:  # the tip must stand still for the audit
+                step.recalled.append(run.address(name))
+            update_member(step, name, doing="nothing" if run.claim else "turn")
+        step.send(run.address(name), CarryOn())
+    step.send(run.train, CarryOn())
 
 
 def next_deadline(run: RunState, now: datetime) -> datetime | None:
@@ -93,7 +109,7 @@ def _advance_claim(step: RunStep) -> None:
 def _hand_over(step: RunStep) -> None:
     """A turn's tasks and notes to others wait for its work, which they are likely to be about."""
     for name, member in step.state.members.items():
-        if member.intent.hands_over and member.doing not in ("turn", "landing"):
+        if member.intent.hands_over and member.doing not in ("turn", "landing", "gated"):
             board = step.state.board.ripened(name)
             for to, text in member.intent.notes:
                 board = board.posted(name, "note", text, to)
@@ -107,7 +123,7 @@ def _call(step: RunStep) -> None:
         calls = step.state.counts.calls + 1
         doing = "shelved" if run.halt and name != AUDITOR else "turn"
         update_counts(step, calls=calls)
-        update_member(step, name, doing=doing, called=calls, intent=Intent())
+        update_member(step, name, doing=doing, called=calls, saw=run.situation, intent=Intent())
         step.send(run.address(name), TakeTurn())
 
 

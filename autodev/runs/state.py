@@ -117,6 +117,8 @@ class Member:
     called: int = 0
     """When it last had a turn, as a count of the run's calls."""
     seen: int = 0
+    saw: str = ""
+    """The run's `situation` when it was last called."""
     cut_short: bool = False
     intent: Intent = Intent()
     delay: Delay | None = None
@@ -241,6 +243,11 @@ class RunState:
 
     def address(self, name: str) -> str:
         return f"{self.id}/team/{name}"
+
+    @property
+    def situation(self) -> str:
+        """Changes when work lands, or a task is added or finished."""
+        return f"{self.tip} {self.board.last_task} {sum(not t.finished for t in self.board.tasks)}"
 
     def unseen(self, name: str) -> list[Post]:
         return [post for post in self.board.posts if post.id > self.members[name].seen]

@@ -72,7 +72,7 @@ def returned(step: RunStep, car: Returned) -> None:
         )
         send_back(step, name, "check", why, output=car.check.output)
     else:
-        why = f"It conflicts with the branch in {some(car.conflicts)}. Keep what both sides meant."
+        why = f"It conflicts with the branch, or adds conflict markers, in {some(car.conflicts)}."
         send_back(step, name, "conflict", why, conflicts=list(car.conflicts))
     checkpoints.save(step, name, car.land.summary)
 

@@ -71,7 +71,7 @@ def test_both_authors_work_lands_and_the_branch_always_passes(
         ("bob", reason) for reason in returns
     ]
     if returns:
-        told = "markers in: README.md" if returns[0] == "conflict" else "bob.uses is broken"
+        told = "has landed, in: README.md" if returns[0] == "conflict" else "bob.uses is broken"
         assert told in agents.prompt("bob", 2)
     names = git(project, "ls-tree", "--name-only", "autodev/r1").split()
     assert {name: git(project, "show", f"autodev/r1:{name}") for name in names} == files
@@ -85,8 +85,11 @@ def test_both_authors_work_lands_and_the_branch_always_passes(
 def test_a_note_to_a_teammate_arrives_with_the_work_that_it_is_about(autodev, agents, project):
     note = """autodev tool post '{"kind": "note", "to": "reviewer", "text": "Read it."}'"""
     agents.join(project, dev=[f"{note}; touch work"], reviewer=[f"test -e work && {DONE}"])
-    autodev.configure(verifyCommand="true")
-    autodev("start", "work")
+    autodev.configure(gateMode="gated")
+    autodev("start", "work", "--detach")
+    autodev.awaits_status(state="blocked")
+    autodev("approve")
+    autodev.events(follow=True)
     assert [e["participant"] for e in autodev.events("turn.started")] == [
         "dev",
         "reviewer",

@@ -332,3 +332,21 @@ async def test_an_activated_conda_environment_is_left_behind_like_a_virtualenv(
     conda = {"CONDA_PREFIX": "/conda/env", "CONDA_DEFAULT_ENV": name, "PATH": "/conda/env/bin:/bin"}
     run.use(env=env | conda)
     assert ("/conda/env/bin" in (await run.prepare()).env["PATH"]) == kept
+
+
+async def test_the_longer_markers_of_two_renames_do_not_land(run, write):
+    await run.prepare("bob")
+    await run.work({"poem": None, "anns": edited(5)["poem"]})
+    bobs = edited(5)["poem"].replace("edited", "changed")
+    write(run.folder / "trees" / "bob", {"poem": None, "bobs": bobs})
+    write((await run.prepare("bob")).path, {"bobs": None})
+    assert await run.repository.merge(await run.capture("bob"), run.tip) == Conflict(("anns",))
+
+
+async def test_a_clash_without_markers_is_named_until_the_work_lands(run, write):
+    write((await run.prepare("bob")).path, {"logo": b"\0bob"})
+    await run.work({"logo": b"\0ann"})
+    assert [(await run.prepare("bob")).conflicts for _ in range(2)] == [("logo",)] * 2
+    await run.land(await run.capture("bob"), "bob")
+    write((await run.prepare("bob")).path, {"other": ""})
+    assert (await run.prepare("bob")).conflicts == ()

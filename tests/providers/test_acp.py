@@ -127,6 +127,20 @@ async def test_a_conversation_is_resumed_or_else_replaced(scripted, loading, ses
     assert heard(turn)["session/prompt"]["sessionId"] == turn.progress.conversation.id == session
 
 
+async def test_a_conversation_that_kills_the_agent_as_it_loads_is_forgotten(scripted):
+    turn = scripted(END, script={"session/load": ["false"]}, conversation=Conversation("old"))
+    assert await take(turn) == Failed("agent died resuming its conversation.")
+    assert turn.progress.conversation is None
+
+
+async def test_the_dollars_that_an_agent_reports_are_a_running_total(scripted):
+    cost = update("usage_update", used=1, size=9, cost={"amount": 5, "currency": "USD"})
+    engine = EngineSpec("acp", command=("agent",))
+    turn = scripted(cost, END, engine=engine, conversation=Conversation("old", usd=2))
+    await take(turn)
+    assert (turn.progress.usd, turn.progress.conversation) == (3, Conversation("old", usd=5))
+
+
 async def test_a_model_that_the_agent_refuses_is_unusable(scripted):
     session = {"sessionId": "s", "configOptions": [{"id": "llm", "category": "model"}]}
     script = {

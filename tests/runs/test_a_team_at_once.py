@@ -124,3 +124,26 @@ def test_a_resting_teammate_blocks_the_run_only_once_the_lead_has_nothing_left()
         3,
         [30],
     )
+
+
+def test_whoever_cannot_do_its_task_yet_waits_for_something_to_change():
+    engines = {"codex": [step("work", 60), step("work", 500)], "gemini": ["nothing"]}
+    n = team_night(5, step("work", 500), engines=engines, hours=1.5)
+    assert minutes(n, "turn.started", participant="c") == [0, 60, 60]  # a task ends; it lands
+
+
+def test_work_in_flight_that_lands_calls_off_a_pause_for_being_stuck():
+    engines = {"codex": [step("break", 1, times=10), step("work", 500)]}
+    n = team_night(4, step("work", 60), step("work", 500), size=2, engines=engines, hours=1.5)
+    assert (minutes(n, "run.paused"), n.status.state) == ([], "running")
+
+
+def test_the_lead_works_on_while_a_teammate_waits_out_a_limit():
+    engines = {"codex": [step("limit", 1, resetMin=500)]}
+    n = team_night(2, step("work", 10, times=4), "nothing", size=2, engines=engines, hours=2)
+    assert (n.status.landed, ending(n)) == (4, ("waiting", "limit"))
+
+
+def test_a_small_cap_is_near_before_any_work_has_shown_its_cost():
+    n = team_night(9, step("work", 10, usd=0.9), config={"maxSpendUsd": 1})
+    assert (most_at_once(n), n.status.spend_usd) == (1, 1.8)

@@ -11,7 +11,7 @@ import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
-from autodev import AutoDev, Finished, Provider
+from autodev import AutoDev, BadInput, Finished, Provider
 from autodev.home import Home
 
 pytestmark = pytest.mark.anyio
@@ -84,12 +84,22 @@ async def test_bad_arguments_come_back_in_one_error_and_change_nothing(puppet):
         ("post", {"kind": "note", "text": "hi", "to": "ghost"}, ["the team is dev, other"]),
         ("tasks", {"add": [{"title": " "}, 1], "claim": True}, ["[0].title:", "[1]:", "claim:"]),
         ("tasks", {"add": [{"title": "Mine"}], "claim": 9}, ["no open task 9"]),
-        ("tasks", {"add": [{"title": "Theirs", "for": "other"}], "claim": 1}, ["other's"]),
         ("tasks", b"{nope", ["not JSON"]),
     ]:
         status, reply = await send(f"/tools/{tool}", token, arguments)
         assert status == 400 and all(part in reply["error"] for part in named), reply
     assert await send("/tools/tasks", token) == (200, [])
+
+
+async def test_a_task_has_one_holder_and_only_the_lead_takes_one_over(puppet):
+    tasks = [{"title": "First", "for": "other"}, {"title": "Second", "for": "other"}]
+    assert (await puppet.turn.call("tasks", {"add": tasks, "claim": 1}))[0]["holder"] == "dev"
+    turns = [await puppet.next_turn(), await puppet.turns.get()]
+    dev, other = sorted(turns, key=lambda turn: turn.participant)
+    with pytest.raises(BadInput, match="task 1 is dev's"):
+        await other.call("tasks", {"claim": 1})
+    with pytest.raises(BadInput, match="task 2 is other's"):
+        await dev.call("tasks", {"claim": 2})
 
 
 async def test_every_request_needs_the_right_token_host_and_origin(puppet):

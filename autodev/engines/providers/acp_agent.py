@@ -12,10 +12,10 @@ from autodev.config.team import EngineSpec
 from autodev.engines.provider import Outcome, Turn, Unusable
 from autodev.engines.providers.acp_stream import AcpStream
 from autodev.engines.providers.diagnosis import Advice
-from autodev.engines.providers.driver import conclude
+from autodev.engines.providers.driver import bill, conclude
 from autodev.engines.providers.price_list import PriceList
 from autodev.engines.providers.program import ProgramProvider, own_program, own_program_missing
-from autodev.engines.providers.usage import Usage
+from autodev.engines.providers.usage import Reading, Usage
 
 _ADVICE = Advice(
     login="Run the agent yourself and log in, or check its API key.",
@@ -65,7 +65,11 @@ class AcpAgent(ProgramProvider):
             ended = await converse(turn, argv, stream, choices)
         finally:
             with anyio.CancelScope(shield=True):
-                await self._bill(turn, await self._used(turn, stream, began))
+                if stream.session_usd is None or turn.engine.price:
+                    await self._bill(turn, await self._used(turn, stream, began))
+                else:
+                    stream.reading = Reading(Usage(usd=stream.session_usd))
+                    bill(turn, stream, None, metered=self.metered(turn.env))
         return conclude(turn, stream, ended)
 
     async def _used(

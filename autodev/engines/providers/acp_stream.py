@@ -22,6 +22,8 @@ class AcpStream(Stream):
         self.program = program
         self.advice = advice
         self.model = ""
+        self.session_usd: float | None = None
+        """The session's running total, if the agent gives one."""
         self._in_session = False
         self._answered = False
         self._calls: dict[str, Json] = {}
@@ -62,11 +64,17 @@ class AcpStream(Stream):
             case "" if self._error:
                 return diagnose_error(self._error, moment, self.advice)
             case "":
-                return self._died(code, without_retries(stderr), moment)
+                death = self._died(code, without_retries(stderr), moment)
+                in_loading = self._resumed and not self._in_session and isinstance(death, Failed)
+                return (
+                    Lost(f"{self.program} died resuming its conversation.") if in_loading else death
+                )
         return Failed(f"{self.program} stopped early: {self._stop_reason[:40]}")
 
     def _count(self, event: Json) -> None:
-        result = event["result"]
+        result, cost = event["result"], event["params"]["update"]["cost"]
+        if cost["currency"].text == "USD" and cost["amount"].amount is not None:
+            self.session_usd = cost["amount"].amount
         if result["usage"]["inputTokens"].amount is not None:
             self.reading = Reading(_usage(result["usage"]))
             if models := result["_meta"]["quota"]["model_usage"].members:

@@ -165,11 +165,14 @@ class NothingDueWaits(KnowsLimits):
             or (
                 member.hold.recheck_at < now - SLACK
                 if member.hold
-                else (spare or any(task.holder == name for task in tasks)) and not run.rests(name)
+                else (spare or any(task.holder == name for task in tasks)) and not member.resting
             )
             or member.cut_short
         ]
-        expecting = any(m.hold or m.doing != "nothing" or run.rests(n) for n, m in team.items())
+        expecting = any(
+            m.hold or m.doing != "nothing" or (m.resting and len(team) > 1) or run.rests(n)
+            for n, m in team.items()
+        )
         ready = [name for name in due if team[name].doing == "nothing"]
         return ready if due or expecting else [run.terms.lead]
 
