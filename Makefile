@@ -1,16 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c requirements.lock
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check -c requirements.lock
 AGENT_CLIS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0
 NTFY := ntfy=2.21.0
 
-.PHONY: demo test test-real soak bench lint lock
+.PHONY: demo test test-slow test-real soak bench lint lock
 
 demo: .venv/runtime
 	@$(BIN)/autodev demo
 
 test: .venv/dev
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
+
+test-slow: .venv/dev
+	$(BIN)/pytest -q -n auto --dist worksteal -m 'slow and not soak'
 
 test-real: .venv/dev .agent-clis/installed .ntfy/installed
 	sh tests/real/offline.sh $(BIN)/pytest -q -m real

@@ -11,6 +11,8 @@ import pytest
 
 from tests.user import AUTODEV, DONE, FOREVER, eventually, is_gone
 
+pytestmark = pytest.mark.slow
+
 # Every process of a turn or check holds a lock on its worktree, the daemon included. A second
 # occupant could not take it.
 OCCUPY = """

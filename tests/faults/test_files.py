@@ -10,6 +10,8 @@ from autodev import AutoDev
 from autodev.home import Home
 from tests.user import DONE, FOREVER
 
+pytestmark = pytest.mark.slow
+
 UNTIL_TOLD = 'echo $$ > "$NOTES/waiting"; until [ -e "$NOTES/go" ]; do sleep 0.02; done'
 
 

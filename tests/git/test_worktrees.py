@@ -249,6 +249,7 @@ class Killed(BaseException):
     pass
 
 
+@pytest.mark.slow
 async def test_a_host_killed_at_any_step_loses_and_reverts_nothing(run, write, monkeypatch):
     steps_left = sys.maxsize
 
