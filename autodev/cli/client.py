@@ -111,6 +111,12 @@ class Client:
                 last_words = logged.rpartition("\n")[2] or "Its log is empty: is the disk full?"
                 raise AutoDevError(f"The server did not start. {last_words} (See {self.home.log}.)")
             time.sleep(0.02)
+        # Ours lost a race, and if still loading it would undo a `server stop` that came next.
+        # On Windows the pids differ anyway, as a virtual environment's python is a launcher.
+        serving = self.home.find_server()
+        if serving and serving.pid != server.pid and sys.platform != "win32":
+            server.kill()
+            server.wait()
 
     def _request_or_start(self, route: str, body: object) -> HTTPResponse:
         try:

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import time
 
+import psutil
 import pytest
 
 from tests.user import AUTODEV, DONE, FOREVER, eventually, is_gone
@@ -120,5 +121,11 @@ def test_commands_that_start_the_server_at_once_share_one(autodev, project, env)
     starts = [subprocess.Popen(command, env=env, stdout=subprocess.PIPE) for _ in range(4)]
     said = {start.communicate()[0] for start in starts}
     assert [start.returncode for start in starts] == [0] * 4
+    servers = [
+        process.pid
+        for process in psutil.process_iter(["cmdline"])
+        if (process.info["cmdline"] or [])[-2:] == ["autodev.server", env["AUTODEV_HOME"]]
+    ]
+    assert servers == [autodev.server().pid]
     assert len(said) == 1 and str(autodev.server().pid).encode() in said.pop()
     assert json.loads(autodev("server", "status", "--json").stdout)["running"]
