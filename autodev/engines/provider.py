@@ -10,9 +10,13 @@ from attrs import field, frozen
 
 from autodev.blanks import Blanks
 from autodev.config.settings import Settings
-from autodev.config.team import EngineSpec
+from autodev.config.team import AUDITOR, EngineSpec
 
 Role = Literal["participant", "auditor"]
+
+
+def role_of(name: str) -> Role:
+    return "auditor" if name == AUDITOR else "participant"
 
 
 @frozen

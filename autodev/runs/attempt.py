@@ -17,9 +17,9 @@ from autodev.engines.provider import (
     Finished,
     Outcome,
     Provider,
-    Role,
     Turn,
     Unusable,
+    role_of,
 )
 from autodev.errors import AutoDevError
 from autodev.logs import INFO, log
@@ -77,7 +77,7 @@ class Attempt:
         self._tooling = briefing.tooling
         self._repository = services.repository(briefing.run)
         self._name = name
-        self._role: Role = "auditor" if name == AUDITOR else "participant"
+        self._role = role_of(name)
         self._engine = engine
         self._scope = anyio.CancelScope()
         self._timeout: Failed | None = None
@@ -142,12 +142,9 @@ class Attempt:
             silent = isinstance(outcome, Finished) and not self.tools.verdict
             return AttemptOver(Failed("The auditor gave no verdict.") if silent else outcome)
         if not isinstance(outcome, Finished):
-            saving = self.reached_agent
-            return (
-                await cut_short(self._services, self._run, self._name, outcome)
-                if saving
-                else AttemptOver(outcome)
-            )
+            if not self.reached_agent:
+                return AttemptOver(outcome)
+            return await cut_short(self._services, self._run, self._name, outcome)
         seat, summary = self._run.seat(self._name), self.blanks.text(outcome.summary)
         car = await self._repository.capture(seat, self._run.tip, summary)
         withheld = await self._repository.withheld(seat)

@@ -19,7 +19,15 @@ from autodev.engines import chain
 from autodev.engines.chain import Standing
 from autodev.engines.engine import EngineBack, LimitHit, Offer, WentWell, account_address
 from autodev.engines.limits import Closed
-from autodev.engines.provider import Conversation, Failed, Finished, Limited, Outcome, Unusable
+from autodev.engines.provider import (
+    Conversation,
+    Failed,
+    Finished,
+    Limited,
+    Outcome,
+    Unusable,
+    role_of,
+)
 from autodev.runs import messages as m
 from autodev.runs.attempt import Attempt, AttemptOver, Progressed, Remark, cut_short
 from autodev.runs.services import Services
@@ -161,7 +169,7 @@ class Participant(Durable[ParticipantState, _Message]):
     def _begin_turn(self, step: _Step, briefing: m.Briefing, turn: OpenTurn) -> None:
         name, engine = self._name, turn.engine
         step.update(turn=turn, turns=step.state.turns + 1)
-        role = "auditor" if name == AUDITOR else "participant"
+        role = role_of(name)
         step.emit(
             "turn.started", role=role, participant=name, turn=step.state.turns, **engine.fields
         )

@@ -6,6 +6,7 @@ from attrs import evolve
 
 from autodev.config.team import AUDITOR, AUTODEV
 from autodev.engines.chain import Delay
+from autodev.engines.provider import role_of
 from autodev.runs import audit, caps, checkpoints
 from autodev.runs.messages import Cost, Land, Landed, NoEngine, Returned, TurnEnded
 from autodev.runs.schedule import halt
@@ -182,7 +183,7 @@ def _announce(step: RunStep, turn: TurnEnded) -> None:
     run = step.state
     step.emit(
         "turn.ended",
-        role="auditor" if turn.name == AUDITOR else "participant",
+        role=role_of(turn.name),
         participant=turn.name,
         turn=turn.number,
         **turn.engine.fields,
