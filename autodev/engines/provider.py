@@ -12,7 +12,7 @@ from autodev.blanks import Blanks
 from autodev.config.settings import Settings
 from autodev.config.team import AUDITOR, EngineSpec
 
-Role = Literal["participant", "auditor"]
+Role = Literal["participant", "auditor", "tower", "main-tower"]
 
 
 def role_of(name: str) -> Role:

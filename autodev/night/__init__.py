@@ -1,0 +1,1 @@
+"""Auto mode, the main tower with its watch, and the morning list."""

@@ -1,0 +1,1 @@
+"""What all towers share, with the memory that they decide from, and a project's own tower."""
