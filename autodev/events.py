@@ -8,6 +8,9 @@ from attrs import frozen
 
 from autodev.codec import iso
 
+SWITCHES = ("auto.on", "auto.off")
+"""Whoever must know whether it is night subscribes to these."""
+
 
 @frozen
 class Event:

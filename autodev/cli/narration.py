@@ -55,7 +55,7 @@ def _describe(e: Mapping[str, Any]) -> tuple[str, str | None]:
         case "wait.answered":
             late = ", for lack of an answer" if e["by"] == "timeout" else ""
             return f"{e['id']} {e['state']}{late}: {one_line(e['answer'] or '')}".rstrip(": "), None
-        case "wait.cancelled":
+        case "wait.withdrawn":
             return f"{e['id']} was withdrawn", None
         case "monitor.started":
             return f"{who} is monitoring `{one_line(e['command'], 100)}`", None

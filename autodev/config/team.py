@@ -7,7 +7,8 @@ from attrs import frozen
 AUDITOR = "auditor"
 USER = "user"
 AUTODEV = "autodev"
-RESERVED_NAMES = (AUDITOR, USER, AUTODEV)
+TOWER = "tower"
+RESERVED_NAMES = (AUDITOR, USER, AUTODEV, TOWER)
 
 
 @frozen

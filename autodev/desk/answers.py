@@ -22,7 +22,7 @@ _CONSENT = {"yes": "yes", "y": "yes", "no": "no", "n": "no"}
 
 def read_answer(wait: Wait, verb: Verb, text: str) -> tuple[State, str | None]:
     """The wait's new state and its answer. No error repeats `text`, which may be a secret."""
-    if wait.state != "open":
+    if not wait.unanswered:
         first = f": {one_line(wait.answer)}" if wait.answer else "."
         raise AutoDevError(f"{wait.id} was already {wait.state}{first}")
     if verb not in _VERBS[wait.form]:
@@ -41,6 +41,15 @@ def read_answer(wait: Wait, verb: Verb, text: str) -> tuple[State, str | None]:
     if verb == "secret":
         return "answered", f"{wait.key} is set in {wait.destination}."
     return "answered", text or {"done": "done", "approve": "approved"}[verb]
+
+
+def read_decision(wait: Wait, text: str, *, away: bool) -> str | None:
+    """What a tower's answer comes to, if a tower may give one at all."""
+    if wait.only_for_the_user:
+        raise AutoDevError(f"{wait.id} is a {wait.kind}, which only the user can answer.")
+    if not away or wait.state == "open":
+        raise AutoDevError(f"The user is here, and will answer {wait.id}.")
+    return read_answer(wait, "answer", text)[1]
 
 
 def _chosen(wait: Wait, text: str) -> str:

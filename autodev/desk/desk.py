@@ -1,36 +1,28 @@
 """The user's mailbox: the actor that numbers and keeps every wait, and takes its first answer.
 
-A turn that blocks on a wait is a `Hear` on this mailbox's shelf. The policy delivers it when the
-wait has been answered or has become a card.
+By day, a turn that blocks on a wait is a `Hear` on this mailbox's shelf, delivered when the wait
+has been answered or has become a card. Auto mode is the other policy, and the morning is the
+policy changing back.
 """
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from typing import assert_never
 
-from attrs import Factory, asdict, evolve, field, fields, frozen
+from attrs import evolve, field, frozen
 
-from actors import Question, Shelve, Verdict
-from autodev.desk.answers import Verb, read_answer
-from autodev.desk.waits import Request, State, Wait, form_of, to_do, what_follows
-from autodev.errors import BadInput
+from actors import Question, Reject, Shelve, Verdict
+from autodev.desk import ledger
+from autodev.desk.answers import Verb, read_answer, read_decision
+from autodev.desk.ledger import DeskStep, WaitChanged, Waits
+from autodev.desk.waits import Request, TurnedAway, Wait
+from autodev.errors import AutoDevError
+from autodev.events import Event
 from autodev.store.durable import DELIVER, Durable
 from autodev.store.journal import Journal
-from autodev.store.step import Step
-from autodev.text import one_line
+from autodev.store.port import Letter
 
 DESK = "desk"
-MAX_OPEN_PER_PARTICIPANT = 20
-KEPT_SETTLED = 100
-
-
-@frozen(kw_only=True)
-class Waits:
-    last: int = 0
-    by_id: Mapping[str, Wait] = Factory(dict)
-
-    @property
-    def open(self) -> list[Wait]:
-        return [wait for wait in self.by_id.values() if wait.state == "open"]
+_AWAY = Reject("the user is away")
 
 
 @frozen
@@ -64,6 +56,20 @@ class Answer(Question[Wait]):
 
 
 @frozen
+class Decide(Question[Wait]):
+    """A tower's answer. The basis is the user's own words, as its memory has them."""
+
+    id: str
+    text: str
+    basis: str
+
+
+@frozen
+class CatchUp(Question[None]):
+    """Answered once all that was sent before it has taken effect."""
+
+
+@frozen
 class GateCar:
     request: Request
 
@@ -75,14 +81,31 @@ class Withdraw:
 
 
 @frozen
-class WaitChanged:
-    """To the wait's run."""
+class _Show:
+    """A card on its way to the user."""
 
-    wait: Wait
+    id: str
 
 
-DeskMessage = Raise | Hear | TimeOut | Abandoned | Answer | GateCar | Withdraw
+@frozen
+class _Rejected(Question[Wait]):
+    message: Raise | Hear
+
+
+_FromRuns = Raise | Hear | TimeOut | Abandoned | GateCar | Withdraw
+DeskMessage = _FromRuns | Answer | Decide | CatchUp | Event | _Show | _Rejected
 STORED = (Waits, GateCar, Withdraw, WaitChanged)
+
+
+def policy(waits: Waits, message: DeskMessage) -> Verdict:
+    match message:
+        case Hear(id) if (wait := waits.by_id.get(id)) and wait.holds_a_turn:
+            return _AWAY if waits.away else Shelve()
+        case Raise(blocking=True) if waits.away:
+            return _AWAY
+        case _Show() if waits.away:
+            return Shelve()
+    return DELIVER
 
 
 class Desk(Durable[Waits, DeskMessage]):
@@ -92,118 +115,93 @@ class Desk(Durable[Waits, DeskMessage]):
 
     async def started(self) -> None:
         await super().started()
-        for wait in self.state.open:
+        for wait in self.state.unanswered:
             if wait.blocking:  # the turn died with the host
                 await self.receive(Abandoned(wait.id))
 
     def judge(self, message: DeskMessage) -> Verdict:
-        wait = self.state.by_id.get(message.id) if isinstance(message, Hear) else None
-        return Shelve() if wait and wait.state == "open" and wait.blocking else DELIVER
+        return policy(self.state, message)
 
-    async def decide(self, step: Step[Waits], message: DeskMessage) -> object:
+    async def turned_away(
+        self, message: DeskMessage | Letter[DeskMessage], verdict: Reject | Shelve
+    ) -> None:
+        """A rejected wait is kept whole, and its turn gets it back to read what became of it."""
+        if verdict is _AWAY and isinstance(message, Raise | Hear):
+            reply = self.reply_later()
+            try:
+                reply.send(await self.receive(_Rejected(message)))
+            except AutoDevError as refusal:
+                reply.fail(refusal)
+
+    def follow_state(self) -> None:
+        waits = self.state.by_id.values()
+        self.mailbox.refill(_Show(wait.id) for wait in waits if wait.state == "shelved")
+
+    async def decide(self, step: DeskStep, message: DeskMessage) -> object:
+        waits = step.state
         match message:
-            case Raise(request, blocking):
-                return _raise(step, request, blocking=blocking)
-            case GateCar(request):
-                return _raise(step, request, blocking=False)
+            case Raise(request, blocking=True):
+                return ledger.enter(step, request, blocking=True)
+            case Raise(request) | GateCar(request):
+                return ledger.enter(step, request, fate=_fate_of_a_card(waits))
             case Hear(id):
-                return _find(step.state, id)
+                return waits.find(id)
+            case _Rejected(Raise(request)):
+                return ledger.enter(step, request, fate="refused")
+            case _Rejected(Hear(id)):
+                return ledger.turn_away(step, waits.find(id), "cancelled")
             case TimeOut(id) | Abandoned(id):
-                wait = _find(step.state, id)
-                return _give_up(step, wait, timed_out=isinstance(message, TimeOut))
-            case Answer(id, verb, text):
-                wait = _find(step.state, id)
-                state, answer = read_answer(wait, verb, text)
-                if verb == "secret":
-                    await self._drop_secret(wait, text.strip())
-                return _settle(step, wait, state, answer)
+                return _let_go(step, waits.find(id), timed_out=isinstance(message, TimeOut))
+            case Answer():
+                return await self._answer(step, waits.find(message.id), message)
+            case Decide(id, text, basis):
+                wait = waits.find(id)
+                answer = read_decision(wait, text, away=waits.away)
+                self.mailbox.unshelve(lambda shelved: shelved == _Show(wait.id))
+                decided = evolve(wait, by_night=wait.by_night or "refused")
+                return ledger.settle(step, decided, "answered", answer, by="tower", basis=basis)
             case Withdraw(run, only_cars):
-                for wait in step.state.open:
+                for wait in waits.unanswered:
                     if wait.run == run and (wait.commit or not only_cars):
-                        _settle(step, wait, "cancelled", None, tell_run=only_cars)
-                return None
+                        ledger.withdraw(step, wait, tell_run=only_cars)
+            case Event():
+                _change_policy(step, away=message.event == "auto.on")
+            case _Show(id):
+                if id in waits.by_id and waits.by_id[id].state == "shelved":
+                    ledger.reopen(step, waits.by_id[id])
+            case CatchUp() | _Rejected():
+                pass
             case _:
                 assert_never(message)
+        return None
+
+    async def _answer(self, step: DeskStep, wait: Wait, given: Answer) -> Wait:
+        state, answer = read_answer(wait, given.verb, given.text)
+        if given.verb == "secret":
+            await self._drop_secret(wait, given.text.strip())
+        return ledger.settle(step, wait, state, answer, by="user")
 
 
-def _find(waits: Waits, id: str) -> Wait:
-    if wait := waits.by_id.get(id.upper()):
+def _fate_of_a_card(waits: Waits) -> TurnedAway | None:
+    return "shelved" if isinstance(policy(waits, _Show("")), Shelve) else None
+
+
+def _let_go(step: DeskStep, wait: Wait, *, timed_out: bool) -> Wait:
+    if not wait.holds_a_turn:
         return wait
-    number = id.upper().removeprefix("W")
-    if id[:1] in "wW" and number.isdecimal() and 0 < int(number) <= waits.last:
-        raise BadInput(f"{id} was settled long ago; `autodev inbox` lists what is open.")
-    raise BadInput(f"There is no wait {one_line(id, 20)}; `autodev inbox` lists what is open.")
-
-
-def _raise(step: Step[Waits], request: Request, *, blocking: bool) -> Wait:
-    asker = request.run, request.participant
-    own = [wait for wait in step.state.open if (wait.run, wait.participant) == asker]
-    for wait in own:
-        if all(getattr(wait, it.name) == getattr(request, it.name) for it in fields(Request)):
-            return _keep(step, evolve(wait, blocking=True)) if blocking else wait
-    if len(own) >= MAX_OPEN_PER_PARTICIPANT and not request.commit:
-        raise BadInput(f"You have {len(own)} requests open already; wait for answers to those.")
-    step.update(last=step.state.last + 1)
-    id = f"W{step.state.last}"
-    wait = Wait(
-        **asdict(request, recurse=False),
-        id=id,
-        opened_at=step.now,
-        blocking=blocking,
-        form=form_of(request),
-        todo=to_do(request, id),
-        then=what_follows(request),
-    )
-    _announce(
-        step,
-        "wait.opened",
-        wait,
-        text=wait.text,
-        options=list(wait.options),
-        command=wait.command,
-        url=wait.url,
-        todo=wait.todo,
-    )
-    return _keep(step, wait)
-
-
-def _give_up(step: Step[Waits], wait: Wait, *, timed_out: bool) -> Wait:
-    if wait.state != "open" or not wait.blocking:
-        return wait
+    if fate := _fate_of_a_card(step.state):
+        return ledger.turn_away(step, wait, fate)
     if timed_out and wait.kind == "confirm":
-        return _settle(step, wait, "answered", "no", by="timeout")
-    _announce(step, "wait.lapsed", wait)
-    return _keep(step, evolve(wait, blocking=False))
+        return ledger.settle(step, wait, "answered", "no", by="timeout", unattended=True)
+    return ledger.lapse(step, wait)
 
 
-def _settle(
-    step: Step[Waits],
-    wait: Wait,
-    state: State,
-    answer: str | None,
-    *,
-    by: str = "user",
-    tell_run: bool = True,
-) -> Wait:
-    settled = evolve(wait, state=state, answer=answer, unattended=by != "user")
-    if state == "cancelled":
-        _announce(step, "wait.cancelled", wait)
-    else:
-        _announce(step, "wait.answered", wait, state=state, answer=answer, by=by)
-    return _keep(step, settled, tell_run=tell_run)
-
-
-def _keep(step: Step[Waits], wait: Wait, *, tell_run: bool = True) -> Wait:
-    waits = {**step.state.by_id, wait.id: wait}
-    others = [id for id, other in waits.items() if other.state != "open" and other is not wait]
-    for id in others[:-KEPT_SETTLED]:
-        del waits[id]
-    step.update(by_id=waits)
-    if tell_run:
-        step.send(wait.run, WaitChanged(wait))
-    return wait
-
-
-def _announce(step: Step[Waits], event: str, wait: Wait, **more: object) -> None:
-    step.run = wait.run
-    step.emit(event, id=wait.id, kind=wait.kind, participant=wait.participant, **more)
+def _change_policy(step: DeskStep, *, away: bool) -> None:
+    """The mailbox does the rest, as it offers its shelf again: each `Hear`, or each `_Show`."""
+    if not away:
+        step.update(away=False)
+        return
+    ledger.begin_night(step)
+    for wait in step.state.unanswered:
+        if wait.state == "open" and not wait.blocking:
+            ledger.turn_away(step, wait, "shelved")

@@ -19,7 +19,9 @@ Kind = Literal[
     "proposal",
 ]
 Form = Literal["text", "choice", "consent", "action", "secret", "approval"]
-State = Literal["open", "answered", "declined", "cancelled"]
+TurnedAway = Literal["shelved", "refused", "cancelled"]
+"""What auto mode does to a card, to a new blocking wait, and to one that was already blocking."""
+State = Literal["open", TurnedAway, "answered", "declined", "withdrawn"]
 
 _FORMS: dict[Kind, Form] = {
     "confirm": "consent",
@@ -75,10 +77,26 @@ class Wait(Request):
     """Or the reason for declining. Never a secret."""
     unattended: bool = False
     """The answer is a confirmation's default, because nobody gave one in time."""
+    by_night: TurnedAway | None = None
+    """What auto mode did to it, if that was in the latest night."""
+    basis: str | None = None
+    """If a tower gave the answer, the user's entry in its memory that it cited."""
     diff: str | None = None
     """A gate's, filled in when it is listed. A long one is cut."""
     files: Mapping[str, str] = Factory(dict)
     """Every file of that diff: `added`, `changed` or `deleted`."""
+
+    @property
+    def unanswered(self) -> bool:
+        return self.state not in ("answered", "declined", "withdrawn")
+
+    @property
+    def holds_a_turn(self) -> bool:
+        return self.blocking and self.state == "open"
+
+    @property
+    def only_for_the_user(self) -> bool:
+        return self.form in ("approval", "secret")
 
 
 def form_of(request: Request) -> Form:

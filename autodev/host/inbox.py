@@ -6,7 +6,8 @@ from pathlib import Path
 from attrs import evolve
 
 from actors import AskError, Ref
-from autodev.desk.desk import DESK, Answer, Waits
+from autodev.desk.desk import DESK, Answer
+from autodev.desk.ledger import Waits
 from autodev.desk.waits import Wait
 from autodev.errors import AutoDevError, BadInput
 from autodev.host import commands
@@ -19,7 +20,7 @@ from autodev.runs.services import Services
 
 async def open_waits(services: Services, project: Path | None) -> list[Wait]:
     waits = await services.journal.state(DESK, Waits) or Waits()
-    return [wait for wait in waits.open if project is None or wait.project == str(project)]
+    return [wait for wait in waits.unanswered if project is None or wait.project == str(project)]
 
 
 async def with_diff(services: Services, records: Records, wait: Wait) -> Wait:

@@ -7,7 +7,7 @@ from actors import Clock
 from autodev.errors import AutoDevError, BadInput
 from autodev.events import Event
 from autodev.host.host import ADDRESS, Registry
-from autodev.runs.attempt import explain
+from autodev.runs.progress import explain
 from autodev.runs.state import RunState
 from autodev.runs.status import Status, status_of
 from autodev.store.journal import Journal

@@ -11,7 +11,7 @@ from autodev.desk import desk
 from autodev.engines import engine
 from autodev.engines.provider import Provider
 from autodev.errors import AutoDevError
-from autodev.events import Event
+from autodev.events import SWITCHES, Event
 from autodev.home import Home
 from autodev.host import commands as c
 from autodev.host import inbox, restoring
@@ -47,7 +47,7 @@ STORED: tuple[type, ...] = (
     *(Notices, Activity, Event),
     *engine.STORED,
     *desk.STORED,
-    *get_args(m.FromRun | m.FromParticipant | m.FromTrain),
+    *get_args(m.FromRun | m.FromParticipant | m.FromTrain | m.PassOn),
 )
 
 
@@ -89,6 +89,7 @@ class Service:
         A simulation has no home, so no file is read, and nothing to review.
         """
         journal = await Journal.open(store)
+        journal.subscribe(desk.DESK, SWITCHES)
         journal.subscribe(notifier.NOTIFIER, announcements.EVENTS)
         journal.subscribe(suspender.SUSPENDER, suspender.EVENTS)
         services = Services(

@@ -2,17 +2,17 @@
 
 from pathlib import PurePath
 
-from autodev.events import Event
+from autodev.events import SWITCHES, Event
 from autodev.machine.ports import Kind, Notification
 from autodev.runs.state import RunState
 from autodev.text import count, head, one_line, plain
 
-EVENTS = ("run.completed", "run.paused", "wait.opened", "engine.unusable")
+EVENTS = ("run.completed", "run.paused", "wait.opened", "engine.unusable", *SWITCHES)
 _ROOM = 900
 """Characters of an agent's text. At four bytes each, the command after them still fits."""
 
 
-def announcement(event: Event, run: RunState) -> Notification | None:
+def announcement(event: Event, run: RunState, *, away: bool) -> Notification | None:
     said = event.fields
     kind: Kind
     match event.event:
@@ -40,8 +40,15 @@ def announcement(event: Event, run: RunState) -> Notification | None:
             kind, message = "needs-you", f"{why}\nOnce it is mended, check with `autodev doctor`."
         case _:
             return None
+    if away and kind == "needs-you":  # it is for the morning list
+        return None
     return Notification(
-        id=event.seq, kind=kind, title=title(run.project), message=message, project=run.project
+        id=event.seq,
+        kind=kind,
+        title=title(run.project),
+        message=message,
+        project=run.project,
+        silent=away,
     )
 
 

@@ -13,7 +13,7 @@ from attrs import Factory, frozen
 
 from actors import Question, Ref, Shelve, Verdict
 from autodev.errors import AutoDevError
-from autodev.events import Event
+from autodev.events import SWITCHES, Event
 from autodev.machine.announcements import announcement, title
 from autodev.machine.ports import Machine, MachineSettings, Notification, Sender
 from autodev.runs.state import RunState
@@ -39,6 +39,7 @@ class Notice:
 @frozen
 class Notices:
     by_id: Mapping[int, Notice] = Factory(dict)
+    away: bool = False
 
 
 @frozen
@@ -129,6 +130,8 @@ class Notifier(Durable[Notices, NotifierMessage]):
 
     async def decide(self, step: Step[Notices], message: NotifierMessage) -> object:
         match message:
+            case Event() if message.event in SWITCHES:
+                step.update(away=message.event == "auto.on")
             case Event():
                 await self._consider(step, message)
             case _Posted(id, failure, surely_unsent):
@@ -154,7 +157,7 @@ class Notifier(Durable[Notices, NotifierMessage]):
 
     async def _consider(self, step: Step[Notices], event: Event) -> None:
         run = await self._journal.state(event.run or "", RunState)
-        if not run or not (notification := announcement(event, run)):
+        if not run or not (notification := announcement(event, run, away=step.state.away)):
             return
         settings = self._machine.settings(run.project, {})
         stage: Stage = "sending" if settings.notify_url else "unclaimed"

@@ -23,6 +23,8 @@ class Notification:
     title: str
     message: str
     project: str
+    silent: bool = False
+    """The user is away, and should not be woken."""
 
 
 class Sender(Protocol):

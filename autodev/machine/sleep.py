@@ -35,7 +35,7 @@ def refusal(facts: Facts) -> Refusal | None:
     if ending in ("user", "stopped"):
         return Refusal("user", "You paused or stopped the run yourself.", final=True)
     if facts.others_active:
-        return Refusal("active", "Another project has an active run.")
+        return Refusal("active", "Another project has an active run, or a tower is at work.")
     if facts.phone_can_answer is not False:
         return Refusal("phone", "A phone may be able to answer through the server.")
     if facts.idle_s is None:

@@ -22,7 +22,8 @@ from autodev.store.step import Step
 SUSPENDER = "suspender"
 _BEGINNINGS = ("run.started", "run.resumed", "run.unblocked")
 _ENDINGS = ("run.completed", "run.paused", "run.stopped", "run.blocked")
-EVENTS = (*_BEGINNINGS, *_ENDINGS)
+_TOWERS = ("tower.busy", "tower.idle")
+EVENTS = (*_BEGINNINGS, *_ENDINGS, *_TOWERS)
 
 LAST_MINUTE_S = 60
 LOOK_AGAIN_S = 300
@@ -39,6 +40,7 @@ class Ending:
 @frozen(kw_only=True)
 class Activity:
     active: tuple[str, ...] = ()
+    """Runs, and towers with something in hand."""
     ending: Ending | None = None
     """The latest, until it has had its one suspend or has been finally refused."""
 
@@ -107,12 +109,13 @@ class Suspender(Durable[Activity, _Message]):
             self._job, self._next = self.start_job(self._next), None
 
     def _note(self, step: Step[Activity], event: Event) -> None:
-        assert event.run
-        others = tuple(run for run in step.state.active if run != event.run)
-        if event.event in _BEGINNINGS:
-            step.update(active=(*others, event.run))
-        else:
-            step.update(active=others, ending=Ending(event.run, event.at))
+        who = event.run or event.fields["tower"]
+        others = tuple(other for other in step.state.active if other != who)
+        step.update(
+            active=(*others, who) if event.event in (*_BEGINNINGS, "tower.busy") else others
+        )
+        if event.event in _ENDINGS:
+            step.update(ending=Ending(who, event.at))
             self._next, self._logged = partial(self._look, 0), None
 
     def _weigh(self, step: Step[Activity], looked: _Looked) -> None:

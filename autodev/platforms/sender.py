@@ -42,6 +42,7 @@ def _as_ntfy(notification: Notification) -> tuple[dict[str, str], bytes]:
         "Content-Type": "text/plain; charset=utf-8",
         "Title": f"=?UTF-8?B?{title}?=",  # RFC 2047, since a header is not UTF-8 to everyone
         "Tags": _NTFY_TAGS[notification.kind],
+        **({"Priority": "2"} if notification.silent else {}),
     }
     cut = notification.message.encode(errors="replace")[:NTFY_BODY_BYTES]
     return headers, cut.decode(errors="ignore").encode()  # without a character cut in two

@@ -1,6 +1,7 @@
 """A run's posts and its task list. It forgets what is over, so it does not grow with the run."""
 
 from collections.abc import Collection
+from datetime import datetime
 
 from attrs import evolve, frozen
 
@@ -20,6 +21,7 @@ class Post:
     kind: str
     text: str
     to: str | None = None
+    at: datetime | None = None
 
 
 @frozen
@@ -43,8 +45,8 @@ class Board:
     last_post: int = 0
     last_task: int = 0
 
-    def posted(self, author: str, kind: str, text: str, to: str | None) -> "Board":
-        post = Post(self.last_post + 1, author, kind, text, to)
+    def posted(self, author: str, kind: str, text: str, to: str | None, at: datetime) -> "Board":
+        post = Post(self.last_post + 1, author, kind, text, to, at)
         return evolve(self, posts=(*self.posts, post), last_post=post.id)
 
     def tidied(self, seen: dict[str, int]) -> "Board":

@@ -60,6 +60,18 @@ class Restore(Question[int]):
     work: Mapping[str, str]
 
 
+# From a tower
+
+
+@frozen
+class PassOn:
+    """A post that lifts no pause. It is for the lead, unless it names someone."""
+
+    kind: Literal["relay", "nudge"]
+    text: str
+    to: str | None = None
+
+
 # From an agent's tools
 
 

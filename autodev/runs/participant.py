@@ -6,30 +6,24 @@ so the caps are consulted before every try.
 """
 
 from collections.abc import Mapping
-from datetime import UTC, datetime
 from functools import partial
 from typing import assert_never
 
 import anyio
 from attrs import Factory, evolve, frozen
 
-from actors import Ref, Rejected, Shelve, Verdict
-from autodev.config.team import AUDITOR, EngineSpec
-from autodev.engines import chain
+from actors import Ref, Shelve, Verdict
+from autodev.config.team import AUDITOR
 from autodev.engines.chain import Standing
-from autodev.engines.engine import EngineBack, LimitHit, Offer, WentWell, account_address
-from autodev.engines.limits import Closed
+from autodev.engines.engine import EngineBack
 from autodev.engines.provider import (
     Conversation,
-    Failed,
-    Finished,
-    Limited,
-    Outcome,
-    Unusable,
     role_of,
 )
 from autodev.runs import messages as m
-from autodev.runs.attempt import Attempt, AttemptOver, Progressed, Remark, cut_short
+from autodev.runs.attempt import Attempt, AttemptOver, cut_short
+from autodev.runs.failover import Failover, OpenTurn, learn_from, name_of, reset_of, text_of
+from autodev.runs.progress import Progressed, Remark
 from autodev.runs.services import Services
 from autodev.runs.state import RunState
 from autodev.store.durable import DELIVER, Durable
@@ -37,17 +31,6 @@ from autodev.store.step import Step
 from autodev.text import head
 
 MAX_SUMMARY_CHARS = 4_000
-
-
-@frozen(kw_only=True)
-class OpenTurn:
-    engine: EngineSpec
-    account: str
-    began_at: datetime
-    tests_a_limit: bool
-    metered: bool
-    seen: int
-    cost: m.Cost = m.Cost()
 
 
 @frozen(kw_only=True, slots=False)
@@ -61,13 +44,6 @@ class ParticipantState:
 
 _Step = Step[ParticipantState]
 _Message = m.TakeTurn | m.Suspend | m.CarryOn | EngineBack | AttemptOver | Progressed | Remark
-_OUTCOMES: Mapping[type, m.TurnOutcome] = {
-    Finished: "ok",
-    Limited: "limited",
-    Failed: "failed",
-    Unusable: "unusable",
-    type(None): "interrupted",
-}
 
 
 class Participant(Durable[ParticipantState, _Message]):
@@ -79,7 +55,7 @@ class Participant(Durable[ParticipantState, _Message]):
         self._run_ref = run_ref
         self._run_address = run.id
         self._name = name
-        self._engines: dict[str, Ref[Offer]] = {}
+        self._failover = Failover(services.engine, run.address(name))
         self._attempt: Attempt | None = None
         self._working = False
 
@@ -113,7 +89,7 @@ class Participant(Durable[ParticipantState, _Message]):
             case m.Suspend(interrupt):
                 step.update(suspended=True)
                 if interrupt and self._attempt:
-                    self._attempt.interrupt()
+                    self._attempt.progress.scope.cancel()
             case m.CarryOn():
                 step.update(suspended=False, standing=Standing())
             case _:
@@ -136,35 +112,12 @@ class Participant(Durable[ParticipantState, _Message]):
         if run.halt and run.halt.interrupts:
             step.send(run.id, m.StoodDown(name))
             return
-        engines, rejections = run.chain(name), []
         metered = self._services.metered(briefing.tooling.env)
-        for engine in chain.candidates(engines, step.state.standing, step.now):
-            account = account_address(engine, metered=engine.provider in metered)
-            try:
-                offer = Offer(engine, run.address(name), step.state.turns + 1)
-                tests_a_limit = await (await self._engine(account)).ask(offer)
-            except Rejected as rejection:
-                assert isinstance(rejection.why, Closed)
-                rejections.append(rejection.why)
-                step.update(standing=chain.after_rejection(step.state.standing, engine))
-                continue
-            turn = OpenTurn(
-                engine=engine,
-                account=account,
-                began_at=step.now,
-                tests_a_limit=tests_a_limit,
-                metered=engine.provider in metered,
-                seen=run.board.last_post,
-            )
-            self._begin_turn(step, briefing, turn)
-            return
-        delay = chain.delay(engines, step.state.standing, rejections, step.now)
-        step.send(run.id, m.NoEngine(name, delay))
-
-    async def _engine(self, account: str) -> Ref[Offer]:
-        if account not in self._engines:
-            self._engines[account] = await self._services.engine(account)
-        return self._engines[account]
+        match await self._failover.offer(step, run.chain(name), metered, run.board.last_post):
+            case OpenTurn() as turn:
+                self._begin_turn(step, briefing, turn)
+            case delay:
+                step.send(run.id, m.NoEngine(name, delay))
 
     def _begin_turn(self, step: _Step, briefing: m.Briefing, turn: OpenTurn) -> None:
         name, engine = self._name, turn.engine
@@ -180,59 +133,40 @@ class Participant(Durable[ParticipantState, _Message]):
 
     def _note_progress(self, step: _Step) -> None:
         """A conversation's totals and the cost that they account for are stored together."""
-        turn, attempt = step.state.turn, self._attempt
-        if not turn or not attempt:
+        turn, progress = step.state.turn, self._attempt and self._attempt.progress
+        if not turn or not progress:
             return
-        attempt.has_news = False
+        progress.has_news = False
         key, conversations = turn.engine.key, dict(step.state.conversations)
-        if (attempt.cost, attempt.conversation) != (turn.cost, conversations.pop(key, None)):
-            if attempt.conversation:
-                conversations[key] = attempt.conversation
-            step.update(turn=evolve(turn, cost=attempt.cost), conversations=conversations)
+        if (progress.cost, progress.conversation) != (turn.cost, conversations.pop(key, None)):
+            if progress.conversation:
+                conversations[key] = progress.conversation
+            step.update(turn=evolve(turn, cost=progress.cost), conversations=conversations)
 
     def _end_turn(self, step: _Step, over: AttemptOver) -> None:
         turn, attempt, outcome = step.state.turn, self._attempt, over.outcome
         assert turn
         if outcome and not over.our_fault:
-            step.update(
-                standing=chain.after_turn(step.state.standing, turn.engine, outcome, step.now)
-            )
-        resets_at = _reset(outcome)
-        # The engine hears first, so that it already rejects the offer that follows.
-        if isinstance(outcome, Limited) and resets_at:
-            step.send(turn.account, LimitHit(turn.engine, resets_at, outcome.model_only, step.now))
-        elif isinstance(outcome, Finished) and turn.tests_a_limit:
-            step.send(turn.account, WentWell(turn.engine, turn.began_at))
+            learn_from(step, turn, outcome)
         report = m.TurnEnded(
             name=self._name,
             number=step.state.turns,
             engine=turn.engine,
-            outcome=_OUTCOMES[type(outcome)],
+            outcome=name_of(outcome),
             text=head(
-                self._services.blanks[self._run_address].text(_text(outcome)), MAX_SUMMARY_CHARS
+                self._services.blanks[self._run_address].text(text_of(outcome)), MAX_SUMMARY_CHARS
             ),
             cost=evolve(turn.cost, metered=turn.metered or turn.cost.metered),
             duration_s=round((step.now - turn.began_at).total_seconds(), 3),
-            reached_agent=not attempt or attempt.reached_agent,
+            reached_agent=not attempt or attempt.progress.reached_agent,
             seen=turn.seen,
             captured=over.captured,
             car=over.car,
             withheld=over.withheld,
             verdict=attempt.tools.verdict if attempt else None,
-            resets_at=resets_at,
+            resets_at=reset_of(outcome),
             our_fault=over.our_fault,
             gave_up=step.state.standing.exhausted,
         )
         step.send(self._run_address, report)
         step.update(turn=None)
-
-
-def _reset(outcome: Outcome | None) -> datetime | None:
-    limited = isinstance(outcome, Limited) and outcome.resets_at
-    return limited.astimezone(UTC) if limited else None
-
-
-def _text(outcome: Outcome | None) -> str:
-    if outcome is None:
-        return ""
-    return outcome.summary if isinstance(outcome, Finished) else outcome.cause

@@ -8,7 +8,7 @@ from typing import assert_never
 from attrs import evolve, frozen
 
 from actors import Handle, Shelve, Verdict
-from autodev.desk.desk import WaitChanged
+from autodev.desk.ledger import WaitChanged
 from autodev.errors import AutoDevError
 from autodev.runs import (
     audit,
@@ -49,7 +49,7 @@ class _Heartbeat:
 
 
 _FromUser = m.Resume | m.Say | m.Pause | m.Stop | m.Restore
-_Change = _FromUser | m.UseBoard | m.FromParticipant | m.FromTrain | WaitChanged
+_Change = _FromUser | m.UseBoard | m.FromParticipant | m.FromTrain | WaitChanged | m.PassOn
 _Own = _Restarted | _Deadline | _Heartbeat | m.MonitorEnded
 RunMessage = _Change | _Own | m.BriefMe
 
@@ -108,6 +108,8 @@ class Run(Durable[RunState, RunMessage]):
                 return checkpoints.restore(step, message)
             case WaitChanged(wait):
                 waits.wait_changed(step, wait)
+            case m.PassOn():
+                waits.passed_on(step, message)
             case m.AtGate(land):
                 waits.car_at_gate(step, land)
             case m.MonitorEnded():

@@ -112,7 +112,7 @@ def _hand_over(step: RunStep) -> None:
         if member.intent.hands_over and member.doing not in ("turn", "landing", "gated"):
             board = step.state.board.ripened(name)
             for to, text in member.intent.notes:
-                board = board.posted(name, "note", text, to)
+                board = board.posted(name, "note", text, to, step.now)
             step.update(board=board)
             update_member(step, name, intent=evolve(member.intent, notes=(), hands_over=False))
 

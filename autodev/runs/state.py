@@ -287,5 +287,5 @@ def update_counts(step: RunStep, **changes: int) -> None:
 def post(step: RunStep, author: str, kind: str, text: str, to: str | None = None) -> None:
     run = step.state
     seen = {name: run.members[name].seen for name in run.terms.names}
-    step.update(board=run.board.posted(author, kind, text, to).tidied(seen))
+    step.update(board=run.board.posted(author, kind, text, to, step.now).tidied(seen))
     step.emit("post.added", author=author, kind=kind, to=to, text=text)

@@ -1,6 +1,7 @@
 """The actor that lands cars on the run's branch, in order, and brings the branch home."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from datetime import datetime
 from functools import partial
 from typing import assert_never
 
@@ -10,9 +11,9 @@ from attrs import frozen
 from actors import Handle, Ref
 from autodev.logs import INFO, log
 from autodev.runs import messages as m
-from autodev.runs.attempt import explain
 from autodev.runs.caps import error_wait_s
 from autodev.runs.landing import Verdict, try_cars
+from autodev.runs.progress import explain
 from autodev.runs.services import Services
 from autodev.runs.state import BRANCH_TROUBLE, RunState
 from autodev.store.durable import Durable
@@ -28,6 +29,8 @@ class TrainState:
     check_owed: bool = False
     suspended: bool = False
     ack_owed: bool = False
+    moved_at: datetime | None = None
+    """When it last settled anything, or set off."""
 
 
 @frozen
@@ -75,6 +78,11 @@ class Train(Durable[TrainState, _Message]):
             self._job = None
         if isinstance(message, _Tried | m.CarryOn):
             self._faults = self._faults + 1 if isinstance(message, m.TrainFault) else 0
+        sets_off = not (step.state.cars or step.state.check_owed)
+        if isinstance(message, _Settled | m.CarryOn) or (
+            sets_off and isinstance(message, m.Land | m.CheckTip)
+        ):
+            step.update(moved_at=step.now)
         match message:
             case m.Land():
                 step.update(cars=(*step.state.cars, message))

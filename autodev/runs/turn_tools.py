@@ -14,6 +14,7 @@ from autodev.errors import BadInput
 from autodev.runs.messages import ToolCall, UseBoard, VerdictCall, WaitCall
 from autodev.runs.services import Services
 from autodev.runs.state import RunState
+from autodev.runs.waits import away_note
 from autodev.runs.watchdog import Watchdog
 
 BLOCKS_FOR_S = 15 * 60
@@ -63,6 +64,8 @@ class TurnTools:
             return await desk.ask(Raise(request, blocking=False))
         with anyio.CancelScope(shield=True):  # or a wait could be raised, and never let go
             wait = await desk.ask(Raise(request, blocking=True))
+        if not wait.holds_a_turn:
+            return wait
         try:
             with self._blocking() as patience:
                 return await desk.ask(Hear(wait.id), timeout_s=2 * BLOCKS_FOR_S)
@@ -100,7 +103,10 @@ def _result(wait: Wait) -> dict[str, Any]:
             return {**result, "answer": wait.answer, "note": "The user has answered."}
         case "declined":
             return {**result, "note": f"The user declined. {wait.answer or ''}".strip()}
-        case "cancelled":
-            return {**result, "note": "It was withdrawn before the user could answer."}
+        case "withdrawn":
+            note = "It was withdrawn before the user could answer."
+            return {**result, "status": "cancelled", "note": note}
+        case "shelved" | "refused" | "cancelled":
+            return {**result, "note": away_note(wait)}
         case _:
             return {**result, "note": _NOTES.get(wait.kind, _GO_ON)}

@@ -13,7 +13,7 @@ from autodev.codec import decode, encode
 from autodev.errors import AutoDevError, BadInput
 from autodev.host.commands import COMMANDS, Commander, Look
 from autodev.logs import ERROR, log
-from autodev.runs.attempt import explain
+from autodev.runs.progress import explain
 from autodev.tools import mcp
 from autodev.tools.gateway import Toolbox, ToolGateway
 

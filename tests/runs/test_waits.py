@@ -97,7 +97,7 @@ def test_a_proposal_approved_during_the_audit_is_read_before_the_run_completes()
 
 def test_stopping_withdraws_what_was_open():
     n = night("card", "nothing", user=[at(5, "stop"), at(6, "answer", wait="W1")])
-    assert (minutes(n, "wait.cancelled"), n.status.waits) == ([5], ())
+    assert (minutes(n, "wait.withdrawn"), n.status.waits) == ([5], ())
     assert n.refusals == [(6, "answer: W1 was already cancelled.")]
 
 
@@ -118,7 +118,7 @@ def test_a_restore_takes_a_running_run_back_tells_the_team_and_can_be_undone():
 
 def test_a_restore_withdraws_a_cars_gate_and_unsettles_a_completed_run():
     n = night("done", config=GATED, user=[at(5, "restore"), at(6, "approve"), at(9, "restore")])
-    assert (minutes(n, "wait.cancelled"), minutes(n, "run.completed")) == ([5], [6])
+    assert (minutes(n, "wait.withdrawn"), minutes(n, "run.completed")) == ([5], [6])
     assert ending(n) == ("paused", "user")
 
 

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from actors import timers
 from autodev.cli import main
 from autodev.machine import notifier
-from autodev.runs import audit, caps, control, landing, turns
+from autodev.runs import audit, caps, control, failover, landing, turns
 from autodev.runs.participant import Participant
 from autodev.runs.run import Run
 from autodev.sim import Violation, random_night, simulate
@@ -36,9 +36,9 @@ def test_a_seed_gives_the_same_bytes_in_separate_processes(env):
 # What goes wrong: where, the code as it is, the code as it might be, and who must notice.
 BUGS = {
     "a limit is not shared with the engine's actor": (
-        Participant._end_turn,
-        "isinstance(outcome, Limited) and resets_at:",
-        "isinstance(outcome, Limited) and resets_at and outcome.model_only:",
+        failover.learn_from,
+        "isinstance(outcome, Limited) and ",
+        "isinstance(outcome, Limited) and outcome.model_only and ",
         "NoTurnOnALimitedEngine",
     ),
     "only turns that end well are paid for": (
@@ -49,8 +49,8 @@ BUGS = {
     ),
     "a conversation's totals are not brought up to date": (
         Participant._note_progress,
-        "conversations[key] = attempt.conversation",
-        "conversations[key] = step.state.conversations.get(key, attempt.conversation)",
+        "conversations[key] = progress.conversation",
+        "conversations[key] = step.state.conversations.get(key, progress.conversation)",
         "EveryDollarOnce",
     ),
     "the iteration cap is off by one": (
@@ -92,7 +92,7 @@ BUGS = {
     "a participant starts its job after every commit": (
         Participant.follow_state,
         "self._working = True",
-        "self._working = self._attempt.reached_agent",
+        "self._working = self._attempt.progress.reached_agent",
         "OneTurnPerWorktree|crashed",
     ),
     "an alarm is not set again when the deadline moves": (

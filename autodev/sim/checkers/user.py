@@ -74,7 +74,7 @@ class NoWaitLost(Observer):
             require(said["id"] not in self._seen, f"{said['id']} was opened twice")
             self._seen.add(said["id"])
             self._open.add(said["id"])
-        elif event.event in ("wait.answered", "wait.cancelled"):
+        elif event.event in ("wait.answered", "wait.withdrawn"):
             require(said["id"] in self._open, f"{said['id']} was settled twice")
             self._open.remove(said["id"])
             self._approvals += said["kind"] == "gate" and said.get("state") == "answered"

@@ -1,0 +1,104 @@
+"""Running a provider for one turn: what it reports on the way, and what ends it early."""
+
+import asyncio
+import traceback
+from collections.abc import Callable
+
+import anyio
+from attrs import evolve, frozen
+
+from autodev.blanks import Blanks
+from autodev.engines.provider import Conversation, Failed, Outcome, Provider, Turn
+from autodev.errors import AutoDevError
+from autodev.logs import INFO, log
+from autodev.runs.messages import Cost
+from autodev.runs.watchdog import Watchdog
+
+
+@frozen
+class Progressed:
+    """The cost or the conversation changed, and should be stored in case the host dies."""
+
+
+@frozen
+class Remark:
+    event: str
+    text: str
+
+
+class TurnProgress:
+    """The `Progress` that a provider reports to. It passes the news to the turn's actor."""
+
+    def __init__(
+        self,
+        tell: Callable[[Progressed | Remark], None],
+        timeout_s: float,
+        blanks: Blanks,
+        conversation: Conversation | None = None,
+    ) -> None:
+        self.conversation = conversation
+        self.cost = Cost(known=True)
+        self.has_news = False
+        self.reached_agent = False
+        self.scope = anyio.CancelScope()
+        """Cancelled by an interruption, and by a timeout."""
+        self.timeout: Failed | None = None
+        self.watchdog = Watchdog(timeout_s, self._stalled, self._time_out)
+        self._tell = tell
+        self._blanks = blanks
+        self._doing = ""
+
+    async def run(self, provider: Provider, turn: Turn) -> Outcome:
+        """Whatever a provider does wrong, it is an engine that failed, and is retried as one."""
+        self.reached_agent, self.cost = True, Cost(known=False)
+        try:
+            with self.watchdog:
+                outcome = await provider.run(turn)
+        except (Exception, asyncio.CancelledError) as error:
+            task = asyncio.current_task()
+            if isinstance(error, asyncio.CancelledError) and task and task.cancelling():
+                raise
+            trace = turn.blanks.text("".join(traceback.format_exception(error)))
+            log(INFO, "a provider crashed", engine=turn.engine.label, trace=trace)
+            return Failed(explain(error))
+        if not isinstance(outcome, Outcome):
+            kind = type(outcome).__name__
+            return Failed(f"The provider returned {kind}, which is not an Outcome.")
+        return outcome
+
+    def alive(self, doing: str = "", *, tool_open: bool = False) -> None:
+        self._doing = doing or self._doing
+        self.watchdog.alive(tool_open=tool_open)
+
+    def spent(self, usd: float, *, metered: bool = False) -> None:
+        if not 0 <= usd < float("inf"):
+            raise ValueError(f"{usd} is not a cost")
+        cost = self.cost
+        self.cost = evolve(cost, usd=cost.usd + usd, metered=cost.metered or metered, known=True)
+        self._report()
+
+    def remember(self, conversation: Conversation | None) -> None:
+        self.conversation = conversation
+        self._report()
+
+    def warn(self, text: str) -> None:
+        self._tell(Remark("run.warning", self._blanks.text(text)))
+
+    def _stalled(self) -> None:
+        self._tell(Remark("turn.stalled", self._blanks.text(self._doing)))
+
+    def _time_out(self, cause: str) -> None:
+        if not self.scope.cancel_called:
+            self.timeout = Failed(cause)
+            self.scope.cancel()
+
+    def _report(self) -> None:
+        if not self.has_news:
+            self.has_news = True
+            self._tell(Progressed())
+
+
+def explain(error: BaseException) -> str:
+    while isinstance(error, ExceptionGroup):
+        error = error.exceptions[0]
+    return str(error) if isinstance(error, AutoDevError) else f"{type(error).__name__}: {error}"
