@@ -1,0 +1,162 @@
+"""Whether the user's own words switch auto mode, so that a model's reading is never enough.
+
+A whole clause must say it, and nothing around that clause may take it away. Doubt is a refusal,
+because the user can always type the command.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import Literal
+
+from attrs import frozen
+
+from autodev.night import phrases
+
+Switch = Literal["on", "off"]
+
+_QUESTION = "the message is a question"
+_NEGATED = "the message negates it"
+_QUOTED = "the message only quotes or reports those words"
+_LATER = "the message makes it conditional or later"
+_BOTH = "the message says both"
+_UNSAID = "the message does not say that you are leaving or back"
+
+# A quotation that is never closed runs to the end, so no text is searched twice.
+_QUOTATION = re.compile(
+    r"""
+      ```.*?(?:```|\Z) | ~~~.*?(?:~~~|\Z) | `[^`]*`?
+    | "[^"]*"? | “[^”]*”? | 「[^」]*」? | 『[^』]*』? | «[^»]*»?
+    | (?<![a-z0-9])'(?:[^'\n]|'(?=[a-z]))*'?
+    | ^(?:>|\#|//|[ ]{4}|\t)[^\n]*
+    """,
+    re.VERBOSE | re.DOTALL | re.MULTILINE,
+)
+_EMOJI = re.compile(r"[:;]-?[()dp](?!\w)|[\u2600-\u27bf\U0001f300-\U0001faff]")
+_SENTENCE = re.compile(r"([^.!?。\n]+)([.!?。\n]*)")
+_PAUSE = re.compile(r"[,;:、()—–]| - |(?<=[一-鿿]) (?=[一-鿿])")
+_WORD = re.compile(r"(?:[^\W_]|[=_/{}<])+")
+
+
+@frozen
+class Meaning:
+    switches: Switch | None
+    why_not: str = ""
+    """Completes "Auto mode was not switched, because ..."."""
+
+
+@frozen
+class _Clause:
+    words: str
+    sentence: int
+    asked: bool
+    introduced: bool
+    """It follows a colon, as an example or a pasted log does."""
+
+    @property
+    def switches(self) -> Switch | None:
+        if phrases.SAYS_ON.fullmatch(self.words):
+            return "on"
+        return "off" if phrases.SAYS_OFF.fullmatch(self.words) else None
+
+
+def read_words(text: str) -> Meaning:
+    text = _normalised(text)
+    clauses = list(_clauses(_QUOTATION.sub(" _ ", text)))
+    said: dict[Switch, int] = {}
+    for index, clause in enumerate(clauses):
+        if switch := clause.switches:
+            said.setdefault(switch, index)
+    if len(said) > 1:
+        return Meaning(None, _BOTH)
+    if not said:
+        return Meaning(None, _why_nothing_is_said(text, clauses))
+    [(switch, index)] = said.items()
+    clause, before, after = clauses[index], clauses[:index], clauses[index + 1 :]
+    doubt = (
+        _doubt_before(clause, before)
+        or _doubt_after(clause, after)
+        or _contradiction(before + after)
+    )
+    return Meaning(None, doubt) if doubt else Meaning(switch)
+
+
+def _normalised(text: str) -> str:
+    # One character at a time, because sorting a long run of accents takes quadratic time.
+    parts = "".join(unicodedata.normalize("NFKD", each) for each in re.sub("[‘’ʼ´]", "'", text))
+    bare = "".join(each for each in parts if unicodedata.category(each) not in ("Mn", "Cf", "Me"))
+    return _EMOJI.sub(",", bare.casefold().translate(phrases.SIMPLIFIED)).strip()
+
+
+def _clauses(text: str) -> Iterator[_Clause]:
+    introduced = False
+    for number, (sentence, stop) in enumerate(_SENTENCE.findall(text.replace("'", ""))):
+        parts = _PAUSE.sub(r"\g<0>\n", phrases.NEW_CLAUSE.sub(r"\n\g<0>", sentence)).split("\n")
+        last = max((at for at, part in enumerate(parts) if _WORD.search(part)), default=0)
+        for position, part in enumerate(parts):
+            words = " ".join(_WORD.findall(part))
+            if words and not phrases.ONLY_FILLER.fullmatch(words):
+                clause = _Clause(words, number, "?" in stop and position >= last, introduced)
+                yield clause
+                introduced |= part.endswith(":") and not clause.switches
+        if "\n\n" in stop and not sentence.rstrip().endswith(":"):
+            introduced = False
+
+
+def _doubt_before(clause: _Clause, before: list[_Clause]) -> str | None:
+    lead = [other.words for other in before if other.sentence == clause.sentence]
+    previous = before[-1].words if before else ""
+    if clause.introduced or any(map(phrases.REPORTING.search, lead)):
+        return _QUOTED
+    if any(phrases.CONDITION.search(words) or phrases.ONLY_TIME.fullmatch(words) for words in lead):
+        return _LATER
+    for words in (*lead, previous):
+        if phrases.UNFINISHED.search(words):
+            return _NEGATED if phrases.NEGATION.search(words) else _UNSAID
+    return None
+
+
+def _doubt_after(clause: _Clause, after: list[_Clause]) -> str | None:
+    rest = [other.words for other in after if other.sentence == clause.sentence]
+    following = after[0].words if after else ""
+    if clause.asked or phrases.TAG_QUESTION.fullmatch(following):
+        return _QUESTION
+    if any(phrases.RETRACTION.fullmatch(other.words) for other in after):
+        return _NEGATED
+    if any(map(phrases.ATTRIBUTION.fullmatch, rest)):
+        return _QUOTED
+    return _LATER if phrases.ONLY_TIME.fullmatch(following) or _is_bare_condition(after) else None
+
+
+def _is_bare_condition(after: list[_Clause]) -> bool:
+    """In "off to bed, if it fails, revert", the condition has a consequence of its own."""
+    match after:
+        case [first, second, *_] if first.sentence == second.sentence:
+            return False
+        case [first, *_] if phrases.OPENS_CONDITION.match(first.words):
+            return not phrases.CONSEQUENCE.search(first.words)
+    return False
+
+
+def _contradiction(others: list[_Clause]) -> str | None:
+    """What is said of the mode itself outranks a greeting: "good night, but no auto mode"."""
+    for other in others:
+        if phrases.NAMES_MODE.search(other.words) and not (other.switches or other.asked):
+            return _hedge(other) or _UNSAID
+    return None
+
+
+def _why_nothing_is_said(text: str, clauses: list[_Clause]) -> str:
+    hedges = (_hedge(clause) for clause in clauses if phrases.ON_TOPIC.search(clause.words))
+    quoted = phrases.ON_TOPIC.search(" ".join(_QUOTATION.findall(text)).replace("'", ""))
+    return next(filter(None, hedges), _QUOTED if quoted else _UNSAID)
+
+
+def _hedge(clause: _Clause) -> str | None:
+    if clause.asked or phrases.QUESTION.search(clause.words):
+        return _QUESTION
+    if phrases.NEGATION.search(clause.words):
+        return _NEGATED
+    if phrases.CONDITION.search(clause.words) or phrases.TIME.search(clause.words):
+        return _LATER
+    return _QUOTED if phrases.REPORTING.search(clause.words) else None
