@@ -5,13 +5,14 @@ import subprocess
 import sys
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
 from autodev.blanks import Blanks
 from autodev.config.settings import Settings
 from autodev.config.team import EngineSpec, Price
-from autodev.engines.provider import Conversation, Failed, Finished, Limited, Unusable
+from autodev.engines.provider import Conversation, Failed, Finished, Limited, Role, Unusable
 from autodev.engines.providers import gemini
 from autodev.engines.providers.acp_errors import diagnose_error
 from autodev.engines.providers.acp_permissions import answer
@@ -22,6 +23,8 @@ from tests.processes.watching import pids_in, survivors
 from tests.providers.turns import PROVIDERS, a_turn, interrupt, take
 
 pytestmark = pytest.mark.anyio
+
+ROLES = get_args(Role)
 
 STAND_IN = Path(__file__).with_name("acp_stand_in.py")
 PRICE = Price(2, 10)
@@ -241,22 +244,22 @@ def from_server(name):
 @pytest.mark.parametrize(
     ("call", "allowed"),
     [
-        ({"kind": "search"}, True),
-        (from_server("autodev"), True),
-        ({"title": "mcp__autodev__verdict"}, True),
-        (shell("""autodev tool verdict '{"met": true}'"""), True),
-        (shell("autodev tool verdict '{}'; touch 'x'"), False),
-        (from_server("other"), False),
-        ({"kind": "edit", "title": "autodev/verdict"}, False),
-        ({"kind": "fetch"}, False),
-        ({}, False),
+        ({"kind": "search"}, ["participant", "auditor"]),
+        ({"kind": "read"}, ["participant", "auditor"]),
+        (from_server("autodev"), ROLES),
+        ({"title": "mcp__autodev__verdict"}, ROLES),
+        (shell("""autodev tool verdict '{"met": true}'"""), ROLES),
+        (shell("autodev tool verdict '{}'; touch 'x'"), ["participant"]),
+        (from_server("other"), ["participant"]),
+        ({"kind": "edit", "title": "autodev/verdict"}, ["participant"]),
+        ({"kind": "fetch"}, ["participant"]),
+        ({}, ["participant"]),
     ],
 )
-def test_the_auditor_may_only_read_and_use_our_tools(call, allowed):
-    assert answer("auditor", Json(call), Json(OPTIONS)) == (
-        "allow_once" if allowed else "reject_once"
-    )
-    assert answer("participant", Json(call), Json(OPTIONS)) == "allow_once"
+def test_each_role_is_permitted_only_what_it_may_do(call, allowed):
+    for role in ROLES:
+        expected = "allow_once" if role in allowed else "reject_once"
+        assert answer(role, Json(call), Json(OPTIONS)) == expected, role
 
 
 @pytest.mark.parametrize(

@@ -277,3 +277,16 @@ def test_the_host_never_loads_the_price_data():
     script = "import sys, autodev.engines.providers; print('genai_prices' in sys.modules)"
     root = Path(__file__).parents[2]
     assert subprocess.check_output([sys.executable, "-c", script], cwd=root) == b"False\n"
+
+
+async def test_a_tower_does_not_run_on_codex_with_servers_unknown(turn_of, stand_in, env, tmp_path):
+    stand_in("codex", KEEP_ARGUMENTS)
+    config = Path(env["HOME"], ".codex", "config.toml")
+    config.parent.mkdir()
+    config.write_text("[mcp_servers.files")
+
+    outcome = await take(turn_of("codex", role="tower"))
+
+    assert isinstance(outcome, Unusable)
+    assert str(config) in outcome.cause
+    assert not (tmp_path / "arguments").exists()

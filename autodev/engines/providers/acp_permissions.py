@@ -1,8 +1,9 @@
-"""What an agent that asks may do: a participant anything, the auditor only read and report."""
+"""The answer to an agent that asks for permission."""
 
 import re
 
 from autodev.engines.provider import Role
+from autodev.engines.providers.access import ACCESS, Access
 from autodev.engines.providers.loose_json import Json
 from autodev.engines.providers.stream import TOOL_SERVER
 
@@ -16,17 +17,19 @@ _REJECT = ("reject_once",)
 
 def answer(role: Role, call: Json, options: Json) -> str | None:
     """The id of the option to choose, if any fits."""
-    kinds = _ALLOW if role == "participant" or _fit_for_the_auditor(call) else _REJECT
+    kinds = _ALLOW if _permits(ACCESS[role], call) else _REJECT
     offered = {option["kind"].text: option["optionId"].text for option in options.members}
     return next((offered[kind] for kind in kinds if kind in offered), None)
 
 
-def _fit_for_the_auditor(call: Json) -> bool:
+def _permits(access: Access, call: Json) -> bool:
+    if access == "work":
+        return True
     if server := call["_meta"]["gemini-cli"]["mcp"]["server_name"].text:
         return server == TOOL_SERVER
     match call["kind"].text:
         case "read" | "search":
-            return True
+            return access == "read"
         case "execute":
             return bool(_OUR_COMMAND.fullmatch(call["rawInput"]["command"].text))
         case "other" | "":

@@ -8,6 +8,7 @@ from attrs import evolve
 
 from autodev.config.team import EngineSpec
 from autodev.engines.provider import Outcome, Turn
+from autodev.engines.providers.access import ACCESS, Access
 from autodev.engines.providers.claude_stream import ClaudeStream
 from autodev.engines.providers.driver import bill, drive, not_a_command, options, tools_url
 from autodev.engines.providers.program import ProgramProvider
@@ -18,6 +19,18 @@ _READING_TOOLS = "Read,Grep,Glob"
 _WORKING_TOOLS = (
     f"{_READING_TOOLS},Bash,PowerShell,Edit,Write,NotebookEdit,WebFetch,WebSearch,Agent,Skill"
 )
+# The project's settings could run hooks, which the team was free to write.
+_USER_SETTINGS = "--setting-sources=user"
+_OUR_TOOLS = f"mcp__{TOOL_SERVER}"
+_GRANTS: Mapping[Access, tuple[str, ...]] = {
+    "work": (f"--allowedTools={_WORKING_TOOLS},{_OUR_TOOLS}",),
+    "read": (
+        f"--allowedTools={_READING_TOOLS},{_OUR_TOOLS}",
+        f"--tools={_READING_TOOLS}",
+        _USER_SETTINGS,
+    ),
+    "nothing": (f"--allowedTools={_OUR_TOOLS}", "--tools=", _USER_SETTINGS),
+}
 # These wait for a user who is not there, outlive the turn, or leave its worktree.
 _BARRED_TOOLS = (
     "AskUserQuestion,ScheduleWakeup,CronCreate,Monitor,RemoteTrigger,EnterWorktree,ExitWorktree"
@@ -48,20 +61,17 @@ class Claude(ProgramProvider):
             bill(turn, stream, rates, metered=self.metered(turn.env))
 
         argv = [executable, *_arguments(turn, _write_mcp_config(turn))]
-        adapted = evolve(turn, env=_environment(turn.env), prompt=not_a_command(turn.prompt))
+        adapted = evolve(turn, env=_environment(turn), prompt=not_a_command(turn.prompt))
         return await drive(adapted, argv, stream, settle)
 
 
 def _arguments(turn: Turn, mcp_config: Path) -> list[str]:
-    auditing = turn.role == "auditor"
     return [
         *("-p", "--output-format", "stream-json", "--verbose"),
         # The mode that skips every permission is refused to root.
         *("--permission-mode", "dontAsk"),
-        *("--allowedTools", f"{_READING_TOOLS if auditing else _WORKING_TOOLS},mcp__{TOOL_SERVER}"),
+        *_GRANTS[ACCESS[turn.role]],
         *("--disallowedTools", _BARRED_TOOLS),
-        # The project's settings could run hooks, which the team was free to write.
-        *(("--tools", _READING_TOOLS, "--setting-sources", "user") if auditing else ()),
         *("--mcp-config", str(mcp_config), "--strict-mcp-config"),
         *options(
             model=turn.engine.model,
@@ -87,9 +97,11 @@ def _write_mcp_config(turn: Turn) -> Path:
     return path
 
 
-def _environment(env: Mapping[str, str]) -> dict[str, str]:
+def _environment(turn: Turn) -> dict[str, str]:
     # Ten retries take three minutes that another engine could use, and a background task keeps
     # the CLI going after its result.
-    ours = {"CLAUDE_CODE_MAX_RETRIES": "3", **env, "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1"}
+    ours = {"CLAUDE_CODE_MAX_RETRIES": "3", **turn.env, "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1"}
     ours.pop("CLAUDECODE", None)  # set if AutoDev was started from inside Claude Code
+    if ACCESS[turn.role] == "nothing":  # an `@path` in the prompt would attach that file
+        ours["CLAUDE_CODE_DISABLE_ATTACHMENTS"] = "1"
     return ours

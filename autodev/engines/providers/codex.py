@@ -6,9 +6,12 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import anyio.to_thread
+from attrs import evolve
 
 from autodev.config.team import EngineSpec
-from autodev.engines.provider import Outcome, Turn
+from autodev.engines.provider import Outcome, Turn, Unusable
+from autodev.engines.providers.access import ACCESS
+from autodev.engines.providers.codex_home import codex_home, configured_servers
 from autodev.engines.providers.codex_rollout import Rollout
 from autodev.engines.providers.codex_stream import CodexStream
 from autodev.engines.providers.driver import bill, drive, options, tools_url
@@ -20,6 +23,13 @@ _SANDBOX_CHOICE = re.compile(
     r"(?<!\S)(?:(?:-s|--sandbox)[\s=]*\S+|--yolo|--dangerously-bypass-approvals-and-sandbox)"
 )
 _A_DAY_S = 86_400
+_TOOL_FEATURES = (
+    *("shell_tool", "view_image", "image_generation", "browser_use", "computer_use"),
+    *("apps", "plugins", "tool_suggest", "multi_agent_v2", "memories", "goals", "sleep_tool"),
+)
+# No setting removes `apply_patch`, and in the read-only sandbox it still tells whether a file
+# holds a line. With no environment to run in, it reaches no file.
+_NO_ENVIRONMENT = {"CODEX_EXEC_SERVER_URL": "none"}
 
 
 class Codex(ProgramProvider):
@@ -39,6 +49,14 @@ class Codex(ProgramProvider):
         return "codex is not on PATH. Install it with `npm install -g @openai/codex`."
 
     async def _take(self, turn: Turn, executable: str) -> Outcome:
+        switches: list[str] = []
+        if ACCESS[turn.role] == "nothing":
+            try:
+                switches = await anyio.to_thread.run_sync(_other_tools_off, turn.env)
+            except (OSError, ValueError, TypeError) as error:
+                turn.progress.spent(0)
+                return Unusable(f"Cannot read {codex_home(turn.env) / 'config.toml'}: {error}")
+            turn = evolve(turn, env={**turn.env, **_NO_ENVIRONMENT})
         stream = CodexStream(turn.progress, turn.conversation)
         rollout = await anyio.to_thread.run_sync(Rollout, turn.env, turn.conversation)
 
@@ -52,15 +70,15 @@ class Codex(ProgramProvider):
             rates = await self._prices.rates_for(turn.engine, model) if used else None
             bill(turn, stream, rates, metered=self.metered(turn.env))
 
-        return await drive(turn, [executable, *_arguments(turn)], stream, settle)
+        return await drive(turn, [executable, *_arguments(turn, switches)], stream, settle)
 
 
-def _arguments(turn: Turn) -> list[str]:
+def _arguments(turn: Turn, switches: list[str]) -> list[str]:
     return [
         *("exec", "--json", "--skip-git-repo-check"),
         *("--disable", "unbounded_connection_retries"),
         *options(model=turn.engine.model),
-        *(word for setting in _config(turn) for word in ("-c", setting)),
+        *(word for setting in (*switches, *_config(turn)) for word in ("-c", setting)),
         *_sandbox_and_extras(turn),
         *(("resume", turn.conversation.id) if turn.conversation else ()),
         "-",
@@ -86,10 +104,22 @@ def _config(turn: Turn) -> list[str]:
     ]
 
 
+def _other_tools_off(env: Mapping[str, str]) -> list[str]:
+    """Codex has no list of allowed tools or servers, so each is switched off by name."""
+    others = (name for name in configured_servers(env) if name != TOOL_SERVER)
+    servers = ",".join(f"'{name}'={{enabled=false}}" for name in others)
+    return [
+        f"mcp_servers={{{servers}}}",  # merged with the user's; a dotted key could not hold a dot
+        "web_search=disabled",
+        "agents.enabled=false",
+        *(f"features.{feature}=false" for feature in _TOOL_FEATURES),
+    ]
+
+
 def _sandbox_and_extras(turn: Turn) -> list[str]:
-    """Codex refuses two choices of sandbox. The user's wins, except for the auditor."""
+    """Codex refuses two choices of sandbox. The user's wins, but only for a participant."""
     extras = turn.settings.codex_args or ""
-    if turn.role == "auditor":
+    if ACCESS[turn.role] != "work":
         return [*_SANDBOX_CHOICE.sub("", extras).split(), "-s", "read-only"]
     sandbox = () if _SANDBOX_CHOICE.search(extras) else ("-s", "workspace-write")
     writable = (word for folder in _git_folders(turn) for word in ("--add-dir", str(folder)))

@@ -5,14 +5,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from autodev.engines.provider import Conversation
+from autodev.engines.providers.codex_home import codex_home
 
 
 class Rollout:
     """Make it before the turn, so that it can tell this turn's records from earlier ones."""
 
     def __init__(self, env: Mapping[str, str], resumed: Conversation | None) -> None:
-        user = env.get("HOME") or env.get("USERPROFILE") or Path.home()
-        self._sessions = Path(env.get("CODEX_HOME") or Path(user, ".codex"), "sessions")
+        self._sessions = codex_home(env) / "sessions"
         self._already_read: dict[Path, int] = {}
         if resumed:
             with suppress(OSError):

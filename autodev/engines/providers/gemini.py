@@ -9,6 +9,7 @@ from attrs import evolve
 
 from autodev.config.team import EngineSpec
 from autodev.engines.provider import Outcome, Turn
+from autodev.engines.providers.access import ACCESS, Access
 from autodev.engines.providers.acp_agent import AcpAgent
 from autodev.engines.providers.acp_stream import AcpStream
 from autodev.engines.providers.diagnosis import Advice
@@ -24,12 +25,27 @@ ADVICE = Advice(
 _KEYS = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
 _APPROVAL_CHOICE = re.compile(r"(?<!\S)(?:-y|--yolo|--approval-mode[\s=]+\S+)(?!\S)")
 # It asks only about what its settings do not allow, and the team was free to write the project's.
-_AUDITOR_POLICY = """\
+_POLICIES: Mapping[Access, str] = {
+    "read": """\
 [[rule]]
 toolName = ["run_shell_command", "write_file", "replace", "web_fetch", "invoke_agent"]
 decision = "deny"
 priority = 999
-"""
+""",
+    # Ours is the only server. A rule that named it would fail: a call is checked as `mcp_autodev`.
+    "nothing": """\
+[[rule]]
+toolName = "*"
+mcpName = "*"
+decision = "allow"
+priority = 999
+
+[[rule]]
+toolName = "*"
+decision = "deny"
+priority = 998
+""",
+}
 
 
 class Gemini(AcpAgent):
@@ -63,16 +79,17 @@ class Gemini(AcpAgent):
 
 def _arguments(turn: Turn) -> list[str]:
     extras = turn.settings.gemini_args or ""
+    rules = _POLICIES.get(ACCESS[turn.role])
     return [
         "--acp",
         "--skip-trust",  # in a folder that it does not trust, it uses no MCP server
         *options(model=turn.engine.model, allowed_mcp_server_names=TOOL_SERVER),
-        *(_confined(turn, extras) if turn.role == "auditor" else extras.split()),
+        *(_confined(turn, rules, extras) if rules else extras.split()),
     ]
 
 
-def _confined(turn: Turn, extras: str) -> list[str]:
-    policy = turn.folder.absolute() / "auditor.toml"
-    policy.write_text(_AUDITOR_POLICY)
+def _confined(turn: Turn, rules: str, extras: str) -> list[str]:
+    policy = turn.folder.absolute() / "policy.toml"
+    policy.write_text(rules)
     kept = _APPROVAL_CHOICE.sub("", extras).split()
     return [*kept, *options(approval_mode="default", admin_policy=policy)]
