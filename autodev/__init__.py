@@ -21,23 +21,30 @@ if TYPE_CHECKING:
     )
     from autodev.errors import AutoDevError, BadInput
     from autodev.events import Event
-    from autodev.host.commands import Checkpoint
+    from autodev.host.commands import Checkpoint, Reply
     from autodev.machine.ports import Notification
+    from autodev.night.auto import Auto
+    from autodev.night.morning import Morning
     from autodev.runs.status import Status
+    from autodev.towers.memory import Entry
 
 __all__ = [
+    "Auto",
     "AutoDev",
     "AutoDevError",
     "BadInput",
     "Checkpoint",
     "Conversation",
+    "Entry",
     "Event",
     "Failed",
     "Finished",
     "Limited",
+    "Morning",
     "Notification",
     "Outcome",
     "Provider",
+    "Reply",
     "Run",
     "Status",
     "Turn",

@@ -17,11 +17,14 @@ from autodev.engines.provider import Provider
 from autodev.events import Event
 from autodev.home import Home
 from autodev.host import commands as c
-from autodev.host.commands import Checkpoint
+from autodev.host.commands import Checkpoint, Reply
 from autodev.machine.ports import Notification
+from autodev.night.auto import Auto
+from autodev.night.morning import Morning
 from autodev.runs.status import Status
 from autodev.server.hosting import hosting
 from autodev.server.remote import RemoteHost
+from autodev.towers.memory import Entry
 
 PathLike = str | os.PathLike[str]
 
@@ -35,9 +38,12 @@ _BASICS = VARIABLES | {
 class AutoDev:
     """A home's runs. Get one from `open` or `connect`."""
 
-    def __init__(self, host: c.Commander, env: Mapping[str, str]) -> None:
+    def __init__(
+        self, host: c.Commander, env: Mapping[str, str], tower: Mapping[str, Any] | None
+    ) -> None:
         self._host = host
         self._env = env
+        self.night = NightShift(host, c.TowerGiven(env=env, tower=tower))
 
     @classmethod
     @asynccontextmanager
@@ -47,19 +53,25 @@ class AutoDev:
         *,
         env: Mapping[str, str] | None = None,
         providers: Mapping[str, Provider] | None = None,
+        tower: Mapping[str, Any] | None = None,
     ) -> AsyncIterator[Self]:
         """Host the runs in this process. Leaving the block interrupts them until the next host.
 
         Agents get `env` and basics such as HOME and PATH, and nothing else of this process's.
+        `tower` stands in for the home's tower.json.
         """
         full_env = _with_basics(env)
         async with hosting(Home(home), full_env, providers or {}) as host:
-            yield cls(host, full_env)
+            yield cls(host, full_env, tower)
 
     @classmethod
     @asynccontextmanager
     async def connect(
-        cls, home: PathLike | None = None, *, env: Mapping[str, str] | None = None
+        cls,
+        home: PathLike | None = None,
+        *,
+        env: Mapping[str, str] | None = None,
+        tower: Mapping[str, Any] | None = None,
     ) -> AsyncIterator[Self]:
         """Use the host that another process runs. Its runs outlive the block."""
         async with aiohttp.ClientSession(
@@ -67,7 +79,7 @@ class AutoDev:
         ) as session:
             host = RemoteHost(Home(home), session)
             await host.execute(c.Overview())
-            yield cls(host, _with_basics(env))
+            yield cls(host, _with_basics(env), tower)
 
     async def start(
         self,
@@ -101,8 +113,8 @@ class AutoDev:
         return self._host.events(None, after, follow=True)
 
     async def inbox(self, project: PathLike | None = None) -> list[Wait]:
-        """The open waits of one project, or of all."""
-        return await self._host.execute(c.Inbox(_absolute(project) if project else None))
+        """The unanswered waits of one project, or of all."""
+        return await self._host.execute(c.Inbox(_optional(project)))
 
     async def answer(self, id: str, verb: Verb, text: str = "") -> Wait:
         """`verb` is the command's: answer, choose, done, decline, secret, approve or deny."""
@@ -188,6 +200,56 @@ class Run:
         return await self._host.execute(c.Replay(self.id, branch))
 
 
+class NightShift:
+    """Auto mode, the main tower and its memory. It is `AutoDev.night`."""
+
+    def __init__(self, host: c.Commander, given: c.TowerGiven) -> None:
+        self._host = host
+        self._given = given
+
+    async def mode(self) -> Auto:
+        return await self._host.execute(c.AutoLook())
+
+    async def begin(self) -> Auto:
+        """Switch auto mode on, without asking."""
+        return await self._host.execute(c.AutoOn(self._given))
+
+    async def confirm(self) -> Auto:
+        """Switch it on only if it is drafted, as it is after a good night to the main tower."""
+        return await self._host.execute(c.AutoConfirm(self._given))
+
+    async def end(self) -> Morning:
+        return await self._host.execute(c.AutoOff())
+
+    async def report(self) -> Morning:
+        """The latest morning list again, or the night so far."""
+        return await self._host.execute(c.AutoReport())
+
+    async def say(self, text: str, project: PathLike | None = None) -> Reply:
+        """Speak to the main tower. Pass only what the user wrote: it counts as their words."""
+        return await self._host.execute(c.TowerSay(text, _optional(project), self._given))
+
+    async def open_tower(self) -> None:
+        await self._host.execute(c.TowerOpen(self._given))
+
+    async def close_tower(self) -> None:
+        await self._host.execute(c.TowerClose())
+
+    async def memory(self, project: PathLike | None = None) -> list[Entry]:
+        """The entries that hold for a project, or all."""
+        return await self._host.execute(c.Recall(_optional(project)))
+
+    async def remember(self, text: str, project: PathLike | None = None) -> Entry:
+        """Add a standing instruction, for a project or else for the machine."""
+        return await self._host.execute(c.Remember(text, _optional(project)))
+
+    async def confirm_entry(self, id: str) -> Entry:
+        return await self._host.execute(c.ConfirmEntry(id))
+
+    async def forget(self, id: str) -> Entry:
+        return await self._host.execute(c.Forget(id))
+
+
 def _given(
     base_env: Mapping[str, str],
     env: Mapping[str, str] | None,
@@ -209,3 +271,7 @@ def _with_basics(env: Mapping[str, str] | None) -> dict[str, str]:
 
 def _absolute(path: PathLike) -> str:
     return str(Path(path).absolute())
+
+
+def _optional(path: PathLike | None) -> str | None:
+    return _absolute(path) if path else None

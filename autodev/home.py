@@ -23,12 +23,14 @@ class Home:
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
         self.path = Path(path or os.environ.get("AUTODEV_HOME") or _usual_folder()).absolute()
         self.config = self.path / "config.json"
+        self.tower = self.path / "tower.json"
         self.store = self.path / "store.sqlite"
         self.lock = self.path / "host.lock"
         self.server = self.path / "server.json"
         self.log = self.path / "server.log"
         self.bin = self.path / "bin"
         self.work = self.path / "work"
+        self.towers = self.path / "towers"
 
     def create(self) -> None:
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -34,3 +34,14 @@ def some(names: Iterable[str], limit: int = 10) -> str:
     listed = list(names)
     more = f" and {len(listed) - limit} more" if len(listed) > limit else ""
     return ", ".join(listed[:limit]) + more
+
+
+def sections(*parts: tuple[str, str]) -> str:
+    """A prompt, from titles and bodies. A title with no body is left out."""
+    return "\n\n".join(f"# {title}\n\n{body}" for title, body in parts if body) + "\n"
+
+
+def fenced(text: str) -> str:
+    """In a fence that the text cannot close, so that it cannot pose as another section."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}\n{text.rstrip()}\n{fence}"

@@ -18,8 +18,8 @@ from autodev.config.values import (
     describe,
 )
 
-_ENGINE_FIELDS = ("provider", "model", "effort", "command", "overage", "price")
-_PARTICIPANT_FIELDS = ("name", "role", "order", "failover", *_ENGINE_FIELDS)
+ENGINE_FIELDS = ("provider", "model", "effort", "command", "overage", "price")
+_PARTICIPANT_FIELDS = ("name", "role", "order", "failover", *ENGINE_FIELDS)
 _PROVIDERS_WITH_A_COMMAND = ("command", "acp")
 _PROVIDER = evolve(TEXT, expected='a name such as "claude" or "codex"')
 
@@ -49,9 +49,12 @@ def parse_participant(name: str, content: object) -> Participant:
     fields = Fields(content, _PARTICIPANT_FIELDS)
     if folded(fields.optional("name", TEXT) or name) != folded(name):
         raise Unfit(f"name must be left out, or be {describe(name)} like the file")
-    chain = (_engine(fields), *map(_engine, fields.objects("failover", _ENGINE_FIELDS)))
-    teammate = Teammate(name, chain, fields.optional("role", TEXT) or "")
+    teammate = Teammate(name, chain_of(fields), fields.optional("role", TEXT) or "")
     return Participant(teammate, fields.optional("order", WHOLE))
+
+
+def chain_of(fields: Fields) -> tuple[EngineSpec, ...]:
+    return _engine(fields), *map(_engine, fields.objects("failover", ENGINE_FIELDS))
 
 
 def engine_fields(engine: EngineSpec) -> dict[str, object]:

@@ -5,10 +5,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from autodev.config.fields import Fields
 from autodev.config.files import PROJECT_FOLDER, read_object
-from autodev.config.participant import Participant, check_name, folded, parse_participant
+from autodev.config.participant import (
+    ENGINE_FIELDS,
+    Participant,
+    chain_of,
+    check_name,
+    folded,
+    parse_participant,
+)
 from autodev.config.team import AUDITOR, EngineSpec, Teammate
-from autodev.config.values import Unfit, describe
+from autodev.config.values import DOLLARS, Unfit, describe
 from autodev.errors import BadInput
 
 _LITTER_PREFIXES = (".", "#", "~")  # what editors and file managers leave beside a file
@@ -24,6 +32,13 @@ def load_auditor(project: Path) -> tuple[EngineSpec, ...]:
         if not path.exists() and not path.is_symlink():
             return ()
         return parse_participant(AUDITOR, read_object(path)).teammate.chain
+
+
+def parse_tower(content: Mapping[str, object]) -> tuple[tuple[EngineSpec, ...], float | None]:
+    """The towers' chain and their cap, from a participant's object that may have `maxSpendUsd`."""
+    fields = Fields(content, (*ENGINE_FIELDS, "failover", "maxSpendUsd"))
+    has_chain = any(map(fields.has, (*ENGINE_FIELDS, "failover")))
+    return chain_of(fields) if has_chain else (), fields.optional("maxSpendUsd", DOLLARS)
 
 
 def parse_team(items: Sequence[Mapping[str, object]]) -> tuple[Teammate, ...]:

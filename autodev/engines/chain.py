@@ -83,6 +83,12 @@ def delay(
     return Delay("limit", min(backs), min(tries + benched))
 
 
+def afresh(standing: Standing) -> Standing:
+    """The user is here, and may have mended something. An engine that failed still goes last."""
+    records = {key: evolve(it, unusable_until=None) for key, it in standing.records.items()}
+    return Standing(records=records)
+
+
 def after_rejection(standing: Standing, engine: EngineSpec) -> Standing:
     return standing.noting(engine, evolve(standing.of(engine), limited=True))
 

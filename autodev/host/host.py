@@ -16,12 +16,15 @@ from autodev.errors import AutoDevError
 from autodev.machine.notifier import Notifier, NotifierMessage
 from autodev.machine.ports import Machine
 from autodev.machine.suspender import Suspender
+from autodev.night.crew import Crew, muster
 from autodev.runs.control import seat_team
 from autodev.runs.run import Run, RunMessage
 from autodev.runs.services import Services
 from autodev.runs.state import BRANCH_TROUBLE, RunState
 from autodev.store.durable import Durable
 from autodev.store.step import Step
+from autodev.towers.attendant import Lookout
+from autodev.towers.tower import Tower, tower_address
 
 ADDRESS = "host"
 
@@ -55,6 +58,11 @@ class FindNotifier(Question[Ref[NotifierMessage]]):
 
 
 @frozen
+class FindCrew(Question[Crew]):
+    pass
+
+
+@frozen
 class FindRun(Question[Ref[RunMessage]]):
     run: str
 
@@ -75,14 +83,19 @@ class Found(Question[str]):
     branches: frozenset[str]
 
 
-HostMessage = FindEngine | FindDesk | FindNotifier | FindRun | NoteDraft | Found
+HostMessage = FindEngine | FindDesk | FindNotifier | FindCrew | FindRun | NoteDraft | Found
 
 
 class Host(Durable[Registry, HostMessage]):
-    def __init__(self, services: Services, machine: Machine) -> None:
+    def __init__(
+        self, services: Services, machine: Machine, lookout: Lookout, towers: Path
+    ) -> None:
         super().__init__(services.journal, ADDRESS, Registry())
         self._services = services
         self._machine = machine
+        self._lookout = lookout
+        self._towers_folder = towers
+        self._towers: dict[str, Ref[Any]] = {}
         self._engines: dict[str, Ref[Any]] = {}
         self._runs: dict[str, Ref[Any]] = {}
         self._founded: RunState | None = None
@@ -93,6 +106,9 @@ class Host(Durable[Registry, HostMessage]):
         self._desk = self.spawn(partial(Desk, self._journal, self._drop_secret), "desk")
         self._notifier = self.spawn(partial(Notifier, self._journal, self._machine), "notifier")
         self.spawn(partial(Suspender, self._services, self._machine, self._notifier), "suspender")
+        self._crew = muster(self.spawn, self._services, self._lookout, self._towers_folder)
+        for project in self.state.latest:
+            self._man_tower(project)
         for run in self.state.latest.values():
             state = await self._state_of(run)
             if not state.finished or BRANCH_TROUBLE in state.troubles:
@@ -101,13 +117,14 @@ class Host(Durable[Registry, HostMessage]):
             self.start_job(partial(self._clear_away, folder, project))
 
     def child_failed(self, child: Ref[Any], error: Exception) -> None:
-        """One run that keeps crashing must not take the others down."""
-        run = next((run for run, ref in self._runs.items() if ref is child), None)
-        if run is None:
-            raise error
-        del self._runs[run]
-        self._journal.faults[run] = error
-        self._journal.announce()
+        """One run or tower that keeps crashing must not take the others down."""
+        for children in (self._runs, self._towers):
+            if address := next((key for key, ref in children.items() if ref is child), None):
+                del children[address]
+                self._journal.faults[address] = error
+                self._journal.announce()
+                return
+        raise error
 
     async def decide(self, step: Step[Registry], message: HostMessage) -> object:
         match message:
@@ -120,6 +137,8 @@ class Host(Durable[Registry, HostMessage]):
                 return self._desk
             case FindNotifier():
                 return self._notifier
+            case FindCrew():
+                return self._crew
             case FindRun(run):
                 if (latest := self.state.latest[self.state.runs[run]]) != run:
                     raise AutoDevError(f"Run {run} is over, and {latest} has taken its place.")
@@ -135,6 +154,7 @@ class Host(Durable[Registry, HostMessage]):
     def follow_state(self) -> None:
         if self._founded and self._founded.id in self.state.runs:
             self._wake(self._founded)
+            self._man_tower(self._founded.project)
         self._founded = None
 
     async def _found(self, step: Step[Registry], message: Found) -> str:
@@ -170,6 +190,11 @@ class Host(Durable[Registry, HostMessage]):
             self._journal.faults.pop(state.id, None)
             self._runs[state.id] = self.spawn(partial(Run, self._services, state), state.id)
         return self._runs[state.id]
+
+    def _man_tower(self, project: str) -> None:
+        if (address := tower_address(project)) not in self._towers:
+            self._journal.faults.pop(address, None)
+            self._towers[address] = self.spawn(partial(Tower, self._crew.station, project), address)
 
     async def _state_of(self, run: str) -> RunState:
         state = await self._journal.state(run, RunState)

@@ -12,8 +12,6 @@ from autodev.runs.state import RunState
 from autodev.runs.status import Status, status_of
 from autodev.store.journal import Journal
 
-PAGE = 500
-
 
 class Records:
     def __init__(self, journal: Journal, clock: Clock) -> None:
@@ -29,6 +27,9 @@ class Records:
         state = await self._journal.state(run, RunState)
         assert state
         return state
+
+    async def latest_runs(self) -> list[RunState]:
+        return [await self.run(run) for run in (await self.registry()).latest.values()]
 
     async def runs_of(self, project: Path) -> list[RunState]:
         runs = (await self.registry()).runs
@@ -60,14 +61,12 @@ class Records:
             # Noted before the read, so that nothing committed during it is slept through.
             last_page = not follow or (run is not None and await self._rests(run))
             changed = self._journal.changed
-            events = await self._journal.store.events(after, run, PAGE)
-            for event in events:
+            async for event in self._journal.events(run, after):
                 after = event.seq
                 yield event
-            if len(events) < PAGE:
-                if last_page:
-                    return
-                await changed.wait()
+            if last_page:
+                return
+            await changed.wait()
 
     async def _rests(self, run: str) -> bool:
         return (await self.run(run)).at_rest or self.fault(run) is not None

@@ -13,9 +13,10 @@ from autodev.engines.provider import Provider
 from autodev.errors import AutoDevError
 from autodev.events import SWITCHES, Event
 from autodev.home import Home
+from autodev.host import boss, inbox, restoring
 from autodev.host import commands as c
-from autodev.host import inbox, restoring
 from autodev.host.drafts import Drafts
+from autodev.host.evening import Evening, EveningCommand
 from autodev.host.host import (
     FindDesk,
     FindEngine,
@@ -31,6 +32,7 @@ from autodev.machine import announcements, notifier, suspender
 from autodev.machine.notifier import Notices
 from autodev.machine.ports import Machine
 from autodev.machine.suspender import Activity
+from autodev.night import crew
 from autodev.runs import messages as m
 from autodev.runs.participant import ParticipantState
 from autodev.runs.repository import Repositories
@@ -47,6 +49,7 @@ STORED: tuple[type, ...] = (
     *(Notices, Activity, Event),
     *engine.STORED,
     *desk.STORED,
+    *crew.STORED,
     *get_args(m.FromRun | m.FromParticipant | m.FromTrain | m.PassOn),
 )
 
@@ -68,6 +71,7 @@ class Service:
         self._records = Records(services.journal, clock)
         self._drafts = Drafts(services, host, self._records, home, clock)
         self._steering = Steering(services, host, self._records, home)
+        self._evening = Evening(services, host, home, clock)
 
     @classmethod
     @asynccontextmanager
@@ -92,6 +96,7 @@ class Service:
         journal.subscribe(desk.DESK, SWITCHES)
         journal.subscribe(notifier.NOTIFIER, announcements.EVENTS)
         journal.subscribe(suspender.SUSPENDER, suspender.EVENTS)
+        crew.subscribe(journal)
         services = Services(
             journal=journal,
             providers=providers,
@@ -102,7 +107,9 @@ class Service:
             host_env=env,
         )
         async with System(clock=clock) as system:
-            host: Ref[HostMessage] = system.spawn(partial(Host, services, machine), "host")
+            towers = home.towers if home else Path()
+            first = partial(Host, services, machine, Records(journal, clock), towers)
+            host: Ref[HostMessage] = system.spawn(first, "host")
             yield cls(services, machine, host, home, clock, open_review)
 
     async def execute(self, command: c.Command[R]) -> R:
@@ -131,8 +138,7 @@ class Service:
             case c.Latest(project):
                 return await records.status(await records.latest(await self._root(project)))
             case c.Overview():
-                latest = (await records.registry()).latest
-                return [await records.status(run) for run in latest.values()]
+                return [await records.status(run.id) for run in await records.latest_runs()]
             case c.Look(run):
                 return await records.status(run)
             case c.Resume(run, given):
@@ -163,6 +169,10 @@ class Service:
                 actor = await self.host.ask(FindNotifier())
                 await notifier.send_test(self._machine, actor, project)
                 return None
+            case c.TowerSay(text) if boss.is_boss(text):
+                return await boss.obey(self, command)
+            case _ if isinstance(command, EveningCommand):
+                return await self._evening.carry_out(command)
             case c.Diff() | c.Apply() | c.Replay() | c.Unlanded() if self._open_review:
                 return await review(self._open_review, await records.run(command.run), command)
             case c.Clean(project, force) if self._open_review:

@@ -8,17 +8,19 @@ from typing import Any
 
 from attrs import asdict, evolve
 
+from autodev.config.files import read_object
 from autodev.config.keys import KEYS
 from autodev.config.load import Config, load_config
 from autodev.config.settings import Settings
 from autodev.config.team import EngineSpec, Teammate
-from autodev.config.team_files import load_auditor, load_team, parse_team
+from autodev.config.team_files import blaming, load_auditor, load_team, parse_team, parse_tower
 from autodev.engines.provider import Provider
 from autodev.errors import BadInput
 from autodev.home import Home
 from autodev.host.commands import Given
 from autodev.machine.ports import MachineSettings
 from autodev.runs.state import Terms
+from autodev.towers.purse import DEFAULT_CAP_USD, TowerTerms
 
 LONE_PARTICIPANT = "dev"
 DEFAULT_CHAIN = ("claude", "codex", "gemini")
@@ -72,6 +74,32 @@ async def read_terms(
         warnings=tuple(dict.fromkeys(warnings)),
     )
     return terms, config.unreadable
+
+
+async def read_tower_terms(
+    home: Home | None,
+    providers: Mapping[str, Provider],
+    given: Mapping[str, Any] | None,
+    env: Mapping[str, str],
+) -> TowerTerms:
+    """A file that is wrong is refused. Having no CLI is only a warning: the night goes on."""
+    with blaming(home.tower if home and given is None else "the tower argument"):
+        chain, cap = parse_tower(read_object(home.tower) if home and given is None else given or {})
+    settings = Settings(max_spend_usd=cap or DEFAULT_CAP_USD)
+    if chain:
+        warnings = await _chain_warnings("The main tower", chain, providers, settings, env)
+    else:
+        try:
+            chain, warnings = lone_chain(settings, providers, env, []), []
+        except BadInput as none_installed:
+            warnings = [f"{none_installed} Or name an engine in the home's tower.json."]
+    return TowerTerms(
+        chain=chain,
+        max_spend_usd=cap or DEFAULT_CAP_USD,
+        path=env.get("PATH", ""),
+        metered=tuple(name for name, provider in providers.items() if provider.metered(env)),
+        warnings=tuple(warnings),
+    )
 
 
 def machine_settings(config: Config) -> MachineSettings:

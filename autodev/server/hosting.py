@@ -49,6 +49,7 @@ async def hosting(
         stack.callback((await _take(home)).release)
         home.server.unlink(missing_ok=True)
         write_launcher(home.bin)
+        home.towers.mkdir(exist_ok=True)
         store = await stack.enter_async_context(SqliteStore.open(home.store, STORED))
         # Listening comes first: a run that goes on at once has to tell its agents the address.
         listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))

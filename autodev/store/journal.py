@@ -1,7 +1,7 @@
 """Commits steps, then delivers their letters and announces their events."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable
 from typing import Any, Self, TypeVar
 
 from actors import Ref
@@ -10,6 +10,8 @@ from autodev.store.port import Commit, Letter, Store
 from autodev.store.step import Step
 
 S = TypeVar("S")
+
+PAGE = 500
 
 
 class Journal:
@@ -39,6 +41,16 @@ class Journal:
         state = self._states[address]
         assert state is None or isinstance(state, kind)
         return state
+
+    async def events(self, run: str | None, after: int) -> AsyncIterator[Event]:
+        """Those committed so far: the run's with the machine's, or with no run everybody's."""
+        while True:
+            page = await self.store.events(after, run, PAGE)
+            for event in page:
+                yield event
+            if len(page) < PAGE:
+                return
+            after = page[-1].seq
 
     def subscribe(self, address: str, events: Iterable[str]) -> None:
         """These events also go to the address, as letters, in the commit that records them."""

@@ -17,6 +17,9 @@ from autodev.runs.messages import (
     WaitCall,
 )
 from autodev.tools.schema import Schema, fields, text
+from autodev.towers.calls import MainTowerCall, TowerCall
+
+AnyCall = ToolCall | TowerCall | MainTowerCall
 
 
 @frozen(kw_only=True)
@@ -25,7 +28,7 @@ class Tool:
     role: Role
     description: str
     schema: Schema
-    message: Callable[[Mapping[str, Any]], ToolCall]
+    message: Callable[[Mapping[str, Any]], AnyCall]
 
 
 _PARTICIPANT = text("A participant's name", 100)

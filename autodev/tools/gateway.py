@@ -10,12 +10,14 @@ from typing import Any
 from autodev.blanks import Blanks
 from autodev.engines.provider import Role
 from autodev.errors import AutoDevError, BadInput
-from autodev.runs.messages import ToolCall
 from autodev.tools.asking import ASKING_TOOLS
 from autodev.tools.catalog import BOARD_TOOLS
 from autodev.tools.schema import problems
+from autodev.tools.towers import TOWER_TOOLS
 
-Handler = Callable[[ToolCall], Awaitable[Any]]
+Handler = Callable[[Any], Awaitable[Any]]
+"""Takes the calls of the tools of one role."""
+TOOLS = (*BOARD_TOOLS, *ASKING_TOOLS, *TOWER_TOOLS)
 
 
 class Toolbox:
@@ -24,9 +26,7 @@ class Toolbox:
     def __init__(
         self, role: Role, handle: Handler, blanks: Blanks, variables: Mapping[str, str], bin: Path
     ):
-        self.tools = {
-            tool.name: tool for tool in (*BOARD_TOOLS, *ASKING_TOOLS) if tool.role == role
-        }
+        self.tools = {tool.name: tool for tool in TOOLS if tool.role == role}
         self.handle: Handler | None = handle
         self._blanks = blanks
         self._variables = variables

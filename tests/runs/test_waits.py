@@ -98,7 +98,7 @@ def test_a_proposal_approved_during_the_audit_is_read_before_the_run_completes()
 def test_stopping_withdraws_what_was_open():
     n = night("card", "nothing", user=[at(5, "stop"), at(6, "answer", wait="W1")])
     assert (minutes(n, "wait.withdrawn"), n.status.waits) == ([5], ())
-    assert n.refusals == [(6, "answer: W1 was already cancelled.")]
+    assert n.refusals == [(6, "answer: W1 was already withdrawn.")]
 
 
 def test_every_turn_leaves_a_checkpoint_however_it_ended_unless_they_are_off():

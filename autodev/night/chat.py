@@ -1,0 +1,80 @@
+"""What the user and the main tower have said, and all else that the main tower remembers."""
+
+from datetime import datetime
+from typing import Any
+
+from attrs import evolve, frozen
+
+from autodev.night.vigil import Vigil
+from autodev.store.step import Step
+from autodev.towers.attendant import Duty, HeldUp
+
+KEPT_EXCHANGES = 40
+
+
+@frozen(kw_only=True)
+class Exchange:
+    id: int
+    at: datetime
+    text: str | None
+    """The user's words. None where the main tower spoke of a notice."""
+    project: str | None = None
+    """Where the user was."""
+    reply: str | None = None
+    failure: str | None = None
+    """Why there will be no reply."""
+    refusals: tuple[str, ...] = ()
+    """What the host refused in this turn, in its own words: a model may gloss over it."""
+
+    @property
+    def pending(self) -> bool:
+        return self.reply is None and self.failure is None
+
+
+@frozen(kw_only=True)
+class Relayed:
+    at: datetime
+    project: str
+    text: str
+    wait: str | None = None
+
+
+@frozen(kw_only=True, slots=False)
+class MainTowerState(Duty):
+    open: bool = False
+    chat: tuple[Exchange, ...] = ()
+    answering: int | None = None
+    """The exchange that began the turn. A turn with none has a notice."""
+    vigil: Vigil = Vigil()
+    relayed: tuple[Relayed, ...] = ()
+    closed_since: datetime | None = None
+    hindrance: HeldUp | None = None
+    """What has kept the latest notice from being told. These three are the latest night's."""
+
+    @property
+    def pending(self) -> list[Exchange]:
+        return [exchange for exchange in self.chat if exchange.pending]
+
+    def exchange(self, id: int) -> Exchange | None:
+        return next((exchange for exchange in self.chat if exchange.id == id), None)
+
+
+MainStep = Step[MainTowerState]
+
+
+def add(step: MainStep, **fields: Any) -> Exchange:
+    chat = step.state.chat
+    exchange = Exchange(id=chat[-1].id + 1 if chat else 1, at=step.now, **fields)
+    kept = (old for old in chat if old.pending or old.id > exchange.id - KEPT_EXCHANGES)
+    step.update(chat=(*kept, exchange))
+    return exchange
+
+
+def amend(step: MainStep, id: int, **changes: Any) -> None:
+    step.update(chat=tuple(evolve(it, **changes) if it.id == id else it for it in step.state.chat))
+
+
+def fail(step: MainStep, exchanges: list[Exchange], why: str) -> None:
+    for exchange in exchanges:
+        amend(step, exchange.id, failure=why)
+        step.emit("tower.replied", id=exchange.id)

@@ -1,0 +1,210 @@
+"""What one reading finds in one project. It judges by output, not by how busy things look."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime, timedelta
+from typing import Literal
+
+from attrs import evolve, frozen
+
+from autodev.desk.waits import Wait
+from autodev.events import Event
+from autodev.runs.calling import due
+from autodev.runs.state import RunState
+from autodev.runs.train import TrainState
+from autodev.text import one_line
+from autodev.towers.prompts import asked_in
+from autodev.towers.tower import TowerState
+
+UNMOVED = timedelta(minutes=30)
+QUIET = timedelta(hours=2)
+
+Kind = Literal["wait", "idle", "tower", "train", "relay", "stall", "quiet"]
+
+_CAUSES = {
+    "limit": "every engine is at its usage limit",
+    "retry": "its turns keep failing",
+    "hold": "it is holding for something outside",
+    "gate": "it is blocked at a gate",
+    "proposal": "it is blocked on a proposal",
+    "question": "it is blocked on a question",
+}
+
+
+@frozen(kw_only=True)
+class Finding:
+    key: str
+    """The same thing has the same key all night, and so is said once."""
+    kind: Kind
+    project: str
+    run: str
+    text: str
+    quote: str = ""
+    """An agent's or a program's words, which are only data."""
+    since: datetime | None = None
+    gone: bool = False
+
+
+@frozen
+class Output:
+    lines: int = 0
+    cars: int = 0
+
+
+@frozen(kw_only=True)
+class Trail:
+    """What the watch carries from one reading of a run to the next."""
+
+    output_at: datetime
+    output: Output = Output()
+    idle: tuple[str, ...] = ()
+    stalled: tuple[str, ...] = ()
+    """Those whose turn is silent now."""
+    stalls: tuple[str, ...] = ()
+    """Those whose turn was, at any time tonight."""
+
+
+@frozen(kw_only=True)
+class View:
+    """A project as it was last committed."""
+
+    run: RunState
+    waits: Sequence[Wait]
+    train: TrainState | None
+    tower: TowerState | None
+    tower_fault: str | None
+    reading: Mapping[str, int]
+    """For each participant in a turn, the last post that its prompt held."""
+    awake_since: datetime | None
+    """When the watch last went on after a gap, if there was one tonight."""
+
+
+def follow(trail: Trail, event: Event, run: RunState) -> Trail:
+    said, output = event.fields, trail.output
+    name = said.get("participant") or said.get("author")
+    match event.event:
+        case "car.landed" | "car.stacked":
+            # One that was stacked has been counted already.
+            cars = output.cars + (not said.get("stacked"))
+            return evolve(trail, output_at=event.at, output=Output(output.lines, cars))
+        case "post.added" | "task.added" | "task.finished":
+            if name in run.terms.names and said.get("kind") != "wait":
+                lines = output.lines + 1
+                return evolve(trail, output_at=event.at, output=Output(lines, output.cars))
+        case "run.started" | "run.resumed":
+            return evolve(trail, output_at=event.at)
+        case "turn.stalled":
+            stalls = tuple(dict.fromkeys([*trail.stalls, str(name)]))
+            return evolve(trail, stalled=(*trail.stalled, str(name)), stalls=stalls)
+        case "turn.ended":
+            return evolve(trail, stalled=tuple(other for other in trail.stalled if other != name))
+    return trail
+
+
+def read(view: View, trail: Trail, now: datetime) -> tuple[list[Finding], Trail]:
+    run, idle = view.run, _idle(view.run, now)
+    found = [*_waits(view), *_stalls(run, trail)]
+    if not run.finished:
+        found += [
+            _finding(run, "idle", f"{name} is idle with open tasks.", about=name)
+            for name in idle
+            if name in trail.idle
+        ]
+        found += [*_tower(view), *_train(view, now), *_relays(view, now), *_quiet(view, trail, now)]
+    return found, evolve(trail, idle=idle)
+
+
+def _waits(view: View) -> Iterator[Finding]:
+    for wait in view.waits:
+        if wait.by_night in ("shelved", "refused") and wait.unanswered:
+            only = " Only the user can answer it." * wait.only_for_the_user
+            text = f"{wait.id}, {wait.participant}'s {wait.kind}, was {wait.by_night}.{only}"
+            yield _finding(view.run, "wait", text, about=wait.id, quote=asked_in(wait))
+
+
+def _idle(run: RunState, now: datetime) -> tuple[str, ...]:
+    """Not one that waits for an engine, for room or for something outside, nor the user's pause."""
+    if run.finished or run.claim or _paused_by_the_user(run):
+        return ()
+    excused = {*(() if run.at_rest else due(run, now)), *(it.owner for it in run.monitors)}
+    return tuple(
+        name
+        for name, member in run.members.items()
+        if name in run.terms.names
+        and name not in excused
+        and member.doing in ("nothing", "shelved")
+        and not (member.delay or member.hold or member.loop)
+        and any(task.is_work_for(name) and not task.pending_on for task in run.board.tasks)
+    )
+
+
+def _stalls(run: RunState, trail: Trail) -> Iterator[Finding]:
+    for name in trail.stalls:
+        stall = _finding(run, "stall", f"A turn of {name}'s stalled.", about=name)
+        yield evolve(stall, gone=name not in trail.stalled)
+
+
+def _tower(view: View) -> Iterator[Finding]:
+    held_up = view.tower and view.tower.errands and view.tower.held_up
+    if why := view.tower_fault or (held_up and held_up.why):
+        yield _finding(view.run, "tower", "Its tower takes no events.", quote=why)
+
+
+def _train(view: View, now: datetime) -> Iterator[Finding]:
+    train = view.train
+    has_work = train and (train.cars or train.check_owed) and not train.suspended
+    if train and has_work and _unmoved(train.moved_at, view, now):
+        text = "Its train has not moved for 30 minutes."
+        yield _finding(view.run, "train", text, since=train.moved_at)
+
+
+def _relays(view: View, now: datetime) -> Iterator[Finding]:
+    run = view.run
+    unread = [
+        post.at
+        for name in (() if _paused_by_the_user(run) else run.terms.names)
+        for post in run.unseen(name)
+        if post.to == name
+        and post.kind in ("relay", "nudge")
+        and post.id > view.reading.get(name, 0)
+    ]
+    unread += [errand.at for errand in (view.tower.errands if view.tower else ())]
+    if stuck := [at for at in unread if at and _unmoved(at, view, now)]:
+        text = "A message that was relayed to it has not moved for 30 minutes."
+        yield _finding(run, "relay", text, since=min(stuck))
+
+
+def _quiet(view: View, trail: Trail, now: datetime) -> Iterator[Finding]:
+    run = view.run
+    if now - trail.output_at < QUIET:
+        return
+    slept = view.awake_since and now - view.awake_since < QUIET
+    if run.at_rest and run.halt:
+        cause = f"it is paused ({run.halt.reason})"
+    else:
+        cause = _CAUSES.get(run.waiting or "", "the machine slept or was off" if slept else "")
+    text = "It has had no output for 2 hours or more" + (f": {cause}." if cause else ".")
+    detail = one_line(run.halt.detail, 500) if run.at_rest and run.halt else ""
+    yield _finding(run, "quiet", text, since=trail.output_at, quote=detail)
+
+
+def _unmoved(since: datetime | None, view: View, now: datetime) -> bool:
+    return since is not None and now - max(since, view.awake_since or since) >= UNMOVED
+
+
+def _paused_by_the_user(run: RunState) -> bool:
+    return run.halt is not None and run.halt.reason == "user"
+
+
+def _finding(
+    run: RunState,
+    kind: Kind,
+    text: str,
+    *,
+    about: str = "",
+    quote: str = "",
+    since: datetime | None = None,
+) -> Finding:
+    key = "/".join(filter(None, [run.id, kind, about]))
+    return Finding(
+        key=key, kind=kind, project=run.project, run=run.id, text=text, quote=quote, since=since
+    )

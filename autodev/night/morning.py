@@ -1,0 +1,157 @@
+"""The morning list. It is read from what is committed, so no crash can leave it half made."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from typing import Literal
+
+from attrs import asdict, frozen
+
+from autodev.desk.desk import DESK
+from autodev.desk.ledger import Waits
+from autodev.desk.waits import Wait
+from autodev.night.auto import switch_of
+from autodev.night.chat import MainTowerState, Relayed
+from autodev.night.findings import Finding
+from autodev.night.main_tower import MAIN_TOWER
+from autodev.night.vigil import Places
+from autodev.runs.state import RunState
+from autodev.runs.status import Status
+from autodev.store.journal import Journal
+from autodev.towers.attendant import Lookout
+from autodev.towers.memory import Entries, recall
+from autodev.towers.purse import PURSE, Funds
+
+_ENDS_A_WAIT = ("turn.started", "run.waiting", "run.blocked", "run.paused", "run.stopped")
+
+
+@frozen(kw_only=True)
+class RunResult(Status):
+    limited_min: float
+    """How long the whole run stood still for usage limits."""
+    review: str
+    """The command that shows its work."""
+
+
+@frozen(kw_only=True)
+class Waiting:
+    """Something else that needs the user."""
+
+    kind: Literal["wait", "pause", "trouble", "memory"]
+    id: str
+    project: str | None
+    text: str
+    todo: str
+
+
+@frozen(kw_only=True)
+class WatchReport:
+    readings: int
+    calm: int
+    wakings: int
+    messages: tuple[Relayed, ...]
+    """Those that the main tower sent of its own accord."""
+    quiet: tuple[Finding, ...]
+    no_main_tower_since: datetime | None
+    held_up: str | None
+    """Why the last notice was not told, if the main tower was limited, capped or crashing."""
+    gave_up: bool
+    """Two notices in a row were parked, and no more were sent."""
+    spend_usd: float
+    unknown_turns: int
+    findings: Places
+
+
+@frozen(kw_only=True)
+class Morning:
+    since: datetime | None
+    """None if auto mode has never been on."""
+    until: datetime | None
+    """None while it still is."""
+    runs: tuple[RunResult, ...]
+    shelved: tuple[Wait, ...]
+    refused: tuple[Wait, ...]
+    """With those that were cancelled at bedtime."""
+    decided: tuple[Wait, ...]
+    waiting: tuple[Waiting, ...]
+    watch: WatchReport
+
+
+async def morning(journal: Journal, lookout: Lookout, now: datetime) -> Morning:
+    switch, waits = await switch_of(journal), await journal.state(DESK, Waits) or Waits()
+    runs = [
+        run
+        for run in await lookout.latest_runs()
+        if not run.finished or (switch.since and run.as_of >= switch.since)
+    ]
+    results = [await _result(journal, run, await lookout.status(run.id), now) for run in runs]
+    tonight = [wait for wait in waits.by_id.values() if wait.by_night]
+    undecided = [wait for wait in tonight if not wait.basis]
+    return Morning(
+        since=switch.since,
+        until=switch.until,
+        runs=tuple(results),
+        shelved=tuple(wait for wait in undecided if wait.by_night == "shelved"),
+        refused=tuple(wait for wait in undecided if wait.by_night != "shelved"),
+        decided=tuple(wait for wait in tonight if wait.basis),
+        waiting=tuple(_waiting(waits, runs, results, await recall(journal))),
+        watch=await _watch(journal, [run.id for run in runs if not run.finished]),
+    )
+
+
+async def _result(journal: Journal, run: RunState, status: Status, now: datetime) -> RunResult:
+    lost, since = timedelta(), None
+    async for event in journal.events(run.id, run.after_seq):
+        if event.run and event.event in _ENDS_A_WAIT:
+            lost += event.at - (since or event.at)
+            since = event.at if event.fields.get("reason") == "limit" else None
+    lost += now - (since or now)
+    return RunResult(
+        **asdict(status, recurse=False),
+        limited_min=round(lost / timedelta(minutes=1), 2),
+        review=f"git log -p {run.base[:8]}..{run.branch}",
+    )
+
+
+def _waiting(
+    waits: Waits, runs: Sequence[RunState], results: Sequence[Status], memory: Entries
+) -> Iterator[Waiting]:
+    for wait in waits.unanswered:
+        if not wait.by_night:
+            yield Waiting(
+                kind="wait", id=wait.id, project=wait.project, text=wait.text, todo=wait.todo
+            )
+    for run, result in zip(runs, results, strict=True):
+        if result.state == "paused":
+            text, todo = result.detail or "You paused it.", "Go on with `autodev start`."
+            yield Waiting(kind="pause", id=run.id, project=run.project, text=text, todo=todo)
+        for text in run.troubles.values():
+            todo = "Once it is mended, check with `autodev doctor`."
+            yield Waiting(kind="trouble", id=run.id, project=run.project, text=text, todo=todo)
+    for entry in memory.all:
+        if not entry.confirmed:
+            todo = f"If you meant it, `autodev memory confirm {entry.id}`."
+            yield Waiting(
+                kind="memory", id=entry.id, project=entry.project, text=entry.text, todo=todo
+            )
+
+
+async def _watch(journal: Journal, unfinished: Sequence[str]) -> WatchReport:
+    tower = await journal.state(MAIN_TOWER, MainTowerState) or MainTowerState()
+    funds, vigil = await journal.state(PURSE, Funds) or Funds(), tower.vigil
+    return WatchReport(
+        readings=vigil.readings,
+        calm=vigil.calm,
+        wakings=vigil.wakings,
+        messages=tower.relayed,
+        quiet=tuple(
+            finding
+            for finding in vigil.findings.values()
+            if finding.kind == "quiet" and not finding.gone and finding.run in unfinished
+        ),
+        no_main_tower_since=tower.closed_since,
+        held_up=tower.hindrance.why if tower.hindrance else None,
+        gave_up=vigil.given_up,
+        spend_usd=funds.usd,
+        unknown_turns=funds.unknown_turns,
+        findings=vigil.places(),
+    )

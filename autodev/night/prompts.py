@@ -1,0 +1,90 @@
+"""What the main tower is told. It is the same by night as by day, but for what begins the turn."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from autodev.codec import iso
+from autodev.night.auto import Auto
+from autodev.night.chat import Exchange, MainTowerState
+from autodev.night.findings import Finding, Output
+from autodev.night.vigil import Vigil
+from autodev.runs.status import Status
+from autodev.text import count, fenced, head, sections
+from autodev.towers.memory import Entries
+from autodev.towers.prompts import AS_DATA, memory_lines
+
+RECENT_EXCHANGES = 10
+QUOTES_CHARS = 100_000
+
+_HOW_TO_ATTEND = f"""\
+AutoDev runs teams of coding agents on this machine's projects. You are the one agent that its user
+talks to, and you keep watch while they are away. Your last message is your reply: keep it short
+and plain, in the user's language, and say only what you saw or did.
+
+- `overview` tells what is happening in every project.
+- `relay` passes something on to a project.
+- `remember` writes down a standing instruction, in the user's own words, for them to confirm.
+- `boss_auto` with `on` true drafts auto mode, when the user says that they are going to bed or
+  leaving; with `on` false it ends the mode, when they say that they are up or back. The host reads
+  their words itself. If it refuses, tell them why, and the command that it names.
+
+You cannot approve, answer for the user, or resume a run: name the command (`autodev inbox`,
+`autodev approve`, `autodev start`). {AS_DATA}"""
+
+_HOW_TO_WATCH = """\
+This is from the host, not from the user, who is away. Deal with each finding and end your turn.
+
+- A wait that an entry in your memory plainly covers: `relay` it to its project, with `wait`, and
+  the entry's id as `basis`. That project's tower decides. Leave any other wait for the morning.
+- A participant that stays idle: `relay` to its project, asking the tower to nudge it.
+- Anything else needs no action unless you see a useful one. The user will see it in the morning."""
+
+
+def for_main_tower(
+    tower: MainTowerState,
+    said: Exchange | None,
+    auto: Auto,
+    runs: Sequence[Status],
+    memory: Entries,
+    now: datetime,
+) -> str:
+    earlier = [it for it in tower.chat if not it.pending][-RECENT_EXCHANGES:]
+    projects = (f"- {run.project}: {run.run} is {run.state}" for run in runs)
+    return sections(
+        ("You are AutoDev's main tower", _HOW_TO_ATTEND),
+        ("Now", f"It is {iso(now.replace(microsecond=0))}, and auto mode is {auto.mode}."),
+        ("Projects", "\n".join(projects) or "None has a run."),
+        ("Your memory", memory_lines(memory.all)),
+        ("Earlier, and dealt with", "\n\n".join(map(_exchange, earlier))),
+        _message(said) if said else ("A notice", "\n\n".join(_notice(tower.vigil))),
+    )
+
+
+def _message(said: Exchange) -> tuple[str, str]:
+    where = f", in {said.project}" if said.project else ""
+    return f"The user says{where}", fenced(said.text or "")
+
+
+def _exchange(it: Exchange) -> str:
+    began = f"The user:\n{fenced(head(it.text, 2_000))}" if it.text else "A notice came."
+    reply = f"You:\n{fenced(head(it.reply, 2_000))}" if it.reply else "You gave no reply."
+    return f"At {iso(it.at.replace(microsecond=0))}. {began}\n{reply}"
+
+
+def _notice(vigil: Vigil) -> Iterator[str]:
+    notice = vigil.notice
+    assert notice
+    yield _HOW_TO_WATCH
+    room = min(QUOTES_CHARS // len(notice.keys), 4_000)
+    yield from (_finding(vigil.findings[key], room) for key in notice.keys)
+    yield "Produced since you were last woken:"
+    for project, total in notice.output.items():
+        before = vigil.told_output.get(project, Output())
+        cars, lines = max(total.cars - before.cars, 0), max(total.lines - before.lines, 0)
+        yield f"- {project}: {count(cars, 'car')}, and {count(lines, 'line')} on the board"
+
+
+def _finding(finding: Finding, room: int) -> str:
+    gone = " This has since passed." * finding.gone
+    quote = f" An agent's text:\n{fenced(head(finding.quote, room))}" if finding.quote else ""
+    return f"In {finding.project}: {finding.text}{gone}{quote}"

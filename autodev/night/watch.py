@@ -1,0 +1,106 @@
+"""The actor that reads every project each quarter of an hour, while auto mode is on.
+
+It reads what is committed, and the log since its last reading. So it asks no actor, a stuck one
+cannot hide from it, and by day it costs nothing.
+"""
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+
+from attrs import Factory, frozen
+
+from actors import Handle
+from autodev.desk.desk import DESK
+from autodev.desk.ledger import Waits
+from autodev.events import Event
+from autodev.night import findings
+from autodev.night.findings import Finding, Trail, View
+from autodev.night.main_tower import MAIN_TOWER
+from autodev.night.vigil import Reading
+from autodev.runs.participant import ParticipantState
+from autodev.runs.progress import explain
+from autodev.runs.state import RunState
+from autodev.runs.train import TrainState
+from autodev.store.durable import Durable
+from autodev.store.journal import Journal
+from autodev.store.step import Step
+from autodev.towers.attendant import Lookout
+from autodev.towers.tower import TowerState, tower_address
+
+WATCH = "watch"
+EVERY = timedelta(minutes=15)
+LATE = timedelta(minutes=1)
+
+
+@frozen(kw_only=True)
+class Rounds:
+    night: datetime | None = None
+    next_at: datetime | None = None
+    after_seq: int = 0
+    awake_since: datetime | None = None
+    trails: Mapping[str, Trail] = Factory(dict)
+
+
+@frozen
+class _Due:
+    pass
+
+
+class Watch(Durable[Rounds, Event | _Due]):
+    def __init__(self, journal: Journal, lookout: Lookout) -> None:
+        super().__init__(journal, WATCH, Rounds())
+        self._lookout = lookout
+        self._alarm: Handle | None = None
+
+    async def decide(self, step: Step[Rounds], message: Event | _Due) -> None:
+        match message:
+            case Event(event="auto.on", at=at, seq=seq):
+                step.state = Rounds(night=at, next_at=at + EVERY, after_seq=seq)
+            case Event():
+                step.state = Rounds()
+            case _Due():
+                await self._read(step)
+
+    def follow_state(self) -> None:
+        if self._alarm:
+            self._alarm.cancel()
+        if self.state.next_at:
+            self._alarm = self.tell_at(self.state.next_at, _Due())
+
+    async def _read(self, step: Step[Rounds]) -> None:
+        night, due_at = step.state.night, step.state.next_at
+        assert night and due_at
+        if step.now - due_at > LATE:  # the machine slept: one reading, and the count begins anew
+            due_at = step.now
+            step.update(awake_since=step.now)
+        last_seq = self._journal.seq
+        runs = {run.id: run for run in await self._lookout.latest_runs()}
+        trails = {id: step.state.trails.get(id) or Trail(output_at=night) for id in runs}
+        async for event in self._journal.events(None, step.state.after_seq):
+            if event.seq > last_seq:
+                break
+            if event.run and event.run in runs:
+                trails[event.run] = findings.follow(trails[event.run], event, runs[event.run])
+        found: list[Finding] = []
+        for id, run in runs.items():
+            more, trails[id] = findings.read(
+                await self._view(step.state, run), trails[id], step.now
+            )
+            found += more
+        step.update(next_at=due_at + EVERY, after_seq=last_seq, trails=trails)
+        output = {run.project: trails[id].output for id, run in runs.items()}
+        step.send(MAIN_TOWER, Reading(night=night, findings=tuple(found), output=output))
+
+    async def _view(self, rounds: Rounds, run: RunState) -> View:
+        state, tower = self._journal.state, tower_address(run.project)
+        team = {name: await state(run.address(name), ParticipantState) for name in run.terms.names}
+        fault = self._journal.faults.get(tower)
+        return View(
+            run=run,
+            waits=[w for w in (await state(DESK, Waits) or Waits()).unanswered if w.run == run.id],
+            train=await state(run.train, TrainState),
+            tower=await state(tower, TowerState),
+            tower_fault=explain(fault) if fault else None,
+            reading={name: own.turn.seen for name, own in team.items() if own and own.turn},
+            awake_since=rounds.awake_since,
+        )

@@ -1,0 +1,16 @@
+"""What the main tower asks of a project's tower."""
+
+from datetime import datetime
+
+from attrs import frozen
+
+
+@frozen(kw_only=True)
+class Errand:
+    text: str
+    wait: str | None = None
+    basis: str | None = None
+    """The entry that the main tower thinks covers the wait, in the user's exact words."""
+    night: datetime
+    at: datetime
+    crashes: int = 0

@@ -1,0 +1,174 @@
+"""The user's standing instructions and past decisions: all that a tower may decide from."""
+
+import re
+from datetime import datetime
+from typing import Literal, assert_never
+
+from attrs import evolve, frozen
+
+from actors import Question
+from autodev.desk.desk import DESK
+from autodev.desk.ledger import Waits
+from autodev.errors import AutoDevError, BadInput
+from autodev.events import Event
+from autodev.store.durable import Durable
+from autodev.store.journal import Journal
+from autodev.store.step import Step
+from autodev.text import head, one_line
+
+MEMORY = "memory"
+EVENTS = ("wait.answered",)
+MAX_ENTRY_CHARS = 2_000
+MAX_INSTRUCTIONS = 100
+KEPT_DECISIONS = 30
+KEPT_UNCONFIRMED = 10
+"""These three are for each project, and for the machine."""
+
+
+@frozen(kw_only=True)
+class Entry:
+    id: str
+    kind: Literal["instruction", "decision"]
+    project: str | None
+    """None for the whole machine."""
+    text: str
+    """The user's own words: an instruction, or an answer."""
+    question: str | None = None
+    """What a decision answered, in an agent's words."""
+    confirmed: bool = True
+    """One that the main tower wrote down counts only once the user has confirmed it."""
+    at: datetime
+
+    @property
+    def cited(self) -> str:
+        about = f' (to "{one_line(self.question, 300)}")' if self.question else ""
+        return f"{self.kind} {self.id}: {self.text}{about}"
+
+
+@frozen(kw_only=True)
+class Entries:
+    all: tuple[Entry, ...] = ()
+    instructions: int = 0
+    decisions: int = 0
+
+    def of(self, project: str | None) -> list[Entry]:
+        return [entry for entry in self.all if entry.project in (None, project)]
+
+    def find(self, id: str) -> Entry:
+        for entry in self.all:
+            if entry.id == id.upper():
+                return entry
+        raise BadInput(f"There is no entry {one_line(id, 20)}; `autodev memory --all` lists them.")
+
+    def basis(self, citation: str, project: str) -> Entry:
+        """The entry that a tower names by its id or its exact words, if it may rest on it."""
+        citable = [entry for entry in self.of(project) if entry.confirmed]
+        by_words = [e for e in citable if e.kind == "instruction" and e.text == citation.strip()]
+        id = re.match(r"\s*([SD]\d+)\b", citation.upper())
+        for entry in by_words or [entry for entry in citable if id and entry.id == id[1]]:
+            return entry
+        raise BadInput(
+            "basis: must be the id of an entry that the user wrote or confirmed, for this project "
+            f"or the machine ({', '.join(entry.id for entry in citable) or 'there is none'}). "
+            "Without one that covers the question, leave it for the morning."
+        )
+
+
+@frozen
+class Note(Question[Entry]):
+    text: str
+    project: str | None
+    confirmed: bool
+
+
+@frozen
+class Confirm(Question[Entry]):
+    id: str
+
+
+@frozen
+class Forget(Question[Entry]):
+    id: str
+
+
+MemoryMessage = Note | Confirm | Forget | Event
+
+
+async def recall(journal: Journal) -> Entries:
+    return await journal.state(MEMORY, Entries) or Entries()
+
+
+class Memory(Durable[Entries, MemoryMessage]):
+    def __init__(self, journal: Journal) -> None:
+        super().__init__(journal, MEMORY, Entries())
+
+    async def decide(self, step: Step[Entries], message: MemoryMessage) -> object:
+        match message:
+            case Note(text, project, confirmed):
+                return _note(step, text.strip(), project, confirmed=confirmed)
+            case Confirm(id):
+                return _confirm(step, step.state.find(id))
+            case Forget(id):
+                entry = step.state.find(id)
+                step.update(all=tuple(other for other in step.state.all if other is not entry))
+                step.emit("memory.removed", id=entry.id)
+                return entry
+            case Event():
+                if message.fields["by"] == "user":
+                    await self._note_decision(step, message.fields["id"])
+                return None
+            case _:
+                assert_never(message)
+
+    async def _note_decision(self, step: Step[Entries], id: str) -> None:
+        """Only answers that could hold for another time: a consent or a chore is for its own."""
+        wait = (await self._journal.state(DESK, Waits) or Waits()).by_id.get(id)
+        if wait and wait.state == "answered" and wait.answer and wait.form in ("text", "choice"):
+            step.update(decisions=step.state.decisions + 1)
+            entry = Entry(
+                id=f"D{step.state.decisions}",
+                kind="decision",
+                project=wait.project,
+                text=head(wait.answer, MAX_ENTRY_CHARS),
+                question=head(wait.text, MAX_ENTRY_CHARS),
+                at=step.now,
+            )
+            _keep(step, entry, KEPT_DECISIONS)
+
+
+def _note(step: Step[Entries], text: str, project: str | None, *, confirmed: bool) -> Entry:
+    for entry in step.state.all:
+        if (entry.kind, entry.project, entry.text) == ("instruction", project, text):
+            return _confirm(step, entry) if confirmed else entry
+    step.update(instructions=step.state.instructions + 1)
+    id = f"S{step.state.instructions}"
+    entry = Entry(
+        id=id, kind="instruction", project=project, text=text, confirmed=False, at=step.now
+    )
+    if confirmed:
+        return _confirm(step, entry)
+    step.emit("memory.proposed", id=id)
+    return _keep(step, entry, KEPT_UNCONFIRMED)
+
+
+def _confirm(step: Step[Entries], entry: Entry) -> Entry:
+    if entry.confirmed:
+        return entry
+    entry = evolve(entry, confirmed=True)
+    if len(_alike(step.state, entry)) >= MAX_INSTRUCTIONS:
+        raise AutoDevError(
+            f"There are {MAX_INSTRUCTIONS} instructions already; `autodev memory remove` one first."
+        )
+    step.emit("memory.added", id=entry.id)
+    return _keep(step, entry, MAX_INSTRUCTIONS)
+
+
+def _keep(step: Step[Entries], entry: Entry, most: int) -> Entry:
+    gone = {entry.id, *(old.id for old in _alike(step.state, entry)[: -(most - 1)])}
+    step.update(all=(*(other for other in step.state.all if other.id not in gone), entry))
+    return entry
+
+
+def _alike(entries: Entries, entry: Entry) -> list[Entry]:
+    sort = entry.kind, entry.project, entry.confirmed
+    return [it for it in entries.all if (it.kind, it.project, it.confirmed) == sort]
