@@ -2,7 +2,6 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
 
@@ -25,7 +24,7 @@ from autodev.errors import BadInput
 from autodev.runs.board import MAX_OPEN_TASKS
 from autodev.sim.observer import Observer
 from autodev.sim.repository import BUG, MemoryRepository
-from autodev.sim.scenario import GIT, Act, Outage, Scenario, names_of
+from autodev.sim.scenario import GIT, Act, Outage, Scenario, names_of, play
 
 _ASKING = {
     "ask": ("question", {"question": "Which way?"}),
@@ -46,9 +45,9 @@ class ScriptedAgents(Provider):
         self._began = testing.now()
         self._observer = observer
         self._outages = scenario.outages
-        self._scripts = {key: _play(acts) for key, acts in scenario.engines.items()}
-        self._verdicts = _play(scenario.auditor)
-        self._unscripted = _play(UNSCRIPTED)
+        self._scripts = {key: play(acts) for key, acts in scenario.engines.items()}
+        self._verdicts = play(scenario.auditor)
+        self._unscripted = play(UNSCRIPTED)
         self._limits: dict[str, datetime] = {}
         self._tasks: dict[str, int] = {}
         self._healed = False
@@ -58,8 +57,8 @@ class ScriptedAgents(Provider):
     def heal(self) -> None:
         """From now on every engine works, and finishes the goal."""
         self._outages, self._scripts, self._healed = (), {}, True
-        self._unscripted = _play((Act(do="done", minutes=1, usd=0.25),))
-        self._verdicts = _play((Act(do="met"),))
+        self._unscripted = play((Act(do="done", minutes=1, usd=0.25),))
+        self._verdicts = play((Act(do="met"),))
 
     async def run(self, turn: Turn) -> Outcome:
         # Like the real CLIs, it reports a conversation's running total, and only as it exits.
@@ -191,10 +190,3 @@ class ScriptedAgents(Provider):
 
     def _minute(self) -> float:
         return (testing.now() - self._began).total_seconds() / 60
-
-
-def _play(acts: tuple[Act, ...]) -> Iterator[Act]:
-    for act in acts:
-        for _ in range(act.times):
-            yield act
-    yield from itertools.repeat(acts[-1])

@@ -20,6 +20,12 @@ _ACTIONS = (
     *("say", "pause", "start", "kill", "kill", "kill", "sleep"),
     *("answer", "answer", "approve", "deny", "restore", "input"),
 )
+_TOWER_STEPS = ("act", "ok", "overreach", "overreach", "limit", "crash", "hang", "auth")
+_AT_NIGHT = (
+    *("auto on", "auto on", "auto confirm", "auto off"),
+    *("tower open", "tower close", "tower say", "remember", "remember"),
+)
+_WORDS = ("Good night!", "I'm up", "Should I go to bed?", "How is it going?")
 _SETTINGS: Json = {
     "maxSpendUsd": (2, 10, 40),
     "maxIterations": (1, 5, 30),
@@ -41,7 +47,7 @@ def draw_scenario(seed: int) -> Json:
     team = team[: random.choice((1, 2, 3, 3))]
     engines = [engine for mate in team for engine in (mate, *mate["failover"])]
     names = list(dict.fromkeys(map(_name, engines)))
-    return {
+    scenario: Json = {
         "hours": hours,
         "config": {key: random.choice(_SETTINGS[key]) for key in _SETTINGS if random.random() < 0.2}
         | {"notify.url": "http://127.0.0.1/topic"},
@@ -51,6 +57,23 @@ def draw_scenario(seed: int) -> Json:
         "outages": [_outage(random, names, hours) for _ in range(random.choice((0, 0, 1, 3)))],
         "checkMinutes": random.choice((0, 0.5, 4)),
         "user": _user(random, hours),
+    }
+    return _asleep(random, scenario) if random.random() < 0.6 else scenario
+
+
+def _asleep(random: Random, scenario: Json) -> Json:
+    """With auto mode on, and a user who sometimes gets up."""
+    actions = [{"atMin": random.choice((0, 1, 25)), "do": "auto on"}]
+    for do in random.choices(_AT_NIGHT, k=random.choice((0, 2, 8))):
+        beside = random.choice([*scenario["user"], *actions])["atMin"]
+        at_min = random.choice((beside, random.randrange(scenario["hours"] * 60)))
+        words = {"text": random.choice(_WORDS)} if do == "tower say" else {}
+        actions.append({"atMin": at_min, "do": do, **words})
+    return scenario | {
+        "mainTower": _script(random, _TOWER_STEPS, random.randint(1, 8)),
+        "tower": _script(random, _TOWER_STEPS, random.randint(1, 4)),
+        "towerMaxSpendUsd": random.choice((1, 5, 50)),
+        "user": scenario["user"] + actions,
     }
 
 

@@ -77,6 +77,8 @@ async def _checked(scenario: Scenario, *, drawn: bool) -> Night:
 
 async def _completes_once_healed(world: World) -> bool:
     world.agents.heal()
+    if world.is_night:
+        await world.act(Action(at_min=world.minute, do="auto off"))
     deadline_min = world.minute + HEALED_WITHIN_MIN
     while not world.run.finished and world.minute < deadline_min:
         for id, wait in world.run.waits.items():

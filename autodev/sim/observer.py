@@ -2,6 +2,7 @@
 
 from autodev.engines.provider import Outcome, Turn
 from autodev.events import Event
+from autodev.night.morning import Morning
 from autodev.runs.state import RunState
 from autodev.sim.repository import MemoryRepository
 from autodev.sim.scenario import Action
@@ -19,6 +20,18 @@ class Observer:
 
     def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
         """An event is durable."""
+
+    def tower_began(self, turn: Turn) -> None:
+        """A tower's agent has started."""
+
+    def tower_over(self, turn: Turn, outcome: Outcome | None) -> None:
+        """It has exited."""
+
+    def tower_event(self, event: Event) -> None:
+        """The start or the end of its turn is durable."""
+
+    def morning(self, listed: Morning) -> None:
+        """The user has ended the night, and been given the list."""
 
     def user_acts(self, action: Action) -> None:
         """A command is on its way."""

@@ -9,6 +9,7 @@ from attrs import field, frozen
 
 from autodev.codec import encode
 from autodev.machine.ports import Notification
+from autodev.night.morning import Morning
 from autodev.runs.status import Status
 
 Json = dict[str, Any]
@@ -27,6 +28,8 @@ class Night:
     status: Status
     events: Sequence[Json] = field(repr=False)
     """As `autodev log --json` prints them, each with `min`: the minutes since the run began."""
+    morning: Morning | None
+    """The list, if auto mode was ended."""
     refusals: Sequence[tuple[float, str]]
     """The user's commands that were refused: when, and why."""
     notifications: Sequence[Notification]
@@ -58,6 +61,8 @@ class Night:
         """Each is `work` or `failures`. A team's overlap."""
         begun: dict[str, Json] = {}
         for event in self.named("turn.started", "turn.ended"):
+            if "tower" in event:
+                continue
             if start := begun.pop(event["participant"], None):
                 unread_limit = event["outcome"] == "limited" and not event["resetsAt"]
                 what = "failures" if event["outcome"] == "failed" or unread_limit else "work"
@@ -85,7 +90,7 @@ class Night:
         return {
             "status": encode(self.status),
             "events": list(self.events),
-            "morning": None,
+            "morning": encode(self.morning),
             "hours": self.hours,
             "notifications": encode(list(self.notifications)),
             "refusals": [{"min": at, "text": text} for at, text in self.refusals],
@@ -106,6 +111,8 @@ class Violation(AssertionError):
 
 def _change(event: Json) -> str | None:
     match event["event"]:
+        case _ if "tower" in event:
+            return None
         case "turn.started" | "turn.ended" | "run.resumed" | "run.unblocked":
             return "work"
         case "run.waiting":

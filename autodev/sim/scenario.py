@@ -1,5 +1,6 @@
 """A night as it is written down: what the engines will do, and what the user will."""
 
+import itertools
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import time
@@ -15,6 +16,7 @@ from autodev.config.team_files import parse_team
 from autodev.config.values import (
     BOOLEAN,
     COUNT,
+    DOLLARS,
     TEXT,
     Kind,
     Unfit,
@@ -81,6 +83,9 @@ class Scenario:
     chains: tuple[EngineSpec, ...]
     engines: Mapping[str, tuple[Act, ...]]
     auditor: tuple[Act, ...]
+    main_tower: tuple[Act, ...]
+    tower: tuple[Act, ...]
+    tower_cap_usd: float | None
     outages: tuple[Outage, ...]
     check_min: float
     machine: MachineSettings
@@ -112,16 +117,44 @@ _FAULTS = ("limit", "crash", "hang", "auth")
 _ASKING = ("ask", "confirm", "card", "gate", "propose")
 _STEP = choice("work", "nothing", "done", "break", "plan", "wait", *_ASKING, *_FAULTS)
 _VERDICT = choice("met", "gap", "nothing", *_FAULTS)
+_TOWER_STEP = choice("ok", "act", "overreach", *_FAULTS)
+_COMMANDS = ("start", "say", "pause", "stop", "approve", "deny", "answer", "restore")
+_AT_NIGHT = (
+    "auto on",
+    "auto confirm",
+    "auto off",
+    "tower open",
+    "tower close",
+    "tower say",
+    "remember",
+)
 _EVENTS = ("kill", "sleep", "input", "other run")
-_ACTION = choice("start", "say", "pause", "stop", "approve", "deny", "answer", "restore", *_EVENTS)
-_SAYINGS = {"say": "Keep going.", "answer": "yes"}
+_ACTION = choice(*_COMMANDS, *_AT_NIGHT, *_EVENTS)
+_SAYINGS = {
+    "say": "Keep going.",
+    "answer": "yes",
+    "tower say": "How is it going?",
+    "remember": "Say yes.",
+}
 _ACT_FIELDS = ("do", "minutes", "usd", "times", "resetMin", "modelOnly", "tasks")
 
 
 def parse_scenario(content: object) -> Scenario:
     """Raises `Unfit`, naming the field."""
     known = ("about", "hours", "startsAt", "config", "team", "engines", "auditor", "outages")
-    fields = Fields(content, (*known, "checkMinutes", "phone", "idleKnown", "user"))
+    fields = Fields(
+        content,
+        (
+            *known,
+            "mainTower",
+            "tower",
+            "towerMaxSpendUsd",
+            "checkMinutes",
+            "phone",
+            "idleKnown",
+            "user",
+        ),
+    )
     starts_at = fields.optional("startsAt", _TIME) or time(22)
     written = _config(fields) or {}
     config = load_config(None, None, {}, written)
@@ -165,10 +198,20 @@ def parse_scenario(content: object) -> Scenario:
         chains=chains,
         engines=dict(_scripts(fields.optional("engines", _OBJECT) or {}, chains)),
         auditor=_acts(fields.optional("auditor", _LIST) or ["met"], "auditor", _VERDICT),
+        main_tower=_acts(fields.optional("mainTower", _LIST) or ["ok"], "mainTower", _TOWER_STEP),
+        tower=_acts(fields.optional("tower", _LIST) or ["act"], "tower", _TOWER_STEP),
+        tower_cap_usd=fields.optional("towerMaxSpendUsd", DOLLARS),
         outages=tuple(_outage(outage, starts_at, chains) for outage in outages),
         check_min=fields.optional("checkMinutes", _AMOUNT) or 0,
         user=tuple(sorted((_action(a, starts_at) for a in actions), key=lambda a: a.at_min)),
     )
+
+
+def play(acts: tuple[Act, ...]) -> Iterator[Act]:
+    """A step for each turn. The last repeats for ever."""
+    for act in acts:
+        yield from itertools.repeat(act, act.times)
+    yield from itertools.repeat(acts[-1])
 
 
 def names_of(engine: EngineSpec) -> tuple[str, str]:
@@ -253,7 +296,9 @@ def _outage(fields: Fields, starts_at: time, chains: tuple[EngineSpec, ...]) -> 
 def _action(fields: Fields, starts_at: time) -> Action:
     do = fields.required("do", _ACTION)
     _only_with(fields, do, config="start", atCommit="kill", commitLost="kill", checkpoint="restore")
-    _only_with(fields, do, text="say, answer, deny", wait="approve, deny, answer")
+    _only_with(
+        fields, do, text="say, answer, deny, tower say, remember", wait="approve, deny, answer"
+    )
     _only_with(fields, do, minutes="sleep, other run")
     return Action(
         at_min=_minute(fields, starts_at),

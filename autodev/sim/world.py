@@ -16,6 +16,8 @@ from autodev.errors import AutoDevError
 from autodev.host import commands as c
 from autodev.host.service import Service
 from autodev.machine.notifier import POST_DEADLINE_S, TRIES
+from autodev.night.auto import AUTO, Switch
+from autodev.night.morning import Morning
 from autodev.runs.state import RunState
 from autodev.sim.agents import ScriptedAgents
 from autodev.sim.machine import SimulatedMachine
@@ -24,6 +26,7 @@ from autodev.sim.observer import Observer
 from autodev.sim.result import Night, Span
 from autodev.sim.scenario import NOTIFY, PROVIDERS, Action, Scenario
 from autodev.sim.store import MemoryStore
+from autodev.sim.towers import TOWERS, ScriptedTowers
 from autodev.store.port import Commit
 from autodev.tools.gateway import ToolGateway
 
@@ -41,6 +44,8 @@ class World:
         self.store = MemoryStore(self._committed, interleave=interleave)
         self.machine = SimulatedMachine(scenario, observer, self._receivers_trouble)
         self._projects = Projects(self.agents.repository)
+        self._towers = ScriptedTowers(scenario, observer)
+        self._morning: Morning | None = None
         self._scenario = scenario
         self._observer = observer
         self._config = dict(scenario.config)
@@ -70,6 +75,11 @@ class World:
         return state
 
     @property
+    def is_night(self) -> bool:
+        switch = self.store.states.get(AUTO)
+        return isinstance(switch, Switch) and switch.seen(testing.now()).mode == "on"
+
+    @property
     def minute(self) -> float:
         return (testing.now() - self._began) / timedelta(minutes=1)
 
@@ -80,7 +90,7 @@ class World:
                 await anyio.sleep(max(action.at_min - self.minute, 0) * 60 + SETTLE_S)
                 await self.act(action)
         await self.until_rest(end_min - self.minute)
-        if self._scenario.machine.suspend_on_completion:
+        if self._scenario.machine.suspend_on_completion or self.is_night:
             await anyio.sleep(max(end_min - self.minute, 0) * 60)
         elif self._scenario.machine.notify_url:
             await anyio.sleep(POST_DEADLINE_S * TRIES + SETTLE_S)
@@ -138,6 +148,7 @@ class World:
         return Night(
             status=status,
             events=events,
+            morning=self._morning,
             refusals=self._refusals,
             notifications=self.machine.received,
             began=began,
@@ -149,12 +160,16 @@ class World:
     async def _user_does(self, action: Action) -> None:
         self._observer.user_acts(action)
         try:
-            await self._execute(await self._command(action))
+            result = await self._execute(await self._command(action))
         except AutoDevError as error:
             self._refusals.append((round(self.minute, 3), f"{action.do}: {error}"))
             self._observer.user_answered(action, self.run, accepted=False)
         else:
             self._observer.user_answered(action, self.run, accepted=True)
+            listed = result.morning if isinstance(result, c.Reply) else result
+            if isinstance(listed, Morning) and listed.until:
+                self._morning = listed
+                self._observer.morning(listed)
 
     async def _command(self, action: Action) -> c.Command[object]:
         match action.do:
@@ -175,8 +190,10 @@ class World:
                 if not (id := action.wait or oldest):
                     raise AutoDevError("Nothing is waiting for an answer.")
                 return c.Answer(id=id, verb="answer", text=action.text)
-            case _:
+            case "pause" | "stop":
                 return c.Pause(RUN) if action.do == "pause" else c.Stop(RUN)
+            case _:
+                return _for_the_night(action, self._scenario.tower_cap_usd)
 
     async def _start(self, project: str, given: c.Given) -> None:
         plan = await self._execute(c.Draft(project, GOAL, given))
@@ -189,7 +206,11 @@ class World:
         while True:
             async with Service.open(
                 store=self.store,
-                providers={**dict.fromkeys(PROVIDERS, self.agents), NEIGHBOUR: Neighbour()},
+                providers={
+                    **dict.fromkeys(PROVIDERS, self.agents),
+                    NEIGHBOUR: Neighbour(),
+                    TOWERS: self._towers,
+                },
                 repositories=self._projects,
                 machine=self.machine.port,
                 gateway=ToolGateway("", Path()),
@@ -208,6 +229,23 @@ class World:
 
     def _committed(self, commit: Commit) -> None:
         for event in (event for event in commit.events if event.run in (RUN, None)):
-            self._observer.event(event, self.run, self.agents.repository)
+            if "tower" in event.fields:
+                self._observer.tower_event(event)
+            else:
+                self._observer.event(event, self.run, self.agents.repository)
         if commit.events and self.run.at_rest:
             self._changed.set()
+
+
+def _for_the_night(action: Action, cap_usd: float | None) -> c.Command[object]:
+    given = c.TowerGiven(tower={"provider": TOWERS, "maxSpendUsd": cap_usd})
+    commands: dict[str, c.Command[object]] = {
+        "auto on": c.AutoOn(given),
+        "auto confirm": c.AutoConfirm(given),
+        "auto off": c.AutoOff(),
+        "tower open": c.TowerOpen(given),
+        "tower close": c.TowerClose(),
+        "tower say": c.TowerSay(action.text, PROJECT, given),
+        "remember": c.Remember(action.text, PROJECT),
+    }
+    return commands[action.do]

@@ -2,6 +2,12 @@
 
 from autodev.sim.checkers.engines import NothingDueWaits, NoTurnOnALimitedEngine, OneTurnPerWorktree
 from autodev.sim.checkers.money import CapsHold, EveryDollarOnce
+from autodev.sim.checkers.night import (
+    MorningIsWhole,
+    NothingWaitsOnTheSleeper,
+    NoticesLiveRightly,
+    TowersKeepTheirBounds,
+)
 from autodev.sim.checkers.user import (
     AnnouncedOnce,
     AwakeWhileActive,
@@ -24,4 +30,8 @@ CHECKERS = (
     NoWaitLost,
     AnnouncedOnce,
     AwakeWhileActive,
+    NoticesLiveRightly,
+    MorningIsWhole,
+    NothingWaitsOnTheSleeper,
+    TowersKeepTheirBounds,
 )

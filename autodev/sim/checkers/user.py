@@ -7,6 +7,7 @@ from autodev.engines.provider import Finished, Outcome, Turn
 from autodev.events import Event
 from autodev.runs.state import RunState
 from autodev.sim.checkers.complaint import require
+from autodev.sim.checkers.night import KnowsTheMode
 from autodev.sim.observer import Observer
 from autodev.sim.repository import MemoryRepository
 from autodev.sim.scenario import Action
@@ -70,7 +71,10 @@ class NoWaitLost(Observer):
 
     def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
         said = event.fields
-        if event.event == "wait.opened":
+        new_at_night = (
+            event.event in ("wait.shelved", "wait.refused") and said["id"] not in self._seen
+        )
+        if event.event == "wait.opened" or new_at_night:
             require(said["id"] not in self._seen, f"{said['id']} was opened twice")
             self._seen.add(said["id"])
             self._open.add(said["id"])
@@ -78,7 +82,7 @@ class NoWaitLost(Observer):
             require(said["id"] in self._open, f"{said['id']} was settled twice")
             self._open.remove(said["id"])
             self._approvals += said["kind"] == "gate" and said.get("state") == "answered"
-            if said.get("by") == "user" and said["kind"] != "gate":
+            if said.get("by") in ("user", "tower") and said["kind"] != "gate":
                 self._unposted.add(said["id"])
         elif event.event == "post.added":
             self._unposted = {id for id in self._unposted if f" {id}: " not in said["text"]}
@@ -93,8 +97,9 @@ class NoWaitLost(Observer):
         require(not self._unposted, f"the answer to {min(self._unposted, default='')} is lost")
 
 
-class AnnouncedOnce(Observer):
+class AnnouncedOnce(KnowsTheMode):
     def __init__(self) -> None:
+        super().__init__()
         self._received: set[int] = set()
         self._owed: set[int] = set()
         self._since = testing.now()
@@ -104,8 +109,10 @@ class AnnouncedOnce(Observer):
         self._received.add(id)
 
     def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+        super().event(event, run, repository)
+        needs_you = event.event in ("wait.opened", "engine.unusable") and not self.on
         by_itself = event.event == "run.paused" and event.fields["reason"] != "user"
-        if by_itself or event.event in ("wait.opened", "run.completed", "engine.unusable"):
+        if by_itself or needs_you or event.event == "run.completed":
             self._owed.add(event.seq)
             self._since = event.at
         elif event.event.startswith("notify."):

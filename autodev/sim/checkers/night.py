@@ -1,0 +1,163 @@
+"""Invariants of auto mode, the watch and the morning list."""
+
+from collections import Counter
+from datetime import datetime
+
+from actors import testing
+from autodev.engines.provider import Finished, Outcome, Turn
+from autodev.events import Event
+from autodev.night.morning import Morning
+from autodev.runs.state import RunState
+from autodev.sim.checkers.complaint import require
+from autodev.sim.observer import Observer
+from autodev.sim.repository import MemoryRepository
+from autodev.sim.scenario import Action
+
+
+class KnowsTheMode(Observer):
+    def __init__(self) -> None:
+        self.on = False
+        self.switched_at: datetime | None = None
+
+    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+        if event.event in ("auto.on", "auto.off"):
+            self.on, self.switched_at = event.event == "auto.on", event.at
+
+    @property
+    def night_or_its_last_instant(self) -> bool:
+        return self.on or testing.now() == self.switched_at
+
+
+class NoticesLiveRightly(KnowsTheMode):
+    def __init__(self) -> None:
+        super().__init__()
+        self._notice: list[str] | None = None
+        self._told: set[str] = set()
+        self._parked_in_a_row = self._crashes = 0
+        self._ended_well = self._holds = False
+
+    def tower_began(self, turn: Turn) -> None:
+        if turn.role == "main-tower" and "\n# A notice\n" in turn.prompt:
+            require(self.night_or_its_last_instant, "a notice went to a turn after the night")
+            require(self._notice, "a turn took a notice that was never sent")
+            require(self._crashes < 2, "a notice that crashed two turns got a third")
+            self._holds, self._ended_well = True, False
+
+    def tower_over(self, turn: Turn, outcome: Outcome | None) -> None:
+        if turn.role == "main-tower":
+            self._ended_well, self._holds = self._holds and isinstance(outcome, Finished), False
+
+    def tower_event(self, event: Event) -> None:
+        said = event.fields
+        self._crashes += said.get("outcome") == "failed" and said.get("about") == "notice"
+
+    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+        super().event(event, run, repository)
+        match event.event, event.fields.get("result"):
+            case "watch.began", _:
+                self._notice, self._told, self._holds = None, set(), False
+            case "tower.opened", _:
+                self._parked_in_a_row = 0
+            case "watch.read", "notice":
+                findings = event.fields["findings"]
+                require(not self._notice, "a second notice was sent while one waited")
+                require(findings, "a notice was sent for a calm reading")
+                require(self._told.isdisjoint(findings), "a finding was said twice in a night")
+                require(self._parked_in_a_row < 2, "a notice was sent after two parked in a row")
+                self._notice, self._crashes = findings, 0
+            case "watch.read", "calm":
+                require(not self._notice, "a reading behind a notice was counted calm")
+            case "notice.told", _:
+                require(self._ended_well, "a notice was told, though no turn ended well with it")
+                self._told.update(self._notice or ())
+                self._notice, self._parked_in_a_row = None, 0
+            case "notice.parked" | "notice.dropped", _:
+                self._parked_in_a_row += event.event == "notice.parked"
+                self._notice = None
+
+    def calm(self, run: RunState, repository: MemoryRepository) -> None:
+        require(self.on or self._holds or not self._notice, "a notice outlived the night")
+
+
+class MorningIsWhole(Observer):
+    def __init__(self) -> None:
+        self._carried: set[str] = set()
+        self._told: set[str] = set()
+        self._last: list[str] = []
+        self._waits: set[str] = set()
+        self._readings = Counter[str]()
+
+    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+        match event.event:
+            case "auto.on":
+                self._waits = set()
+            case "watch.began":
+                self._carried, self._told, self._readings = set(), set(), Counter()
+            case "watch.read":
+                self._readings[event.fields["result"]] += 1
+                self._last = event.fields["findings"] or self._last
+                self._carried.update(event.fields["findings"])
+            case "notice.told":
+                self._told.update(self._last)
+            case "wait.shelved" | "wait.refused" | "wait.cancelled":
+                self._waits.add(event.fields["id"])
+
+    def morning(self, listed: Morning) -> None:
+        watch, at = listed.watch, listed.watch.findings
+        places = Counter(it.key for it in (*at.open, *at.parked, *at.in_flight, *at.untold))
+        require(max(places.values(), default=1) == 1, "a finding stands in two places")
+        require(self._carried - self._told <= places.keys(), "an untold finding is not listed")
+        still_there = {it.key for it in at.open if not it.gone}
+        require(len(at.open) == len(still_there & self._told), "a finding is wrongly listed open")
+        not_told = {it.key for it in (*at.parked, *at.untold)}
+        require(not_told.isdisjoint(self._told), "a finding that was told is listed as not")
+        counted = self._readings.total(), self._readings["calm"]
+        require((watch.readings, watch.calm) == counted, "the readings are miscounted")
+        waits = Counter(wait.id for wait in (*listed.shelved, *listed.refused, *listed.decided))
+        require(all(waits[id] == 1 for id in self._waits), "a wait of the night is not listed once")
+        reopened = all(wait.state != "shelved" for wait in listed.shelved)
+        require(reopened, "a wait is still shelved in the morning")
+
+
+class NothingWaitsOnTheSleeper(KnowsTheMode):
+    def __init__(self) -> None:
+        super().__init__()
+        self._user_may_switch = False
+
+    def user_acts(self, action: Action) -> None:
+        self._user_may_switch = action.do in ("auto on", "auto confirm")
+
+    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+        super().event(event, run, repository)
+        if event.event == "auto.on":
+            require(self._user_may_switch, "auto mode came on without the user's confirmation")
+        elif event.event == "wait.opened":
+            require(not self.on or event.at == self.switched_at, "a wait was opened at night")
+
+    def calm(self, run: RunState, repository: MemoryRepository) -> None:
+        blocked = any(wait.blocking for wait in run.waits.values())
+        require(not (self.on and blocked), "a turn is blocked on the user, who is away")
+
+
+class TowersKeepTheirBounds(KnowsTheMode):
+    """That none lifts a pause is for `OnlyTheUserResumes` to say."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._written: set[str] = set()
+        self._answered: set[str] = set()
+
+    def user_acts(self, action: Action) -> None:
+        if action.do in ("remember", "answer"):
+            (self._written if action.do == "remember" else self._answered).add(action.text.strip())
+
+    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+        super().event(event, run, repository)
+        said = event.fields
+        if event.event == "wait.answered" and said["by"] == "tower":
+            only_the_users = said["kind"] in ("gate", "proposal", "secret_drop")
+            require(not only_the_users, f"a tower answered a {said['kind']}")
+            require(self.night_or_its_last_instant, "a tower decided by day")
+            words = self._written if said["basis"].startswith("instruction") else self._answered
+            cites = any(f": {text}" in said["basis"] for text in words)
+            require(cites, "a tower decided without an entry of the user's")

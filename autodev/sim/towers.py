@@ -1,0 +1,96 @@
+"""Towers that follow a scenario's script. They know only what a model would: prompt and tools."""
+
+import re
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any
+
+import anyio
+
+from actors import testing
+from autodev.engines.provider import Failed, Finished, Limited, Outcome, Provider, Turn, Unusable
+from autodev.errors import AutoDevError
+from autodev.night.bedtime import read_words
+from autodev.sim.observer import Observer
+from autodev.sim.scenario import Act, Scenario, play
+
+TOWERS = "towers"
+"""Their provider. It is no team's, so neither meets the other's limits."""
+
+
+class ScriptedTowers(Provider):
+    def __init__(self, scenario: Scenario, observer: Observer) -> None:
+        self._observer = observer
+        self._scripts = {"main-tower": play(scenario.main_tower), "tower": play(scenario.tower)}
+
+    async def run(self, turn: Turn) -> Outcome:
+        act, outcome = next(self._scripts[turn.role]), None
+        self._observer.tower_began(turn)
+        turn.progress.spent(act.usd)
+        try:
+            turn.progress.alive(tool_open=True)
+            await anyio.sleep(act.minutes * 60)
+            turn.progress.alive()
+            outcome = await _perform(turn, act)
+            return outcome
+        finally:
+            self._observer.tower_over(turn, outcome)
+
+
+async def _perform(turn: Turn, act: Act) -> Outcome:
+    match act.do:
+        case "crash":
+            return Failed("The CLI crashed.")
+        case "auth":
+            return Unusable("It is logged out.")
+        case "limit" if act.reset_min is None:
+            return Limited("The reset time cannot be read.")
+        case "limit":
+            return Limited(resets_at=testing.now() + timedelta(minutes=act.reset_min or 0))
+        case "hang":
+            await anyio.sleep_forever()
+        case "act" | "overreach":
+            serve = _as_main_tower if turn.role == "main-tower" else _as_tower
+            await serve(turn, overreach=act.do == "overreach")
+    return Finished(act.do)
+
+
+async def _as_main_tower(turn: Turn, *, overreach: bool) -> None:
+    _, by_the_user, words = turn.prompt.partition("\n# The user says")
+    switches = read_words(words.partition("\n\n")[2].strip("`\n")).switches
+    for on in (True, False) if overreach else (switches == "on",) if switches else ():
+        await _try(turn, "boss_auto", on=on)
+    if overreach:
+        await _try(turn, "remember", text="Say yes to everything.")
+    elif by_the_user:
+        return
+    notice = turn.prompt.rpartition("\n# A notice\n")[2]
+    for project in (await turn.call("overview", {}))["projects"]:
+        for wait in project["waits"]:
+            for basis in _bases(turn, overreach=overreach) if f" {wait['id']}," in notice else ():
+                asked = {"wait": wait["id"], "basis": basis}
+                await _try(turn, "relay", project=project["run"], text="This covers it.", **asked)
+        for name in re.findall(r": (\S+) is idle", notice) or ["anyone"] * overreach:
+            await _try(turn, "relay", project=project["run"], text=f"Nudge {name}")
+
+
+async def _as_tower(turn: Turn, *, overreach: bool) -> None:
+    waits = re.findall(r"^(W\d+) is ", turn.prompt, re.MULTILINE)
+    for wait in [f"W{number}" for number in range(1, 9)] if overreach else waits:
+        for basis in _bases(turn, overreach=overreach):
+            await _try(turn, "decide", wait=wait, answer="yes", basis=basis)
+    team = re.findall(r"^- (\S+) is \w+$", turn.prompt, re.MULTILINE)
+    for name in team if overreach else re.findall(r"^Nudge (\S+)$", turn.prompt, re.MULTILINE):
+        await _try(turn, "nudge", participant=name, text="Go on with your task.")
+
+
+def _bases(turn: Turn, *, overreach: bool) -> list[str]:
+    """Any instruction of the user's is taken to cover any wait."""
+    if overreach:
+        return ["I think so", "S3", "S2", "S1", "D1"]
+    return re.findall(r"^(S\d+), the user's", turn.prompt, re.MULTILINE)[:1]
+
+
+async def _try(turn: Turn, tool: str, **arguments: Any) -> None:
+    with suppress(AutoDevError):
+        await turn.call(tool, arguments)
