@@ -54,7 +54,8 @@ class Asker:
         if isinstance(arrival, Typed) and self._asking and arrival.at == self._asking["id"]:
             self._answer(self._asking, arrival.text)
         with suppress(Disconnected, Unreachable):  # following will find the server again
-            waits = [w for w in self._client.send("inbox") if w["run"] == self._run]
+            inbox = self._client.send("inbox")
+            waits = [it for it in inbox if (it["run"], it["state"]) == (self._run, "open")]
             self._ask(next((wait for wait in waits if wait["id"] not in self._left), None))
         return self._asking is not None
 

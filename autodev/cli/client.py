@@ -135,3 +135,8 @@ def this_project() -> str:
 def given(until: str | None = None) -> Json:
     """This shell's environment, and the files' settings and team."""
     return {"env": dict(os.environ), "config": {}, "team": [], "until": until}
+
+
+def for_towers() -> Json:
+    """This shell's environment, and the home's tower.json."""
+    return {"env": dict(os.environ)}

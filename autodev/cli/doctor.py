@@ -3,7 +3,7 @@
 import os
 import shutil
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import anyio
@@ -38,16 +38,28 @@ def doctor(as_json: bool) -> None:
     """Check git, the agent CLIs, the settings and the check command before you leave."""
     only_the_user()
     checkout_root(Path.cwd())
-    findings = []
-    for finding in _examine():
-        findings.append(finding)
-        if not as_json:
-            text = finding.text.replace("\n", "\n" + " " * 19)
-            show(f"{finding.result:<8} {finding.about:<9} {text}", color=_COLORS[finding.result])
+    findings = list(_examine()) if as_json else shown(_examine())
     healthy = all(finding.result != "problem" for finding in findings)
     if as_json:
         show_json({"ok": healthy, "findings": encode(findings)})
     raise SystemExit(0 if healthy else 1)
+
+
+def shown(findings: Iterable[Finding], *, err: bool = False) -> list[Finding]:
+    """Each as it is found, since a check can take minutes."""
+    seen = []
+    for finding in findings:
+        text = finding.text.replace("\n", "\n" + " " * 19)
+        line = f"{finding.result:<8} {finding.about:<9} {text}"
+        show(line, color=_COLORS[finding.result], err=err)
+        seen.append(finding)
+    return seen
+
+
+def examine(client: Client, plan: Json) -> Iterator[Finding]:
+    yield from _settings(plan)
+    yield from _clis(plan["terms"])
+    yield from _commands(client, plan)
 
 
 def _examine() -> Iterator[Finding]:
@@ -55,9 +67,7 @@ def _examine() -> Iterator[Finding]:
     try:
         yield Finding("Git", "ok", anyio.run(GitRepositories(os.environ).version))
         with preflight.drafted(client, None, given()) as plan:
-            yield from _settings(plan)
-            yield from _clis(plan["terms"])
-            yield from _commands(client, plan)
+            yield from examine(client, plan)
     except AutoDevError as error:
         yield Finding("Start", "problem", str(error))
 

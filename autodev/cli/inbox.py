@@ -12,7 +12,7 @@ from autodev.cli.client import Client, Json, this_project
 from autodev.cli.guard import only_the_user
 from autodev.cli.keyboard import CAN_HIDE, read_entry, unseen
 from autodev.cli.terminal import json_option, show, show_diff, show_json
-from autodev.errors import BadInput
+from autodev.errors import AutoDevError, BadInput
 from autodev.text import one_line
 
 _INDENT = "    "
@@ -41,6 +41,7 @@ def inbox(context: click.Context, as_json: bool) -> None:
 def show_wait(wait: Json) -> None:
     """All that is needed to decide. The agent's words are indented, so none can pass for ours."""
     holding = ", and its turn is waiting" if wait["blocking"] else ""
+    holding += "" if wait["state"] == "open" else f", {wait['state']} by auto mode"
     title = f"{wait['id']}  {wait['kind']} from {wait['participant']} in {wait['project']}"
     show(f"{title} ({words.when(wait['openedAt'])}{holding})", color="magenta", bold=True)
     lines = [
@@ -101,11 +102,21 @@ def secret(id: str, misplaced: tuple[str, ...], as_json: bool) -> None:
 
 @click.command()
 @click.argument("id", metavar="[WAIT]", required=False)
+@click.option("--all", "every_car", is_flag=True, help="Every car of this project's at a gate.")
 @json_option
-def approve(id: str | None, as_json: bool) -> None:
+def approve(id: str | None, every_car: bool, as_json: bool) -> None:
     """Approve a gate or a proposal: the one named, or the project's only one."""
     only_the_user()
-    _send(as_json, id=id, verb="approve", project=None if id else this_project())
+    if not every_car:
+        _send(as_json, id=id, verb="approve", project=None if id else this_project())
+        return
+    if id:
+        raise BadInput("Give either a wait or --all, not both.")
+    cars = [wait for wait in Client().send("inbox", project=this_project()) if wait["commit"]]
+    if not cars:
+        raise AutoDevError("This project has no car at a gate.")
+    for car in cars:
+        _send(as_json, id=car["id"], verb="approve")
 
 
 @click.command()

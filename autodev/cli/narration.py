@@ -17,6 +17,28 @@ _ENDINGS = {
     "interrupted": ("was interrupted", "yellow"),
 }
 _RETURNS = {"check": "the check failed", "denied": "you denied it"}
+_ANSWERED_BY = {"timeout": ", for lack of an answer", "tower": " by the tower"}
+_PLAINLY = {
+    "auto.drafted": "Auto mode is drafted; `autodev auto confirm` switches it on",
+    "auto.lapsed": "The draft of auto mode has lapsed",
+    "auto.on": "Auto mode is on",
+    "auto.off": "Auto mode is off",
+    "tower.closed": "The main tower was closed",
+    "notice.parked": "A notice crashed the main tower twice, and is parked",
+}
+_TOLD_AS_EVENTS = ("returned", "gap", "check", "answer", "amendment", "restore", "shelved")
+_BOOKKEEPING = (
+    *(
+        "checkpoint.saved",
+        "notify.off",
+        "run.unblocked",
+        "watch.began",
+        "notice.told",
+        "notice.dropped",
+    ),
+    *("tower.opened", "tower.heard", "tower.replied", "tower.busy", "tower.idle"),
+    *("memory.added", "memory.proposed", "memory.removed"),
+)
 _WAITS = {"limit": "every engine is limited", "retry": "before the next try", "hold": "on hold"}
 
 
@@ -50,10 +72,24 @@ def _describe(e: Mapping[str, Any]) -> tuple[str, str | None]:
             return f"Blocked: the run needs your answer to a {e['reason']}", "yellow"
         case "wait.opened":
             return f"{e['id']}, {who}'s {e['kind']}: {one_line(e['text'])}\n{e['todo']}", "magenta"
+        case "wait.shelved" | "wait.refused" | "wait.cancelled":
+            fate = e["event"].removeprefix("wait.")
+            return (
+                f"{e['id']}, {who}'s {e['kind']}, is {fate} for the night: {one_line(e['text'])}",
+                None,
+            )
+        case "wait.reopened":
+            return f"{e['id']} is open again", "magenta"
+        case "watch.read":
+            return f"The watch read the projects: {e['result']}", None
+        case "tower.relayed":
+            return f"The main tower wrote to {e['project']}: {one_line(e['text'], 120)}", None
+        case "car.stacked":
+            return f"{who}'s work waits at a gate, and later work builds on it", "magenta"
         case "wait.lapsed":
             return f"{e['id']} no longer holds {who} up, and can still be answered", None
         case "wait.answered":
-            late = ", for lack of an answer" if e["by"] == "timeout" else ""
+            late = _ANSWERED_BY.get(e["by"], "")
             return f"{e['id']} {e['state']}{late}: {one_line(e['answer'] or '')}".rstrip(": "), None
         case "wait.withdrawn":
             return f"{e['id']} was withdrawn", None
@@ -102,16 +138,15 @@ def _describe(e: Mapping[str, Any]) -> tuple[str, str | None]:
             title = f": {one_line(e['title'], 120)}" if "title" in e else ""
             return f"{who} {e['event'].removeprefix('task.')} task {e['id']}{title}", None
         case other:
-            return other, None
+            return _PLAINLY.get(other, other), None
 
 
 def _turn_ended(e: Mapping[str, Any]) -> tuple[str, str | None]:
     verb, color = _ENDINGS[e["outcome"]]
     cost = "cost unknown" if e["usd"] is None else words.dollars(e["usd"])
-    line = (
-        f"{e['participant']}: turn {e['turn']} {verb} ({words.duration(e['durationS'])}, {cost})"
-        f" · so far {words.duration(e['runtimeMin'] * 60)}, {words.spend(e)}"
-    )
+    line = f"{e['participant']}: turn {e['turn']} {verb} ({words.duration(e['durationS'])}, {cost})"
+    if "tower" not in e:
+        line += f" · so far {words.duration(e['runtimeMin'] * 60)}, {words.spend(e)}"
     gist = e["text"].strip().partition("\n\n")[0] if e["outcome"] == "ok" else e["text"]
     return "\n".join(filter(None, [line, one_line(gist, 300)])), color
 
@@ -119,5 +154,5 @@ def _turn_ended(e: Mapping[str, Any]) -> tuple[str, str | None]:
 def is_news(event: Mapping[str, Any]) -> bool:
     """Some events are bookkeeping, and some posts tell the team what an event tells the user."""
     if event["event"] == "post.added":
-        return event["kind"] not in ("returned", "gap", "check", "answer", "amendment", "restore")
-    return event["event"] not in ("checkpoint.saved", "notify.off", "run.unblocked")
+        return event["kind"] not in _TOLD_AS_EVENTS
+    return event["event"] not in _BOOKKEEPING and event.get("result") != "calm"

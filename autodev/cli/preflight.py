@@ -53,9 +53,9 @@ def describe(plan: Json) -> Iterator[tuple[str, str]]:
     if files := plan["snapshot"]["leftBehind"]:
         yield "Left out", f"{some(files)}; name any that the work needs in .worktreeinclude"
     for mate in terms["team"]:
-        yield "Chain", f"{mate['name']}: {_chain(mate['chain'], terms['metered'])}"
+        yield "Chain", f"{mate['name']}: {chain_of(mate['chain'], terms['metered'])}"
     if terms["auditor"]:
-        yield "Chain", f"auditor: {_chain(terms['auditor'], terms['metered'])}"
+        yield "Chain", f"auditor: {chain_of(terms['auditor'], terms['metered'])}"
     yield "Caps", ", ".join(_caps(terms))
 
 
@@ -77,7 +77,7 @@ def try_commands(client: Client, plan: Json) -> Iterator[Trial]:
             return
 
 
-def _chain(engines: list[Json], metered: list[str]) -> str:
+def chain_of(engines: list[Json], metered: list[str]) -> str:
     return " → ".join(
         decode(engine, EngineSpec).label + " (metered)" * (engine["provider"] in metered)
         for engine in engines

@@ -5,7 +5,7 @@ from autodev.cli.client import Client, Json
 from autodev.cli.terminal import show, show_table, warn
 from autodev.text import count, one_line
 
-_COLORS = {"completed": "green", "paused": "yellow", "waiting": "yellow", "blocked": "magenta"}
+COLORS = {"completed": "green", "paused": "yellow", "waiting": "yellow", "blocked": "magenta"}
 
 
 def headline(status: Json) -> str:
@@ -16,7 +16,7 @@ def headline(status: Json) -> str:
 
 def show_status(status: Json) -> None:
     title = f"Run {status['run']}: {headline(status)}"
-    show(title, color=_COLORS.get(status["state"]), bold=True)
+    show(title, color=COLORS.get(status["state"]), bold=True)
     if status["detail"]:
         show(one_line(status["detail"], 1000))
     show_table(_facts(status), indent="  ")

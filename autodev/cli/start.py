@@ -4,14 +4,15 @@ from collections import deque
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
+from itertools import chain
 from typing import BinaryIO
 
 import click
 
-from autodev.cli import preflight, report
+from autodev.cli import doctor, overnight, preflight, report
 from autodev.cli.arguments import TextCommand, next_time, read_text
 from autodev.cli.asking import Asker
-from autodev.cli.client import Client, Json, given, this_project
+from autodev.cli.client import Client, Json, for_towers, given, this_project
 from autodev.cli.guard import only_the_user
 from autodev.cli.steer import local_config
 from autodev.cli.terminal import can_ask, json_option, show, show_fact, show_json, warn
@@ -24,6 +25,12 @@ from autodev.errors import AutoDevError, BadInput
 @click.option("--file", type=click.File("rb"), help="Read the goal from a file, or - for stdin.")
 @click.option("--detach", is_flag=True, help="Do not follow the run.")
 @click.option("--until", metavar="TIME", help="Pause at this local time, such as 07:30.")
+@click.option(
+    "--overnight",
+    "for_the_night",
+    is_flag=True,
+    help="Check everything, switch auto mode on, and detach.",
+)
 @click.option("--yes", is_flag=True, help="Ask nothing.")
 @json_option
 def start(
@@ -31,6 +38,7 @@ def start(
     file: BinaryIO | None,
     detach: bool,
     until: str | None,
+    for_the_night: bool,
     yes: bool,
     as_json: bool,
 ) -> None:
@@ -48,12 +56,16 @@ def start(
     project, client = this_project(), Client()
     latest = next((s for s in client.send("overview") if s["project"] == project), None)
     unfinished = latest and latest["state"] not in ("completed", "stopped")
-    if goal is not None and not (latest and unfinished and latest["goal"] == goal):
-        status, after = _begin(client, goal, terms, yes=yes, as_json=as_json), 0
-    elif latest and unfinished:
-        status, after = _resume(client, latest, terms, yes=yes), latest["seq"]
-    else:
+    resumed = latest if latest and unfinished and goal in (None, latest["goal"]) else None
+    if goal is None and not resumed:
         raise BadInput('There is no run to resume; give a goal, as in `autodev start "GOAL"`.')
+    if for_the_night:
+        _leave_for_the_night(client, goal, resumed, terms, yes=yes, as_json=as_json)
+        return
+    if resumed:
+        status, after = _resume(client, resumed, terms, yes=yes), resumed["seq"]
+    else:
+        status, after = _begin(client, goal, terms, yes=yes, as_json=as_json), 0
     if not detach:
         status = _follow(client, status["run"], after, as_json=as_json, ask=not yes and can_ask())
     if as_json:
@@ -64,7 +76,7 @@ def start(
     raise SystemExit(0 if detach else report.exit_status(status))
 
 
-def _begin(client: Client, goal: str, terms: Json, *, yes: bool, as_json: bool) -> Json:
+def _begin(client: Client, goal: str | None, terms: Json, *, yes: bool, as_json: bool) -> Json:
     say = partial(show_fact, err=as_json)
     with preflight.drafted(client, goal, terms) as plan:
         for warning in plan["terms"]["warnings"]:
@@ -81,6 +93,27 @@ def _begin(client: Client, goal: str, terms: Json, *, yes: bool, as_json: bool) 
         say("", "")
         status: Json = client.send("begin", draft=plan["draft"])
     return status
+
+
+def _leave_for_the_night(
+    client: Client, goal: str | None, resumed: Json | None, terms: Json, *, yes: bool, as_json: bool
+) -> None:
+    with preflight.drafted(client, None if resumed else goal, terms) as plan:
+        checks = chain(doctor.examine(client, plan), overnight.examine(client, plan))
+        findings = doctor.shown(checks, err=as_json)
+        if not yes and any(finding.result == "problem" for finding in findings):
+            _ask(default=False)
+        if resumed:
+            status = _resume(client, resumed, terms, yes=yes)
+        else:
+            status = client.send("begin", draft=plan["draft"])
+    auto = client.send("autoon", given=for_towers())
+    status = client.send("look", run=status["run"])
+    if as_json:
+        show_json(status | {"auto": auto, "safeToLeave": overnight.is_safe(findings, status)})
+    else:
+        show()
+        overnight.show_verdict(findings, status)
 
 
 def _resume(client: Client, status: Json, terms: Json, *, yes: bool) -> Json:

@@ -12,8 +12,10 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 _DIFF_COLORS = {"+": "green", "-": "red", "@": "cyan"}
 
 
-def show(text: str = "", *, color: str | None = None, bold: bool = False) -> None:
-    click.secho(plain(text), fg=color, bold=bold or None)
+def show(
+    text: str = "", *, color: str | None = None, bold: bool = False, err: bool = False
+) -> None:
+    click.secho(plain(text), fg=color, bold=bold or None, err=err)
 
 
 def show_fact(label: str, text: str, *, err: bool = False) -> None:

@@ -1,14 +1,18 @@
 """A simulated night at a glance: a lane per engine, and where the time and the money went."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator
 from datetime import timedelta
+from typing import Any
 
 import click
 
 from autodev.cli import words
+from autodev.cli.morning import show_morning
 from autodev.cli.terminal import show, show_table
+from autodev.codec import encode
 from autodev.sim import Night
 from autodev.sim.result import Span
 from autodev.text import count, plain
@@ -39,6 +43,9 @@ def show_night(night: Night, width: int) -> None:
     show_table(list(_totals(night)))
     for minute, refusal in night.refusals:
         show(f"Refused at {_clock(night, minute)}, {refusal}", color="yellow")
+    if night.morning:
+        show()
+        show_morning(_on_the_local_clock(encode(night.morning)))
 
 
 def _show_lanes(night: Night, width: int) -> None:
@@ -107,3 +114,12 @@ def _hours(hours: float) -> str:
 
 def _clock(night: Night, minute: float) -> str:
     return f"{night.began + timedelta(minutes=minute + 0.001):%H:%M}"
+
+
+def _on_the_local_clock(value: Any) -> Any:
+    """A scenario's times of day are in no zone, so they must not be shifted for display."""
+    if isinstance(value, dict):
+        return {key: _on_the_local_clock(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [*map(_on_the_local_clock, value)]
+    return re.sub(r"^(\d{4}-[\d-]+T[\d:.]+)Z$", r"\1", value) if isinstance(value, str) else value

@@ -59,6 +59,8 @@ class Activity:
     def note(self, event: Json) -> None:
         at, who = words.local(event["at"]).timestamp(), event.get("participant", "")
         match event["event"]:
+            case _ if "tower" in event:
+                pass
             case "turn.started":
                 self._turns[who] = f"{who} on {event['engine']}", at
             case "turn.ended":

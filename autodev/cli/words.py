@@ -17,6 +17,11 @@ def when(iso: str) -> str:
     return moment.strftime("%H:%M" if today else "%a %d %b %H:%M")
 
 
+def clock(iso: str) -> str:
+    """For times of one night, where the date goes without saying."""
+    return local(iso).strftime("%H:%M")
+
+
 def duration(seconds: float) -> str:
     minutes, seconds = divmod(round(seconds), 60)
     hours, minutes = divmod(minutes, 60)

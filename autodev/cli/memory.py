@@ -1,0 +1,75 @@
+"""Standing instructions and decisions: what towers may decide from while you sleep."""
+
+from pathlib import Path
+
+import click
+
+from autodev.checkout import find_checkout
+from autodev.cli.arguments import TextCommand
+from autodev.cli.client import Client, Json
+from autodev.cli.guard import only_the_user
+from autodev.cli.terminal import json_option, show, show_json
+from autodev.errors import BadInput
+from autodev.text import one_line
+
+
+@click.group(invoke_without_command=True)
+@click.option("--all", "everywhere", is_flag=True, help="Every project's entries.")
+@json_option
+@click.pass_context
+def memory(context: click.Context, everywhere: bool, as_json: bool) -> None:
+    """List your standing instructions and decisions, or change them."""
+    if context.invoked_subcommand:
+        only_the_user()
+        return
+    project = None if everywhere else find_checkout(Path.cwd())
+    entries = Client().send("recall", project=project and str(project))
+    if as_json:
+        show_json(entries)
+        return
+    for entry in entries:
+        _show_entry(entry)
+    if not entries:
+        show('There is nothing yet; add an instruction with `autodev memory add "..."`.')
+
+
+@memory.command(cls=TextCommand)
+@click.argument("text", nargs=-1, required=True)
+@click.option("--machine", is_flag=True, help="For every project, and not only this one.")
+@json_option
+def add(text: tuple[str, ...], machine: bool, as_json: bool) -> None:
+    """Add a standing instruction."""
+    project = None if machine else find_checkout(Path.cwd())
+    if not (machine or project):
+        raise BadInput("This is no project's folder; go to one, or give --machine.")
+    entry = Client().send("remember", text=" ".join(text), project=project and str(project))
+    (show_json if as_json else _show_entry)(entry)
+
+
+@memory.command()
+@click.argument("id", metavar="ENTRY")
+@json_option
+def confirm(id: str, as_json: bool) -> None:
+    """Confirm an instruction that the main tower wrote down."""
+    (show_json if as_json else _show_entry)(Client().send("confirmentry", id=id))
+
+
+@memory.command()
+@click.argument("id", metavar="ENTRY")
+@json_option
+def remove(id: str, as_json: bool) -> None:
+    """Remove an entry."""
+    entry = Client().send("forget", id=id)
+    if as_json:
+        show_json(entry)
+    else:
+        show(f"Removed {entry['id']}: {one_line(entry['text'])}")
+
+
+def _show_entry(entry: Json) -> None:
+    unconfirmed = "" if entry["confirmed"] else " (unused until `autodev memory confirm`)"
+    show(f"{entry['id']}  for {entry['project'] or 'every project'}{unconfirmed}", bold=True)
+    if entry["question"]:
+        show(f"    Asked: {one_line(entry['question'], 300)}")
+    for line in entry["text"].split("\n"):
+        show(f"    {line}")

@@ -1,0 +1,144 @@
+"""The morning list. The results and the count of what needs you come first, on one screen."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import PurePath
+
+from autodev.cli import report, words
+from autodev.cli.client import Json
+from autodev.cli.terminal import show, show_table
+from autodev.text import count, one_line, some
+
+_SETTLED = ("answered", "declined", "withdrawn")
+_PLACES = {
+    "open": "Told to the main tower, and still there at the last reading",
+    "parked": "Carried only by notices that crashed the main tower",
+    "inFlight": "In the notice that the main tower still holds",
+    "untold": "Told to nobody",
+}
+
+
+def show_morning(night: Json) -> None:
+    if not night["since"]:
+        show("Auto mode has not been on yet, so there is no list.")
+        return
+    show(_title(night), bold=True)
+    for run in night["runs"]:
+        _show_run(run)
+    _show_waits("Shelved" + ", and open again" * bool(night["until"]), night["shelved"])
+    _show_waits("Refused or cancelled; you can still answer", night["refused"])
+    _show_decided(night["decided"])
+    _show_waiting(night["waiting"])
+    _show_watch(night["watch"])
+
+
+def _title(night: Json) -> str:
+    since, until = night["since"], night["until"]
+    span = f"to {words.clock(until)}" if until else "until now; auto mode is still on"
+    waits = [it for it in (*night["shelved"], *night["refused"]) if it["state"] not in _SETTLED]
+    needs = len(waits) + len(night["waiting"])
+    things = count(needs, "thing") if needs else "Nothing"
+    return f"The night, from {words.clock(since)} {span}. {things} need{'s' * (needs < 2)} you."
+
+
+def _show_run(run: Json) -> None:
+    show()
+    title = f"{_name(run['project'])}: {report.headline(run)}"
+    show(f"{title} · {one_line(run['goal'], 60)}", color=report.COLORS.get(run["state"]), bold=True)
+    facts = [f"{count(run['landed'], 'commit')} landed"]
+    facts += [f"{run['unchecked']} unchecked"] * bool(run["unchecked"])
+    facts += [f"{gated} at a gate" for gated in [sum(c["gated"] for c in run["train"])] if gated]
+    lost = words.duration(run["limitedMin"] * 60) if run["limitedMin"] else "no time"
+    show("  " + ", ".join([*facts, words.spend(run), f"{lost} lost to limits"]))
+    if run["landed"]:
+        show(f"  Review: {run['review']}")
+
+
+def _heading(text: str) -> None:
+    show()
+    show(text, bold=True)
+
+
+def _show_waits(title: str, waits: list[Json]) -> None:
+    if waits:
+        _heading(title)
+    cars = [wait for wait in waits if wait["commit"] and wait["state"] not in _SETTLED]
+    for wait in waits:
+        if wait not in cars:
+            _show_wait(wait)
+            settled = f"Since {wait['state']}." if wait["state"] in _SETTLED else None
+            show(f"      {settled or wait['todo']}")
+    for project, gates in groupby(
+        sorted(cars, key=lambda it: it["project"]), lambda it: it["project"]
+    ):
+        ids = [gate["id"] for gate in gates]
+        show(
+            f"  {count(len(ids), 'car')} at the gate in {_name(project)}: {some(ids)}",
+            color="magenta",
+        )
+        show("      See each in `autodev inbox`; `autodev approve --all` lands them all.")
+
+
+def _show_wait(wait: Json) -> None:
+    whose = f"{wait['participant']}'s {wait['kind']} in {_name(wait['project'])}"
+    show(f"  {wait['id']:<3} {whose}, {words.clock(wait['openedAt'])}", color="magenta")
+    options = "  ".join(f"{n}. {option}" for n, option in enumerate(wait["options"], 1))
+    command = wait["command"] and f"$ {wait['command']}"
+    for part in filter(None, [wait["text"], options, command, wait["url"]]):
+        show(f"      │ {one_line(part, 300)}")
+
+
+def _show_decided(waits: list[Json]) -> None:
+    if waits:
+        _heading("Decided by a tower, from what you had told it")
+    for wait in waits:
+        _show_wait(wait)
+        show(f"      Answer: {one_line(wait['answer'], 300)}")
+        show(f"      By your {one_line(wait['basis'], 300)}")
+
+
+def _show_waiting(things: list[Json]) -> None:
+    if things:
+        _heading("Still waiting")
+    for thing in things:
+        where = f" in {_name(thing['project'])}" if thing["project"] else ""
+        show(f"  {thing['id']:<3} {thing['kind']}{where}", color="magenta")
+        show(f"      │ {one_line(thing['text'], 300)}")
+        show(f"      {thing['todo']}")
+
+
+def _show_watch(watch: Json) -> None:
+    _heading("The watch")
+    woken = f"the main tower was woken {count(watch['wakings'], 'time')}"
+    spent = f", and towers spent {words.spend(watch)}" if watch["wakings"] else ""
+    show(f"  {count(watch['readings'], 'reading')}, {watch['calm']} calm; {woken}{spent}.")
+    for line in _troubles(watch):
+        show(f"  {line}", color="yellow")
+    show_table([_message(message) for message in watch["messages"]], indent="  ")
+    for place, title in _PLACES.items():
+        if findings := watch["findings"][place]:
+            show(f"  {title}:")
+        for finding in findings:
+            gone = " (since gone)" * finding["gone"]
+            show(f"    {_name(finding['project'])}: {one_line(finding['text'])}{gone}")
+
+
+def _troubles(watch: Json) -> Iterator[str]:
+    if since := watch["noMainTowerSince"]:
+        yield f"There was no main tower from {words.clock(since)}: it was closed."
+    if watch["gaveUp"]:
+        yield "Two notices in a row were parked, so no more were sent."
+    if watch["heldUp"]:
+        yield f"The main tower was not told everything. {one_line(watch['heldUp'], 600)}"
+    for quiet in watch["quiet"]:
+        yield f"{_name(quiet['project'])} has had no output since {words.clock(quiet['since'])}."
+
+
+def _message(sent: Json) -> tuple[str, str]:
+    about = f" on {sent['wait']}" if sent["wait"] else ""
+    to = f"It wrote to {_name(sent['project'])}{about}:"
+    return words.clock(sent["at"]), f"{to} {one_line(sent['text'], 100)}"
+
+
+def _name(project: str) -> str:
+    return one_line(PurePath(project).name, 60)

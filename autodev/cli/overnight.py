@@ -1,0 +1,57 @@
+"""What `start --overnight` checks beyond `doctor`, and its verdict."""
+
+from collections.abc import Iterator, Sequence
+
+import psutil
+
+from autodev.cli import words
+from autodev.cli.client import Client, Json, for_towers
+from autodev.cli.doctor import Finding
+from autodev.cli.preflight import chain_of
+from autodev.cli.terminal import show
+from autodev.errors import AutoDevError
+from autodev.text import one_line
+
+
+def examine(client: Client, plan: Json) -> Iterator[Finding]:
+    """A tower.json that is wrong stops the start, since the mode could not be switched on."""
+    towers = client.send("toweropen", given=for_towers())["terms"]
+    yield from (Finding("Tower", "warning", warning) for warning in towers["warnings"])
+    if towers["chain"]:
+        cap = words.dollars(towers["maxSpendUsd"])
+        yield Finding(
+            "Tower", "ok", f"{chain_of(towers['chain'], towers['metered'])}; {cap} a night"
+        )
+    if not plan["terms"]["settings"]["maxSpendUsd"]:
+        yield Finding("Spend", "warning", "there is no cap; `autodev config set maxSpendUsd 25`")
+    try:
+        client.send("notifytest", project=plan["project"])
+        yield Finding("Phone", "ok", "a test notification was sent")
+    except AutoDevError as error:
+        yield Finding("Phone", "warning", str(error))
+    battery = psutil.sensors_battery()
+    if battery and battery.power_plugged is False:
+        yield Finding("Power", "warning", f"on battery, at {battery.percent:.0f}%; plug it in")
+
+
+def is_safe(findings: Sequence[Finding], status: Json) -> bool:
+    return status["state"] != "paused" and not _dangers(findings)
+
+
+def show_verdict(findings: Sequence[Finding], status: Json) -> None:
+    show(f"Run {status['run']} is {status['state']}, and auto mode is on.")
+    if is_safe(findings, status):
+        doubts = dict.fromkeys(it.about for it in findings if it.result == "warning")
+        mind = f", but mind the warnings above ({', '.join(doubts)})" if doubts else ""
+        show(f"It is safe to leave{mind}.", color="green", bold=True)
+    else:
+        show("It is not safe to leave yet.", color="red", bold=True)
+        for danger in _dangers(findings):
+            show(f"  {danger.about}: {one_line(danger.text)}")
+        if status["state"] == "paused":
+            show(f"  The run has paused. {one_line(status['detail'], 600)}")
+    show("In the morning, `autodev auto off` prints the list.")
+
+
+def _dangers(findings: Sequence[Finding]) -> list[Finding]:
+    return [it for it in findings if it.result == "problem" or it.about == "Power"]
