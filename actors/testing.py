@@ -35,8 +35,15 @@ def run(
     horizon_s: float = MAX_HORIZON_S,
 ) -> T:
     """Like `asyncio.run`. The seed orders the tasks that are cancelled at the same moment."""
-    with asyncio.Runner(loop_factory=lambda: _Loop(seed, start, horizon_s)) as runner:
-        return runner.run(main())
+    with runner(seed=seed, start=start, horizon_s=horizon_s) as it:
+        return it.run(main())
+
+
+def runner(
+    *, seed: int = 0, start: datetime = START, horizon_s: float = MAX_HORIZON_S
+) -> asyncio.Runner:
+    """For a test that goes step by step. Time stands still between its calls to `run`."""
+    return asyncio.Runner(loop_factory=lambda: _Loop(seed, start, horizon_s))
 
 
 def now() -> datetime:

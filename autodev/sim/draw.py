@@ -63,7 +63,8 @@ def draw_scenario(seed: int) -> Json:
 
 def _asleep(random: Random, scenario: Json) -> Json:
     """With auto mode on, and a user who sometimes gets up."""
-    actions = [{"atMin": random.choice((0, 1, 25)), "do": "auto on"}]
+    actions = [{"atMin": 0, "do": "remember"}] * (random.random() < 0.6)
+    actions.append({"atMin": random.choice((0, 1, 6, 14, 40)), "do": "auto on"})
     for do in random.choices(_AT_NIGHT, k=random.choice((0, 2, 8))):
         beside = random.choice([*scenario["user"], *actions])["atMin"]
         at_min = random.choice((beside, random.randrange(scenario["hours"] * 60)))
@@ -71,7 +72,7 @@ def _asleep(random: Random, scenario: Json) -> Json:
         actions.append({"atMin": at_min, "do": do, **words})
     return scenario | {
         "mainTower": _script(random, _TOWER_STEPS, random.randint(1, 8)),
-        "tower": _script(random, _TOWER_STEPS, random.randint(1, 4)),
+        "tower": _script(random, ("overreach", *_TOWER_STEPS), random.randint(1, 4)),
         "towerMaxSpendUsd": random.choice((1, 5, 50)),
         "user": scenario["user"] + actions,
     }

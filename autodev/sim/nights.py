@@ -15,7 +15,7 @@ from autodev.sim.reading import read_scenario
 from autodev.sim.referee import Referee
 from autodev.sim.result import Night, Violation
 from autodev.sim.scenario import Action, Scenario, parse_scenario
-from autodev.sim.world import World
+from autodev.sim.world import SETTLE_S, World
 
 PathLike = str | os.PathLike[str]
 
@@ -67,6 +67,7 @@ async def _checked(scenario: Scenario, *, drawn: bool) -> Night:
                 await world.play()
                 if drawn and not await _completes_once_healed(world):
                     referee.complain("the faults are healed, and the run does not complete")
+                await anyio.sleep(SETTLE_S / 7)  # a turn may end at the very last instant
                 world.show_if_calm()
             night = await world.result()
             tasks.cancel_scope.cancel()

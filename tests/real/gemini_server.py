@@ -39,7 +39,7 @@ class GeminiServer(ModelServer):
             return web.json_response({"totalTokens": len(json.dumps(body)) // 4})
         if method != "streamGenerateContent":  # routing, and other questions on the side
             return web.json_response(reply({"say": "{}", "tokens": (0, 0)}, model))
-        step = self.next_step(model)
+        step = self.next_step(model, [])
         self.note(request, body, step)
         await asyncio.sleep(step.get("hang", 0))
         if error := ERRORS.get(step.get("error")):

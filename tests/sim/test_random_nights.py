@@ -8,7 +8,9 @@ from click.testing import CliRunner
 
 from actors import timers
 from autodev.cli import main
+from autodev.desk import answers, desk
 from autodev.machine import notifier
+from autodev.night.vigil import Vigil
 from autodev.runs import audit, caps, control, failover, landing, turns
 from autodev.runs.participant import Participant
 from autodev.runs.run import Run
@@ -94,6 +96,36 @@ BUGS = {
         "self._working = True",
         "self._working = self._attempt.progress.reached_agent",
         "OneTurnPerWorktree|crashed",
+    ),
+    "a notice counts as told though its turn crashed": (
+        Vigil.turn_over,
+        'if how == "well":',
+        'if how in ("well", "crashed"):',
+        "NoticesLiveRightly",
+    ),
+    "a reading does not wait behind a notice": (
+        Vigil.read,
+        "if self.notice or self.given_up:",
+        "if self.given_up or (self.notice and self.notice.held):",
+        "NoticesLiveRightly",
+    ),
+    "a finding that has gone is left out though nobody was told": (
+        Vigil.places,
+        "elif key in self.told:",
+        "elif key in self.told or finding.gone:",
+        "MorningIsWhole",
+    ),
+    "bedtime leaves a blocking wait blocking": (
+        desk.policy,
+        "return _AWAY if waits.away else Shelve()",
+        "return Shelve()",
+        "NothingWaitsOnTheSleeper",
+    ),
+    "a tower may answer a gate": (
+        answers.read_decision,
+        "    if wait.only_for_the_user:",
+        "    if away and wait.unanswered:\n        return text\n    if wait.only_for_the_user:",
+        "TowersKeepTheirBounds",
     ),
     "an alarm is not set again when the deadline moves": (
         Run._set_alarm,

@@ -1,0 +1,161 @@
+"""Hypothesis picks the order of events: for a notice's life alone, and for the real actors."""
+
+import asyncio
+from contextlib import ExitStack
+
+import anyio
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+
+from actors import testing
+from autodev.night.findings import Finding
+from autodev.night.vigil import Reading, Vigil
+from autodev.sim.referee import Referee
+from autodev.sim.scenario import Action, parse_scenario
+from autodev.sim.world import SETTLE_S, World
+
+
+class NoticesAgainstAModel(RuleBasedStateMachine):
+    def __init__(self):
+        super().__init__()
+        self.vigil = Vigil(night=testing.START)
+        self.night, self.held = True, False
+        self.seen, self.present, self.told, self.parked = set(), set(), set(), set()
+        self.notice, self.crashes, self.parked_in_a_row = None, 0, 0
+
+    @precondition(lambda self: self.night)
+    @rule(keys=st.sets(st.sampled_from("abcd")))
+    def read(self, keys):
+        found = (Finding(key=key, kind="wait", project="p", run="r1", text="") for key in keys)
+        self.vigil, result = self.vigil.read(Reading(night=testing.START, findings=tuple(found)))
+        self.seen, self.present = self.seen | keys, keys
+        if self.seen <= self.told:
+            assert result == "calm"
+        elif self.notice or self.parked_in_a_row == 2:
+            assert result == "skipped"
+        else:
+            assert result == "notice"
+            self.notice, self.crashes = self.seen - self.told, 0
+
+    @precondition(lambda self: self.vigil.notice_waits)
+    @rule()
+    def take(self):
+        assert self.night
+        self.vigil, self.held = self.vigil.taken(), True
+
+    @precondition(lambda self: self.held)
+    @rule(how=st.sampled_from(["crashed", "crashed", "well", "ended", "put back"]))
+    def end_turn(self, how):
+        self.vigil, fate = self.vigil.turn_over(how)
+        self.held, self.crashes = False, self.crashes + (how == "crashed")
+        assert (fate == "told", fate == "parked") == (how == "well", self.crashes == 2)
+        if fate == "told":
+            self.told, self.parked_in_a_row = self.told | self.notice, 0
+        elif fate == "parked":
+            self.parked, self.parked_in_a_row = self.parked | self.notice, self.parked_in_a_row + 1
+        if fate in ("told", "parked") or how == "ended" or not self.night:
+            self.notice = None
+
+    @precondition(lambda self: self.vigil.readings > 2)
+    @rule(what=st.sampled_from(["purged", "reopened", "at_dawn"]))
+    def disturb(self, what):
+        self.vigil = getattr(self.vigil, what)()
+        self.night &= what != "at_dawn"
+        if what == "reopened":
+            self.parked_in_a_row *= not self.night
+        elif not self.held:
+            self.notice = None
+
+    @invariant()
+    def the_one_notice_carries_what_is_owed(self):
+        assert self.notice == (self.vigil.notice and set(self.vigil.notice.keys))
+
+    @invariant()
+    def each_finding_is_in_one_place_unless_told_and_gone(self):
+        held, places = self.notice if self.held else set(), self.vigil.places()
+        owed = self.seen - self.told - held
+        listed = (places.in_flight, places.open, places.parked, places.untold)
+        wanted = (held, self.told & self.present, owed & self.parked, owed - self.parked)
+        assert [sorted(it.key for it in place) for place in listed] == [*map(sorted, wanted)]
+        assert all(it.gone == (it.key not in self.present) for place in listed for it in place)
+
+
+def scripts(*steps):
+    step = st.fixed_dictionaries(
+        {"do": st.sampled_from(steps), "minutes": st.sampled_from([4, 20])}
+    )
+    return st.lists(step, min_size=2, max_size=6)
+
+
+TOWER = scripts("overreach", "crash", "act", "hang", "ok", "limit", "auth")
+AGENT = scripts("card", "ask", "gate", "propose", "confirm", "plan", "work", "nothing", "hang")
+COMMANDS = ("auto on", "auto off", "tower close", "tower open", "remember", "answer", "approve")
+
+
+class ActorsAgainstTheCheckers(RuleBasedStateMachine):
+    @initialize(agent=AGENT, main_tower=TOWER, tower=TOWER)
+    def go_to_bed(self, agent, main_tower, tower):
+        scenario = {"engines": {"claude": agent}, "mainTower": main_tower, "tower": tower}
+        self.stack = ExitStack()
+        self.runner = self.stack.enter_context(testing.runner())
+        self.runner.run(self._open(parse_scenario(scenario)))
+        self.act("auto on")
+
+    async def _open(self, scenario):
+        async def live():
+            async with World.open(scenario, self.referee, interleave=True) as world:
+                opened.set_result(world)
+                await self.closing.wait()
+
+        self.referee = Referee()
+        self.stack.enter_context(self.referee.minding_crashes())
+        opened, self.closing = asyncio.Future(), asyncio.Event()
+        self.life = asyncio.create_task(live())
+        self.world = await opened
+
+    def act(self, do, **more):
+        action = Action(at_min=self.world.minute, do=do, **{"text": "yes", **more})
+        self.runner.run(self.world.act(action))
+        self.runner.run(anyio.sleep(SETTLE_S))
+
+    @rule(minutes=st.sampled_from([16, 46, 3, 121]))
+    def time_passes(self, minutes):
+        self.runner.run(anyio.sleep(minutes * 60 + 7.3))
+        self.runner.run(self._show_calm())
+
+    async def _show_calm(self):
+        self.world.show_if_calm()
+
+    @rule(do=st.sampled_from([*COMMANDS, "pause", "start", "auto confirm"]))
+    def the_user_acts(self, do):
+        self.act(do)
+
+    @rule(words=st.sampled_from(["Good night", "I'm up", "Is auto mode on?"]))
+    def the_user_speaks(self, words):
+        self.act("tower say", text=words)
+
+    @rule(commit=st.integers(0, 6), lost=st.booleans())
+    def the_host_dies(self, commit, lost):
+        self.act("kill", at_commit=commit, commit_lost=lost)
+
+    @invariant()
+    def no_checker_complains(self):
+        assert self.referee.complaint is None
+
+    def teardown(self):
+        if hasattr(self, "world"):
+            with self.stack:
+                self.world.store.spare_host()
+                self.act("auto off")
+                self.closing.set()
+                self.runner.get_loop().run_until_complete(self.life)
+            self.no_checker_complains()
+
+
+for machine, examples, steps in [
+    (NoticesAgainstAModel, 100, 40),
+    (ActorsAgainstTheCheckers, 40, 20),
+]:
+    machine.TestCase.settings = settings(max_examples=examples, stateful_step_count=steps)
+TestNotices, TestActors = NoticesAgainstAModel.TestCase, ActorsAgainstTheCheckers.TestCase
