@@ -78,6 +78,8 @@ class GateCar:
 class Withdraw:
     run: str
     only_cars: bool = False
+    cars: tuple[str, ...] = ()
+    """If there are any, only the gates of these."""
 
 
 @frozen
@@ -160,9 +162,10 @@ class Desk(Durable[Waits, DeskMessage]):
                 self.mailbox.unshelve(lambda shelved: shelved == _Show(wait.id))
                 decided = evolve(wait, by_night=wait.by_night or "refused")
                 return ledger.settle(step, decided, "answered", answer, by="tower", basis=basis)
-            case Withdraw(run, only_cars):
+            case Withdraw(run, only_cars, cars):
                 for wait in waits.unanswered:
-                    if wait.run == run and (wait.commit or not only_cars):
+                    meant = wait.commit in cars if cars else wait.commit or not only_cars
+                    if wait.run == run and meant:
                         ledger.withdraw(step, wait, tell_run=only_cars)
             case Event():
                 _change_policy(step, away=message.event == "auto.on")

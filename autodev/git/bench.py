@@ -30,6 +30,10 @@ class _Position:
     """The files. Their index is named after it, so that a crash cannot set the two apart."""
     withheld: Sequence[str] = ()
     """Files that differ from that tree, because they hold a secret."""
+    base: str | None = None
+    """What the seat's own work is on. If that was stacked, a later tip may lack it."""
+    receipt: str | None = None
+    """Stamped as part of a move that must not be made twice."""
 
 
 @frozen
@@ -40,6 +44,10 @@ class _Work:
     base_tree: str
     tree: str
     withheld: Sequence[str]
+
+    @property
+    def position(self) -> _Position:
+        return _Position(self.base, self.base_tree, self.tree, self.withheld, self.base)
 
 
 @frozen
@@ -86,17 +94,36 @@ class Bench:
             tip_tree = self._tree_of(tip, position)
             merged = merge_trees(self.clone.git, work.base_tree, work.tree, tip_tree)
             clashes = self._note_clashes(merged.conflicts, landed)
-            target = _Position(tip, tip_tree, merged.tree, work.withheld)
+            target = _Position(tip, tip_tree, merged.tree, work.withheld, tip)
             if merged.tree == work.tree:
                 self._settle(target)
             else:
-                self._settle(_Position(work.base, work.base_tree, work.tree, work.withheld))
+                self._settle(work.position)
                 self._move(target)
             self._furnish(merged.tree)
             if merged.tree == tip_tree:
                 return merged.conflicts
             marked = newly_marked(self.clone.git, tip_tree, merged.tree)
             return tuple(sorted({*clashes, *marked}))
+
+    def adopt(self, base: str, top: str, landed: str | None, receipt: str) -> None:
+        """Make all from `base` to `top` the seat's own work, once for each receipt.
+
+        What the seat has done meanwhile goes on `top`, which it was most likely made on.
+        """
+        with self._held() as position:
+            if self.clone.stamp(receipt).exists():
+                return
+            tree, withheld = tree_of(self.clone.git, top), self.withheld
+            if position:
+                work = self._work(position, top, landed)
+                merged = merge_trees(self.clone.git, work.base_tree, work.tree, tree)
+                self._note_clashes(merged.conflicts, landed)
+                self._settle(work.position)
+                tree, withheld = merged.tree, work.withheld
+            base_tree = tree_of(self.clone.git, base)
+            self._move(_Position(base, base_tree, tree, withheld, base, receipt))
+            self._furnish(tree)
 
     def reset(self, commit: str) -> None:
         """Make every tracked file the commit's, whatever was there."""
@@ -107,7 +134,7 @@ class Bench:
         """Make the files the commit's, as work on `base`. Ignored and private ones stay."""
         with self._held():
             tree = tree_of(self.clone.git, commit)
-            self._move(_Position(base, tree_of(self.clone.git, base), tree))
+            self._move(_Position(base, tree_of(self.clone.git, base), tree, base=base))
             git = self._git(self._index_of(tree))
             # Removing a .gitignore brings more to light.
             while added := unstaged(git, self.secrets.private(), modified=False):
@@ -116,21 +143,21 @@ class Bench:
                     disk.prune((self.path / name).parent, self.path)
             self._furnish(tree)
 
-    def capture(self, tip: str, message: bytes) -> str | None:
+    def capture(self, tip: str, message: bytes, landed: str | None) -> str | None:
         with self._held() as position:
             if position is None:
                 return None
-            work = self._work(position, tip, None)
+            work = self._work(position, tip, landed)
             if work.tree == work.base_tree:
                 if work.withheld or position.withheld:
-                    self._settle(_Position(work.base, work.base_tree, work.tree, work.withheld))
+                    self._settle(work.position)
                 return None
             if self._is_car_of(position, work, message):
                 car = position.head
             else:
                 car = commit_now(self.clone.git, work.tree, work.base, message)
             self.clone.keep(f"cars/{car}", car)
-            self._settle(_Position(car, work.tree, work.tree, work.withheld))
+            self._settle(_Position(car, work.tree, work.tree, work.withheld, work.base))
             return car
 
     def has_unlanded_work(self, tip: str, landed: str | None) -> bool:
@@ -229,8 +256,9 @@ class Bench:
         """Files that an agent took back to an old commit are measured from that commit.
 
         A car that landed as another commit is no ancestor of the tip, but is as good as one.
+        So is a stacked commit that the worktree was given, and that has since been denied.
         """
-        shared = (tip, landed) if landed else (tip,)
+        shared = [commit for commit in (tip, landed, position.base) if commit]
         base = self.agent_git.fork_point(*shared) or self.clone.git.text(
             "merge-base", position.head, *shared
         )
@@ -257,7 +285,7 @@ class Bench:
 
     def _move_to(self, commit: str) -> None:
         tree = tree_of(self.clone.git, commit)
-        self._move(_Position(commit, tree, tree))
+        self._move(_Position(commit, tree, tree, base=commit))
         self._furnish(tree)
 
     def _move(self, target: _Position) -> None:
@@ -272,6 +300,8 @@ class Bench:
         self.receive(secrets)
         if not self.agent_git.is_linked:
             self.agent_git.link()
+        if target.receipt:
+            disk.write(self.clone.stamp(target.receipt), b"")
         self._move_file.unlink()
 
     def _settle(self, position: _Position) -> None:

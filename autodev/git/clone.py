@@ -6,7 +6,7 @@ seats/<seat>/    that worktree's own git folder, index, pid file and logs
 checks/          results, by tree and commands
 included         the names of the private files that each worktree gets
 destinations     the file and key of each secret, and never its value
-restores/        a stamp for each restore that a seat has had
+restores/        a stamp for each restore and handback that a seat has had
 """
 
 import os
@@ -77,6 +77,10 @@ class Clone:
 
     def kept(self, name: str) -> str | None:
         return disk.read(self.git_dir / "refs/autodev" / name).decode().strip() or None
+
+    def stamp(self, name: str) -> Path:
+        """It outlasts the worktree that it is about."""
+        return self.folder / "restores" / name
 
     def include(self, private: Collection[str]) -> None:
         """Name the user's files that every worktree gets and no commit may hold."""

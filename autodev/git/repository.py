@@ -26,6 +26,7 @@ from autodev.runs.repository import (
     Changes,
     Check,
     Conflict,
+    Handback,
     Seat,
     Snapshot,
     Tooling,
@@ -96,10 +97,12 @@ class GitRepository:
             failed_setup=setup if setup and not setup.passed else None,
         )
 
-    async def capture(self, seat: Seat, tip: str, summary: str) -> str | None:
+    async def capture(
+        self, seat: Seat, tip: str, summary: str, landed: str | None = None
+    ) -> str | None:
         bench = Bench(self._clone, seat.name)
         await vacate(bench.pid_file)
-        return await off_loop(bench.capture, tip, await self._message(summary))
+        return await off_loop(bench.capture, tip, await self._message(summary), landed)
 
     async def withheld(self, seat: Seat) -> tuple[str, ...]:
         return listed(Bench(self._clone, seat.name).withheld)
@@ -126,11 +129,20 @@ class GitRepository:
     async def rewind(self, tip: str, to: str, summary: str) -> str:
         return await off_loop(restoring.rewind, self._clone, tip, to, await self._message(summary))
 
+    async def restack(self, commit: str, parent: str) -> str:
+        return await off_loop(restoring.restack, self._clone, commit, parent)
+
     async def restore(self, seat: Seat, number: int, commit: str) -> None:
         bench = Bench(self._clone, seat.name)
         if not restoring.is_restored(bench, number):
             await vacate(bench.pid_file)
             await off_loop(restoring.restore, bench, number, commit)
+
+    async def hand_back(self, seat: Seat, handback: Handback, landed: str | None) -> None:
+        bench = Bench(self._clone, seat.name)
+        receipt = f"{seat.name}.{handback.number}.{handback.top}"
+        await vacate(bench.pid_file)
+        await off_loop(bench.adopt, handback.base, handback.top, landed, receipt)
 
     async def monitor(self, seat: Seat, number: int, command: str, tooling: Tooling) -> Check:
         commands = Commands(Bench(self._clone, seat.name), seat.slot, tooling)

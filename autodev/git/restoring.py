@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
+from attrs import evolve
+
 from autodev.git import disk
 from autodev.git.bench import Bench
 from autodev.git.clone import Clone
-from autodev.git.history import commit_now, read_commit, tree_of
+from autodev.git.history import commit_now, read_commit, tree_of, write_commit
 
 
 def rewind(clone: Clone, tip: str, to: str, message: bytes) -> str:
@@ -14,6 +16,12 @@ def rewind(clone: Clone, tip: str, to: str, message: bytes) -> str:
     clone.keep(f"rewinds/{rewound}", rewound)
     clone.keep("rewound", rewound)
     return rewound
+
+
+def restack(clone: Clone, commit: str, parent: str) -> str:
+    moved = write_commit(clone.git, evolve(read_commit(clone.git, commit), parents=(parent,)))
+    clone.keep(f"landings/{moved}", moved)
+    return moved
 
 
 def is_restored(bench: Bench, number: int) -> bool:
@@ -37,4 +45,4 @@ def _base_of(clone: Clone, commit: str) -> str:
 
 
 def _stamp(bench: Bench, number: int) -> Path:
-    return bench.clone.folder / "restores" / f"{bench.name}.{number}"
+    return bench.clone.stamp(f"{bench.name}.{number}")

@@ -1,10 +1,10 @@
 """The one API. The library hands these to the host in process; everyone else sends them as JSON."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, Generic, Protocol, TypeVar
 
-from attrs import field, frozen
+from attrs import Factory, field, frozen
 
 from autodev.desk.answers import Verb
 from autodev.desk.waits import Wait
@@ -184,6 +184,10 @@ class Checkpoint:
     tip: str
     work: Mapping[str, str]
     """Each participant's work that had not landed, as a commit."""
+    stack: Sequence[Mapping[str, Any]] = ()
+    """The cars that were stacked on the tip, lowest first."""
+    handbacks: Mapping[str, Sequence[Sequence[str]]] = Factory(dict)
+    """Denied work that was on its way to a participant, as pairs of a base and a top commit."""
 
 
 @frozen

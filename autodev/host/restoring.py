@@ -1,5 +1,7 @@
 """Listing a run's checkpoints, and taking it back to one."""
 
+from attrs import evolve
+
 from actors import Ref
 from autodev.config.team import AUDITOR
 from autodev.errors import AutoDevError, BadInput
@@ -7,7 +9,8 @@ from autodev.host.commands import Checkpoint
 from autodev.host.records import Records
 from autodev.runs.messages import Restore
 from autodev.runs.repository import Repository
-from autodev.runs.state import RunState
+from autodev.runs.state import RunState, StackedCar
+from autodev.runs.worktrees import bring_into_line
 from autodev.text import some
 
 
@@ -33,18 +36,35 @@ async def restore(
     await _bring_worktrees_into_line(repository, run)
     present = {name: await _save(repository, run, name) for name in run.members if name != AUDITOR}
     tip = await repository.rewind(run.tip, to.tip, f"Restore checkpoint {to.number}")
-    order = Restore(number=to.number, from_tip=run.tip, present=present, to_tip=tip, work=to.work)
+    order = Restore(
+        number=to.number,
+        from_head=run.head,
+        present=present,
+        to_tip=tip,
+        work=to.work,
+        stack=await _restack(repository, to, tip),
+        handbacks=to.handbacks,
+    )
     saved = await actor.ask(order)
     await _bring_worktrees_into_line(repository, await records.run(run.id))
     return saved
 
 
+async def _restack(repository: Repository, to: Checkpoint, top: str) -> tuple[StackedCar, ...]:
+    """The user decides on each car anew."""
+    stack = []
+    for car in (StackedCar(**saved) for saved in to.stack):
+        top = await repository.restack(car.commit, top)
+        stack.append(evolve(car, commit=top, approved=False))
+    return tuple(stack)
+
+
 async def _save(repository: Repository, run: RunState, name: str) -> str | None:
     """A monitor, or the user, may have changed the files since the last turn."""
-    seat = run.seat(name)
-    if not await repository.holds_work(seat, run.tip, run.members[name].landed):
+    seat, landed = run.seat(name), run.members[name].landed
+    if not await repository.holds_work(seat, run.head, landed):
         return None
-    work = await repository.capture(seat, run.tip, "Work in hand")
+    work = await repository.capture(seat, run.head, "Work in hand", landed)
     if withheld := await repository.withheld(seat):
         raise AutoDevError(
             f"Nothing was restored, because no checkpoint can keep {some(withheld)} of {name}'s "
@@ -54,6 +74,5 @@ async def _save(repository: Repository, run: RunState, name: str) -> str | None:
 
 
 async def _bring_worktrees_into_line(repository: Repository, run: RunState) -> None:
-    for name, member in run.members.items():
-        if member.restore:
-            await repository.restore(run.seat(name), *member.restore)
+    for name in run.members:
+        await bring_into_line(repository, run, name)

@@ -9,6 +9,7 @@ from autodev.errors import BadInput
 from autodev.host import commands as c
 from autodev.runs.repository import Review
 from autodev.runs.state import RunState
+from autodev.runs.worktrees import bring_into_line
 
 OpenReview = Callable[[Path, Path], Review]
 """From a project and a run's folder."""
@@ -20,7 +21,8 @@ async def review(
     clone = open_review(Path(run.project), Path(run.folder))
     match command:
         case c.Diff(car=str(car)):
-            if all(member.work != car for member in run.members.values()):
+            in_hand = (member.work for member in run.members.values())
+            if car not in (*in_hand, *(stacked.car for stacked in run.stack)):
                 raise BadInput("That car is no longer waiting.")
             return await clone.diff(f"{car}^", car)
         case c.Diff():
@@ -30,6 +32,7 @@ async def review(
         case c.Replay(branch=branch):
             return await clone.replay(run.base, run.tip, branch)
         case c.Unlanded():
+            await _leave_work_in_worktrees(clone, run)
             return await _unlanded(clone, run)
         case _:
             assert_never(command)
@@ -40,12 +43,20 @@ async def clean(open_review: OpenReview, runs: Iterable[RunState], *, force: boo
     for run in runs:
         if run.finished:
             clone = open_review(Path(run.project), Path(run.folder))
+            await _leave_work_in_worktrees(clone, run)
             keep = {} if force else await _unlanded(clone, run)
             removed += await clone.remove_worktrees(tuple(keep))
             kept += keep.values()
     return c.Cleaned(removed, tuple(kept))
 
 
+async def _leave_work_in_worktrees(clone: Review, run: RunState) -> None:
+    """A finished run has no next turn to fetch what was handed back."""
+    for name, member in run.members.items():
+        if run.finished and member.handbacks:
+            await bring_into_line(clone, run, name)
+
+
 async def _unlanded(clone: Review, run: RunState) -> dict[str, str]:
     landed = {name: member.landed for name, member in run.members.items() if name != AUDITOR}
-    return {name: str(path) for name, path in (await clone.unlanded(run.tip, landed)).items()}
+    return {name: str(path) for name, path in (await clone.unlanded(run.head, landed)).items()}

@@ -26,6 +26,7 @@ from autodev.runs.repository import Worktree
 from autodev.runs.services import Services
 from autodev.runs.state import RunState
 from autodev.runs.turn_tools import TurnTools
+from autodev.runs.worktrees import bring_into_line
 
 
 @frozen
@@ -79,9 +80,8 @@ class Attempt:
                 "This host lacks that provider; resume the run from the app that has it."
             )
         seat, member = run.seat(name), run.members[name]
-        if member.restore:  # in case the host died before it reached this worktree
-            await self._repository.restore(seat, *member.restore)
-        worktree = await self._repository.prepare(seat, run.tip, member.landed, self._tooling)
+        await bring_into_line(self._repository, run, name)
+        worktree = await self._repository.prepare(seat, run.head, member.landed, self._tooling)
         self._blanks.add(await self._repository.secrets())
         prompt = await self._prompt(worktree)
         access = self._services.gateway.open(name, self._role, self.tools.use, self._blanks)
@@ -119,7 +119,7 @@ class Attempt:
                 return AttemptOver(outcome)
             return await cut_short(self._services, self._run, self._name, outcome)
         seat, summary = self._run.seat(self._name), self._blanks.text(outcome.summary)
-        car = await self._repository.capture(seat, self._run.tip, summary)
+        car = await self._repository.capture(seat, self._run.head, summary)
         withheld = await self._repository.withheld(seat)
         return AttemptOver(outcome, captured=True, car=car, withheld=withheld)
 
@@ -130,6 +130,8 @@ async def cut_short(
     """Commit the work in hand as a restore point, if that can be done. It does not land."""
     if run.terms.settings.checkpoints and name != AUDITOR:
         with suppress(AutoDevError, OSError):
-            car = await services.repository(run).capture(run.seat(name), run.tip, "Work in hand")
+            repository, landed = services.repository(run), run.members[name].landed
+            await bring_into_line(repository, run, name)  # the host may have died before that
+            car = await repository.capture(run.seat(name), run.head, "Work in hand", landed)
             return AttemptOver(outcome, captured=True, car=car)
     return AttemptOver(outcome)

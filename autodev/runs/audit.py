@@ -21,7 +21,7 @@ def tip_checked(step: RunStep, check: Check | None) -> None:
     gaps = [
         f"{name} has work that was returned and has not landed."
         for name in run.terms.names
-        if run.members[name].returned
+        if run.members[name].has_returned_work
     ]
     gaps += [withholding(n, files) for n in run.terms.names if (files := run.members[n].withheld)]
     if check and not check.passed:

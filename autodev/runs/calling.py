@@ -71,7 +71,9 @@ def _has_room(run: RunState, in_flight: int) -> bool:
     if not in_flight:
         return True
     settings, spend = run.terms.settings, run.spend
-    worst_usd = max(spend.dearest_turn_usd, 0 if run.counts.landed else UNSEEN_TURN_USD)
+    worst_usd = max(
+        spend.dearest_turn_usd, 0 if run.counts.landed or run.stack else UNSEEN_TURN_USD
+    )
     expected_usd = spend.usd + in_flight * worst_usd
     return (
         not run.halt
@@ -102,8 +104,8 @@ def _may_do_more(run: RunState, name: str) -> bool:
 
 def _is_looking(run: RunState, name: str) -> bool:
     member = run.members[name]
-    has_work = member.returned or member.intent.finished_task or run.board.has_own_task(name)
-    return not has_work
+    has_work = member.has_returned_work or member.intent.finished_task
+    return not (has_work or run.board.has_own_task(name))
 
 
 def _priority(member: Member) -> tuple[bool, int]:

@@ -7,7 +7,7 @@ from attrs import evolve
 from autodev.config.team import AUDITOR, USER
 from autodev.desk.desk import DESK, Withdraw
 from autodev.errors import AutoDevError
-from autodev.runs import caps
+from autodev.runs import caps, stack
 from autodev.runs.schedule import carry_on, halt
 from autodev.runs.state import (
     ENDINGS,
@@ -61,6 +61,7 @@ def come_to_rest(step: RunStep) -> None:
     step.update(halt=why, motion="at rest", waiting=None, waiting_until=None)
     end_monitors(step)
     if why.reason == "stopped":
+        stack.give_up(step)
         step.update(waits={})
         step.send(DESK, Withdraw(step.state.id))
     if why.reason in ENDINGS:

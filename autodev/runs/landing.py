@@ -2,27 +2,38 @@
 
 from collections.abc import Sequence
 
-from autodev.runs.messages import AtGate, Land, Landed, Returned
+from autodev.runs.messages import AtGate, CarVerdict, Land, Landed, Returned, Stacked
 from autodev.runs.repository import Conflict, Repository, Tooling
-
-Verdict = Landed | Returned | AtGate
 
 
 async def try_cars(
-    repository: Repository, cars: Sequence[Land], tip: str, tooling: Tooling, *, gated: bool
-) -> list[Verdict]:
-    """Settles at least the first car. The others wait for another round, on the tip it leaves."""
+    repository: Repository,
+    cars: Sequence[Land],
+    head: str,
+    tooling: Tooling,
+    *,
+    gated: bool,
+    on_a_stack: bool = False,
+) -> Sequence[CarVerdict]:
+    """Settles at least the first car. The others wait for another round, on the head it leaves."""
     first = cars[0]
+    if on_a_stack or first.shelved:  # alone: the branch may come to rest on any stacked car
+        (verdict,) = await _try_batch(repository, [first], head, tooling)
+        if isinstance(verdict, Returned):
+            return [verdict]
+        if gated and verdict.commit and not (first.approved or first.shelved):
+            return [AtGate(first)]
+        return [Stacked(first, head, verdict.commit, verdict.check)]
     if gated and not first.approved:  # alone: the user may deny what it would be checked with
-        (verdict,) = await _try_batch(repository, [first], tip, tooling)
+        (verdict,) = await _try_batch(repository, [first], head, tooling)
         return [AtGate(first) if isinstance(verdict, Landed) and verdict.commit else verdict]
-    batch = [car for car in cars if car.approved or not gated]
-    return await _try_batch(repository, batch, tip, tooling)
+    batch = [car for car in cars if car.approved or not (gated or car.shelved)]
+    return await _try_batch(repository, batch, head, tooling)
 
 
 async def _try_batch(
     repository: Repository, cars: Sequence[Land], tip: str, tooling: Tooling
-) -> list[Verdict]:
+) -> list[Landed | Returned]:
     """A branch that passes its check takes only cars with which it still does."""
     stack, top = list[tuple[Land, str | None]](), tip
     for car in cars:

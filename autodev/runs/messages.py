@@ -4,7 +4,7 @@ Questions are asked in memory. The rest travel as letters, so their names are pa
 store's format.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, Literal
 
@@ -15,7 +15,7 @@ from autodev.config.team import EngineSpec
 from autodev.desk.waits import Kind
 from autodev.engines.chain import Delay
 from autodev.runs.repository import Check, Tooling
-from autodev.runs.state import RunState, Terms
+from autodev.runs.state import RunState, StackedCar, Terms
 
 # From the user to the run
 
@@ -54,10 +54,12 @@ class Restore(Question[int]):
     """Answered with the number of the checkpoint that keeps the present."""
 
     number: int
-    from_tip: str
+    from_head: str
     present: Mapping[str, str | None]
     to_tip: str
     work: Mapping[str, str]
+    stack: tuple[StackedCar, ...]
+    handbacks: Mapping[str, Sequence[Sequence[str]]]
 
 
 # From a tower
@@ -177,6 +179,15 @@ class Land:
     car: str
     summary: str
     approved: bool = False
+    shelved: bool = False
+    """Its gate is up and unanswered, so it can be stacked but cannot land."""
+
+
+@frozen
+class FastForward:
+    """Stacked cars have landed, up to this one."""
+
+    tip: str
 
 
 @frozen
@@ -272,6 +283,17 @@ class AtGate:
 
 
 @frozen
+class Stacked:
+    """The car is fit to go on the stack, if the head is still the one that it was tried on."""
+
+    land: Land
+    on: str
+    commit: str | None
+    """None if the car adds nothing."""
+    check: Check | None
+
+
+@frozen
 class TipChecked:
     check: Check | None
 
@@ -293,5 +315,6 @@ class TrainStopped:
 
 
 FromParticipant = TurnEnded | NoEngine | StoodDown | DelayOver
-FromTrain = Landed | Returned | AtGate | TipChecked | TrainFault | PublishTrouble | TrainStopped
-FromRun = TakeTurn | Suspend | CarryOn | Land | CheckTip | Rewind
+CarVerdict = Landed | Returned | AtGate | Stacked
+FromTrain = CarVerdict | TipChecked | TrainFault | PublishTrouble | TrainStopped
+FromRun = TakeTurn | Suspend | CarryOn | Land | CheckTip | Rewind | FastForward

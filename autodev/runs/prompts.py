@@ -9,7 +9,7 @@ from autodev.runs.board import Post
 from autodev.runs.board_tools import describe
 from autodev.runs.repository import Changes, Worktree
 from autodev.runs.state import RunState
-from autodev.text import head, one_line, some, tail
+from autodev.text import count, head, one_line, some, tail
 
 MAX_NEWS_CHARS = 100_000
 MAX_FILE_LIST_CHARS = 20_000
@@ -154,8 +154,13 @@ def _situation(run: RunState, name: str, worktree: Worktree) -> Iterator[str]:
         )
     if member.hold:
         yield f"You were holding for this; look again:\n{_fenced(member.hold.text)}"
+    if run.stack:
+        yield (
+            f"This worktree includes {count(len(run.stack), 'commit')} that will land once the "
+            "user approves. Do not wait for that: go on, and build on it as if it had landed."
+        )
     for id, wait in run.waits.items():
-        if wait.participant == name:
+        if wait.participant == name and not wait.car:
             yield f"The user has yet to answer your {wait.kind} {id}:\n{_fenced(wait.gist)}"
     if worktree.withheld:
         yield f"These hold a secret, and are not committed while they do: {some(worktree.withheld)}"
@@ -176,7 +181,7 @@ def _loose_ends(run: RunState) -> Iterator[str]:
     for name, member in run.members.items():
         if member.cut_short:
             yield f"- {name}'s last turn was cut short, and its work is not on the branch."
-        elif member.returned:
+        elif member.has_returned_work:
             yield f"- {name} left the team with work that is not on the branch."
 
 

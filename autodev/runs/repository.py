@@ -64,6 +64,16 @@ class Conflict:
 
 
 @frozen
+class Handback:
+    """Commits that were taken off the stack, and become one seat's own work."""
+
+    number: int
+    """The run's latest post at the time, so a turn that has seen that post has the work."""
+    base: str
+    top: str
+
+
+@frozen
 class Changes:
     diff: str
     """Cut to a size that fits a prompt."""
@@ -79,7 +89,15 @@ class Advice:
     verify_command: str | None = None
 
 
-class Repository(Protocol):
+class Seats(Protocol):
+    async def restore(self, seat: Seat, number: int, commit: str) -> None:
+        """Make the seat's files the commit's, once for each restore's `number`."""
+
+    async def hand_back(self, seat: Seat, handback: Handback, landed: str | None) -> None:
+        """Add the commits' changes to the seat's unlanded work, once."""
+
+
+class Repository(Seats, Protocol):
     """One run's private clone. Every method is harmless when repeated after a crash."""
 
     async def snapshot(self) -> Snapshot:
@@ -90,11 +108,17 @@ class Repository(Protocol):
     async def prepare(self, seat: Seat, tip: str, landed: str | None, tooling: Tooling) -> Worktree:
         """Make the seat's worktree hold the tip plus whatever of its own work has not landed.
 
-        `landed` is the seat's last car to land, as `capture` returned it.
+        `landed` is the seat's last car to land or be stacked, as `capture` returned it. What the
+        worktree had from an earlier tip is not its own work, even if this tip lacks it.
         """
 
-    async def capture(self, seat: Seat, tip: str, summary: str) -> str | None:
-        """Commit the seat's unlanded work as one car, if there is any."""
+    async def capture(
+        self, seat: Seat, tip: str, summary: str, landed: str | None = None
+    ) -> str | None:
+        """Commit the seat's unlanded work as one car, if there is any.
+
+        `landed` matters only if the worktree may not have been prepared since.
+        """
 
     async def withheld(self, seat: Seat) -> tuple[str, ...]:
         """The files that the last capture left out, because they hold a secret."""
@@ -120,8 +144,8 @@ class Repository(Protocol):
     async def rewind(self, tip: str, to: str, summary: str) -> str:
         """A commit on the tip with an earlier tip's files; `tip` if they are the same."""
 
-    async def restore(self, seat: Seat, number: int, commit: str) -> None:
-        """Make the seat's files the commit's, once for each restore's `number`."""
+    async def restack(self, commit: str, parent: str) -> str:
+        """The same commit on another parent, which has the same files as its own."""
 
     async def monitor(self, seat: Seat, number: int, command: str, tooling: Tooling) -> Check:
         """Run an agent's command in its worktree, beside its turns."""
@@ -141,7 +165,7 @@ class Repository(Protocol):
         """Remove the whole folder: the run was never begun."""
 
 
-class Review(Protocol):
+class Review(Seats, Protocol):
     """What the user does with the clone, during the run or long after it."""
 
     async def diff(self, base: str, tip: str) -> bytes:

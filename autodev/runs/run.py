@@ -17,6 +17,7 @@ from autodev.runs import (
     checkpoints,
     control,
     schedule,
+    stack,
     turns,
     waits,
     wakers,
@@ -87,6 +88,8 @@ class Run(Durable[RunState, RunMessage]):
         awake_s = _awake_s() - self._counted_to_s if self.state.clock_runs else 0
         step.update(runtime_s=self.state.runtime_s + awake_s, as_of=step.now)
         answer = self._apply(step, message)
+        if step.state.stack:
+            stack.land_approved(step)
         schedule.advance(step)
         return answer
 
@@ -124,8 +127,8 @@ class Run(Durable[RunState, RunMessage]):
                 update_member(step, name, delay=None)
             case m.Landed():
                 turns.landed(step, message)
-            case m.Returned():
-                turns.returned(step, message)
+            case m.Returned() | m.Stacked():
+                stack.tried(step, message)
             case m.TipChecked(check):
                 audit.tip_checked(step, check)
             case m.TrainFault(cause):

@@ -8,9 +8,10 @@ from attrs import Factory, frozen
 
 from autodev.config.settings import Settings
 from autodev.config.team import AUDITOR, EngineSpec, Teammate
+from autodev.desk.waits import Wait
 from autodev.engines.chain import Delay
 from autodev.runs.board import Board, Post
-from autodev.runs.repository import Check, Seat, Tooling
+from autodev.runs.repository import Check, Handback, Seat, Tooling
 from autodev.store.step import Step, changed
 
 Ending = Literal["completed", "stopped"]
@@ -93,6 +94,20 @@ class Pending:
     kind: str
     blocking: bool
     gist: str
+    car: str | None = None
+    """If it is a car's gate."""
+
+
+@frozen
+class StackedCar:
+    participant: str
+    car: str
+    """As its author made it. This is what its gate shows."""
+    commit: str
+    """The car on the one below it, as it will land."""
+    summary: str
+    checked: bool
+    approved: bool = False
 
 
 @frozen(kw_only=True)
@@ -131,11 +146,19 @@ class Member:
     withheld: tuple[str, ...] = ()
     """Files that its last turn changed, and that hold a secret."""
     gated_summary: str = ""
+    early_answer: Wait | None = None
+    """Its gate, if that was answered while the car was on its way to the stack."""
     restore: tuple[int, str] | None = None
     """The latest restore's number, and the commit that it gave this worktree."""
     landed: str | None = None
     returned: bool = False
     """Its worktree holds work that the train sent back."""
+    handbacks: tuple[Handback, ...] = ()
+    """Stacked work that is now its own, and may not have reached its worktree yet."""
+
+    @property
+    def has_returned_work(self) -> bool:
+        return self.returned or bool(self.handbacks)
 
 
 @frozen(kw_only=True)
@@ -210,6 +233,13 @@ class RunState:
     """Braking is the last part of a halt: the train stops and brings the branch home."""
     troubles: Mapping[str, str] = Factory(dict)
     """Warnings, by what they are about."""
+    stack: tuple[StackedCar, ...] = ()
+    """Cars on the tip, lowest first, that wait for their own approval or for one below."""
+
+    @property
+    def head(self) -> str:
+        """What participants work on. Only the tip ever leaves the clone."""
+        return self.stack[-1].commit if self.stack else self.tip
 
     @property
     def branch(self) -> str:
@@ -233,8 +263,10 @@ class RunState:
 
     @property
     def behind_a_gate(self) -> bool:
-        return any(wait.kind == "gate" for wait in self.waits.values()) or any(
-            member.doing == "gated" for member in self.members.values()
+        return (
+            bool(self.stack)
+            or any(wait.kind == "gate" for wait in self.waits.values())
+            or any(member.doing == "gated" for member in self.members.values())
         )
 
     @property
@@ -244,19 +276,27 @@ class RunState:
     def address(self, name: str) -> str:
         return f"{self.id}/team/{name}"
 
+    def or_the_lead(self, name: str | None) -> str:
+        return name if name and name in self.terms.names else self.terms.lead
+
     @property
     def situation(self) -> str:
-        """Changes when work lands, or a task is added or finished."""
-        return f"{self.tip} {self.board.last_task} {sum(not t.finished for t in self.board.tasks)}"
+        """Changes when work lands or is stacked, or a task is added or finished."""
+        board = self.board
+        return f"{self.head} {board.last_task} {sum(not t.finished for t in board.tasks)}"
 
     def unseen(self, name: str) -> list[Post]:
         return [post for post in self.board.posts if post.id > self.members[name].seen]
 
     def rests(self, name: str) -> bool:
+        """A stacked car's gate holds nothing up, so it is cause to rest only until news comes."""
         member = self.members[name]
         return member.resting and (
             member.loop is not None
-            or any(wait.participant == name for wait in self.waits.values())
+            or any(
+                wait.participant == name and (not wait.car or member.saw == self.situation)
+                for wait in self.waits.values()
+            )
             or any(monitor.owner == name for monitor in self.monitors)
         )
 

@@ -137,7 +137,8 @@ async def _train(journal: Journal, run: RunState) -> tuple[CarStatus, ...]:
     train = await journal.state(run.train, TrainState)
     gated = [(name, member) for name, member in run.members.items() if member.doing == "gated"]
     return (
-        *(CarStatus(car.author, car.summary, False) for car in (train.cars if train else ())),
+        *(CarStatus(car.participant, car.summary, True) for car in run.stack),
+        *(CarStatus(car.author, car.summary, car.shelved) for car in (train.cars if train else ())),
         *(CarStatus(name, member.gated_summary, True) for name, member in gated),
     )
 

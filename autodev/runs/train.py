@@ -12,7 +12,7 @@ from actors import Handle, Ref
 from autodev.logs import INFO, log
 from autodev.runs import messages as m
 from autodev.runs.caps import error_wait_s
-from autodev.runs.landing import Verdict, try_cars
+from autodev.runs.landing import try_cars
 from autodev.runs.progress import explain
 from autodev.runs.services import Services
 from autodev.runs.state import BRANCH_TROUBLE, RunState
@@ -51,12 +51,13 @@ class _Abandoned:
 
 @frozen
 class _Settled:
-    verdicts: Sequence[Verdict]
+    verdicts: Sequence[m.CarVerdict]
 
 
 _Tried = _Settled | m.TipChecked | m.TrainFault
 _Result = _Tried | _Published | _Abandoned
-_Message = m.Land | m.CheckTip | m.Rewind | m.Suspend | m.CarryOn | _Republish | _Result
+_Order = m.Land | m.CheckTip | m.Rewind | m.FastForward | m.Suspend | m.CarryOn
+_Message = _Order | _Republish | _Result
 
 
 class Train(Durable[TrainState, _Message]):
@@ -90,6 +91,8 @@ class Train(Durable[TrainState, _Message]):
                 step.update(check_owed=True)
             case m.Rewind(tip):
                 step.update(cars=(), tip=tip, check_owed=False)
+            case m.FastForward(tip):
+                step.update(tip=tip)
             case m.Suspend():
                 step.update(suspended=True, ack_owed=True)
                 self._published = None  # the user may have deleted the branch
@@ -150,10 +153,17 @@ class Train(Durable[TrainState, _Message]):
         return _Published(tip, None)
 
     async def _try_cars(self, briefing: m.Briefing) -> _Result:
-        train, gated = self.state, briefing.run.terms.settings.gate_mode == "gated"
-        return _Settled(
-            await try_cars(self._repository, train.cars, train.tip, briefing.tooling, gated=gated)
+        """The briefing was asked for after the last verdicts were sent, so it reflects them."""
+        run = briefing.run
+        verdicts = await try_cars(
+            self._repository,
+            self.state.cars,
+            run.head,
+            briefing.tooling,
+            gated=run.terms.settings.gate_mode == "gated",
+            on_a_stack=bool(run.stack),
         )
+        return _Settled(verdicts)
 
     async def _check_tip(self, briefing: m.Briefing) -> _Result:
         return m.TipChecked(await self._repository.check(self.state.tip, briefing.tooling))

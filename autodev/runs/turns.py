@@ -9,14 +9,19 @@ from autodev.engines.chain import Delay
 from autodev.engines.provider import role_of
 from autodev.runs import audit, caps, checkpoints
 from autodev.runs.messages import Cost, Land, Landed, NoEngine, Returned, TurnEnded
+from autodev.runs.repository import Check
 from autodev.runs.schedule import halt
 from autodev.runs.state import Claim, Halt, RunStep, Spend, post, update_counts, update_member
 from autodev.text import one_line, some
 
 
 def turn_ended(step: RunStep, turn: TurnEnded) -> None:
-    work = turn.car if turn.captured else step.state.members[turn.name].work
-    update_member(step, turn.name, doing="nothing", work=work)
+    member = step.state.members[turn.name]
+    update_member(step, turn.name, doing="nothing", work=turn.car if turn.captured else member.work)
+    if turn.car and turn.car == member.landed:  # stacked, handed back and made again
+        update_member(step, turn.name, landed=None)
+    if turn.captured and member.handbacks:
+        _note_handbacks(step, turn)
     _pay(step, turn.cost)
     if turn.outcome == "ok" and turn.name != AUDITOR:
         update_counts(step, iterations=step.state.counts.iterations + 1)
@@ -41,27 +46,38 @@ def no_engine(step: RunStep, message: NoEngine) -> None:
 
 
 def landed(step: RunStep, car: Landed) -> None:
-    run, name = step.state, car.land.author
-    adds_work, verified = car.commit is not None, bool(car.check and car.check.passed)
-    update_member(step, name, doing="nothing", landed=car.land.car, work=None, returned=False)
+    land = car.land
     step.update(tip=car.tip)
-    if adds_work:
-        counts = run.counts
-        update_counts(step, landed=counts.landed + 1, unchecked=counts.unchecked + (not verified))
-        step.emit(
-            "car.landed",
-            participant=name,
-            commit=car.commit,
-            tip=car.tip,
-            checked=verified,
-            summary=car.land.summary,
-        )
-    if car.check and not verified and car.commit in (car.tip, None):
-        intro = f"{name}'s work landed unchecked, because the branch has yet to pass the check."
-        post(step, AUTODEV, "check", f"{intro} {audit.failure(car.check)}")
-    checkpoints.save(step, name, car.land.summary)
-    finished_task = run.members[name].intent.finished_task
-    _count_progress(step, name, adds_work and (verified or not car.check or finished_task))
+    if car.commit:
+        checked = bool(car.check and car.check.passed)
+        count_landing(step, land.author, car.commit, land.summary, checked=checked)
+    if car.commit in (car.tip, None):
+        note_unchecked(step, land.author, car.check)
+    taken(step, land, car.check, adds_work=car.commit is not None)
+
+
+def count_landing(step: RunStep, name: str, commit: str, summary: str, *, checked: bool) -> None:
+    counts, tip = step.state.counts, step.state.tip
+    update_counts(step, landed=counts.landed + 1, unchecked=counts.unchecked + (not checked))
+    step.emit(
+        "car.landed", participant=name, commit=commit, tip=tip, checked=checked, summary=summary
+    )
+
+
+def note_unchecked(step: RunStep, name: str, check: Check | None) -> None:
+    if check and not check.passed:
+        how = "was stacked" if step.state.stack else "landed"
+        intro = f"{name}'s work {how} unchecked, because the branch has yet to pass the check."
+        post(step, AUTODEV, "check", f"{intro} {audit.failure(check)}")
+
+
+def taken(step: RunStep, land: Land, check: Check | None, *, adds_work: bool) -> None:
+    """The car is part of the head, and its author is free."""
+    name = land.author
+    update_member(step, name, doing="nothing", landed=land.car, work=None, returned=False)
+    checkpoints.save(step, name, land.summary)
+    finished_task = step.state.members[name].intent.finished_task
+    _count_progress(step, name, adds_work and (not check or check.passed or finished_task))
 
 
 def returned(step: RunStep, car: Returned) -> None:
@@ -80,11 +96,15 @@ def returned(step: RunStep, car: Returned) -> None:
 
 def send_back(step: RunStep, name: str, reason: str, why: str, **details: object) -> None:
     update_member(step, name, doing="nothing", returned=True)
+    announce_return(step, name, reason, **details)
+    post(step, AUTODEV, "returned", f"Your work did not land, and is in your worktree. {why}", name)
+    _count_progress(step, name, False)
+
+
+def announce_return(step: RunStep, name: str, reason: str, **details: object) -> None:
     step.emit(
         "car.returned", participant=name, reason=reason, **{"conflicts": [], "output": ""} | details
     )
-    post(step, AUTODEV, "returned", f"Your work did not land, and is in your worktree. {why}", name)
-    _count_progress(step, name, False)
 
 
 def our_fault(step: RunStep, cause: str) -> None:
@@ -100,6 +120,14 @@ def note_trouble(step: RunStep, about: str, text: str | None) -> None:
     step.update(troubles={**others, about: text} if text else others)
 
 
+def _note_handbacks(step: RunStep, turn: TurnEnded) -> None:
+    """Those from before the turn began are in its car."""
+    handbacks = step.state.members[turn.name].handbacks
+    owed = tuple(handback for handback in handbacks if handback.number > turn.seen)
+    if owed != handbacks:
+        update_member(step, turn.name, handbacks=owed, returned=True)
+
+
 def _iteration(step: RunStep, turn: TurnEnded) -> None:
     run, name = step.state, turn.name
     member = run.members[name]
@@ -113,7 +141,7 @@ def _iteration(step: RunStep, turn: TurnEnded) -> None:
     waits_for_more = hold or any(monitor.owner == name for monitor in run.monitors)
     if run.claim and run.claim.by == name and waits_for_more:
         step.update(claim=None)
-    if intent.claim:
+    if intent.claim and not member.handbacks:  # or it was made in ignorance of a denial
         step.update(claim=Claim(by=name, engine=turn.engine, text=intent.claim))
     if turn.car:
         update_member(step, name, doing="landing")

@@ -3,11 +3,10 @@
 from attrs import evolve
 
 from autodev.config.team import AUTODEV, TOWER, USER
-from autodev.desk.desk import DESK, GateCar
-from autodev.desk.waits import Request, Wait
-from autodev.runs import checkpoints, turns
+from autodev.desk.waits import Wait
+from autodev.runs import checkpoints, gates, stack
 from autodev.runs.messages import Land, PassOn
-from autodev.runs.state import Pending, RunState, RunStep, post, update_member
+from autodev.runs.state import Pending, RunStep, post, update_member
 from autodev.text import head
 
 _OTHER_WORK = "Go on with other work, or end your turn if there is none."
@@ -24,18 +23,9 @@ _MEANWHILE = {
 
 
 def car_at_gate(step: RunStep, land: Land) -> None:
-    run = step.state
     update_member(step, land.author, doing="gated", returned=False, gated_summary=land.summary)
     checkpoints.save(step, land.author, land.summary)
-    request = Request(
-        run=run.id,
-        project=run.project,
-        participant=land.author,
-        kind="gate",
-        text=f"Land this work? {land.summary}".strip(),
-        commit=land.car,
-    )
-    step.send(DESK, GateCar(request))
+    gates.put_up(step, land.author, land.car, land.summary)
 
 
 def wait_changed(step: RunStep, wait: Wait) -> None:
@@ -43,25 +33,24 @@ def wait_changed(step: RunStep, wait: Wait) -> None:
     others = {id: pending for id, pending in run.waits.items() if id != wait.id}
     if not wait.unanswered:
         step.update(waits=others)
-        if wait.commit:
-            _car_decided(step, wait)
-        elif wait.state != "withdrawn":
-            _pass_on(step, wait)
+        if wait.state != "withdrawn":
+            (stack.gate_answered if wait.commit else _pass_on)(step, wait)
     elif not run.stopped:
-        step.update(
-            waits={**others, wait.id: Pending(name, wait.kind, wait.blocking, wait.text[:200])}
-        )
+        pending = Pending(name, wait.kind, wait.blocking, wait.text[:200], wait.commit)
+        step.update(waits={**others, wait.id: pending})
+        if wait.commit and wait.state == "shelved":
+            stack.gate_shelved(step, wait)
         if not wait.blocking and not wait.commit:
             update_member(step, name, intent=evolve(run.members[name].intent, raised_card=True))
         # Of one that is shelved as it is raised, the tool's result has told it.
         if wait.state == "shelved" and wait.id in run.waits and not wait.commit:
             told = f"Your {wait.kind} {wait.id} is shelved. {away_note(wait)}"
-            post(step, AUTODEV, "shelved", told, _or_the_lead(run, name))
+            post(step, AUTODEV, "shelved", told, run.or_the_lead(name))
 
 
 def passed_on(step: RunStep, message: PassOn) -> None:
     if not step.state.stopped:
-        post(step, TOWER, message.kind, message.text, _or_the_lead(step.state, message.to))
+        post(step, TOWER, message.kind, message.text, step.state.or_the_lead(message.to))
 
 
 def away_note(wait: Wait) -> str:
@@ -72,33 +61,15 @@ def away_note(wait: Wait) -> str:
     )
 
 
-def _or_the_lead(run: RunState, name: str | None) -> str:
-    return name if name and name in run.terms.names else run.terms.lead
-
-
-def _car_decided(step: RunStep, gate: Wait) -> None:
-    name = gate.participant
-    member = step.state.members[name]
-    if member.doing != "gated" or member.work != gate.commit:  # a restore overtook the answer
-        return
-    if gate.state == "answered":
-        assert gate.commit
-        update_member(step, name, doing="landing")
-        step.send(step.state.train, Land(name, gate.commit, member.gated_summary, approved=True))
-    else:
-        step.update(claim=None)  # the user has spoken, and it is not an audit's gap
-        turns.send_back(step, name, "denied", f"The user denied it{_reason(gate)}")
-
-
 def _pass_on(step: RunStep, wait: Wait) -> None:
     """Even an answer that a turn has heard is posted: that turn may yet be cut short."""
     run, name = step.state, wait.participant
     heard = wait.blocking and run.members[name].doing == "turn"
-    to = None if heard else _or_the_lead(run, name)
+    to = None if heard else run.or_the_lead(name)
     about = f"{name}'s {wait.kind} {wait.id}: {head(wait.text, 1000)}\n\n"
     if wait.state == "declined":
         verb = "denied" if wait.form == "approval" else "declined"
-        post(step, USER, "answer", f"{about}The user {verb} it{_reason(wait)}", to)
+        post(step, USER, "answer", f"{about}The user {verb} it{gates.reason(wait)}", to)
     elif wait.kind == "proposal":
         step.update(amendments=(*run.amendments, wait.text))
         post(step, USER, "amendment", f"{about}The user approved it: the goal has changed.", to)
@@ -107,7 +78,3 @@ def _pass_on(step: RunStep, wait: Wait) -> None:
         post(step, TOWER, "answer", about + decided, to)
     elif not wait.unattended:
         post(step, USER, "answer", f"{about}The user's answer: {wait.answer}", to)
-
-
-def _reason(wait: Wait) -> str:
-    return f", because: {wait.answer}" if wait.answer else "."

@@ -12,6 +12,7 @@ from autodev.runs.repository import (
     Changes,
     Check,
     Conflict,
+    Handback,
     Seat,
     Snapshot,
     Tooling,
@@ -24,12 +25,17 @@ BUG = "a bug"
 class MemoryRepository:
     def __init__(self, check_min: float, is_broken: Callable[[], bool]) -> None:
         self.trees: dict[str, frozenset[str]] = {}
+        self.cars: dict[str, frozenset[str]] = {}
+        """What each adds."""
         self.worktrees: defaultdict[str, set[str]] = defaultdict(set)
         """Each seat's own work."""
         self.published: str | None = None
         self.checking = False
         self.check_times_out = False
         self._commits: dict[frozenset[str], str] = {}
+        self._car_ids: dict[tuple[str, frozenset[str]], str] = {}
+        self._last_car: dict[str, str] = {}
+        self._handed_back: set[tuple[str, Handback]] = set()
         self._checked: set[str] = set()
         self._restored: dict[str, int] = {}
         self._check_min = check_min
@@ -43,24 +49,30 @@ class MemoryRepository:
 
     async def prepare(self, seat: Seat, tip: str, landed: str | None, tooling: Tooling) -> Worktree:
         self._use_git()
-        self.worktrees[seat.name] -= self.trees[tip]
+        self.worktrees[seat.name] = self.own_work(seat.name, landed) - self.trees[tip]
+        self._last_car.pop(seat.name, None)
         path = Path(seat.name)
         return Worktree(path=path, env={}, git_dir=path, pid_file=path)
 
-    async def capture(self, seat: Seat, tip: str, summary: str) -> str | None:
+    async def capture(
+        self, seat: Seat, tip: str, summary: str, landed: str | None = None
+    ) -> str | None:
         self._use_git()
-        work = frozenset(self.worktrees[seat.name]) - self.trees[tip]
-        return self._commit(self.trees[tip] | work) if work else None
+        if not (work := frozenset(self.own_work(seat.name, landed) - self.trees[tip])):
+            return None
+        car = self._car_ids.setdefault((tip, work), f"c{len(self._car_ids):07x}")
+        self.cars[car], self._last_car[seat.name] = work, car
+        return car
 
     async def withheld(self, seat: Seat) -> tuple[str, ...]:
         return ()
 
     async def holds_work(self, seat: Seat, tip: str, landed: str | None) -> bool:
-        return bool(self.worktrees[seat.name] - self.trees[tip])
+        return bool(self.own_work(seat.name, landed) - self.trees[tip])
 
     async def merge(self, car: str, tip: str) -> str | Conflict:
         self._use_git()
-        return self._commit(self.trees[tip] | self.trees[car])
+        return self._commit(self.trees[tip] | self.cars[car])
 
     async def set_up(self, commit: str, tooling: Tooling) -> Check | None:
         return None
@@ -88,16 +100,38 @@ class MemoryRepository:
         self.published = tip
 
     async def changes(self, base: str, tip: str) -> Changes:
-        added = self.trees[tip].difference(self.trees.get(base, ()))
+        added = self.cars.get(tip) or self.trees[tip] - self.trees[base]
         return Changes("", dict.fromkeys(sorted(added), "added"))
 
     async def rewind(self, tip: str, to: str, summary: str) -> str:
         return to
 
+    async def restack(self, commit: str, parent: str) -> str:
+        return commit
+
     async def restore(self, seat: Seat, number: int, commit: str) -> None:
         if self._restored.get(seat.name) != number:
             self._restored[seat.name] = number
-            self.worktrees[seat.name] = set(self.trees[commit])
+            self.worktrees[seat.name] = set(self.cars.get(commit, ()))
+            self._last_car.pop(seat.name, None)
+
+    async def hand_back(self, seat: Seat, handback: Handback, landed: str | None) -> None:
+        if self.is_owed(seat.name, handback):
+            self._handed_back.add((seat.name, handback))
+            self.worktrees[seat.name] = self.own_work(seat.name, landed) | self.work_in(handback)
+            self._last_car.pop(seat.name, None)
+
+    def is_owed(self, name: str, handback: Handback) -> bool:
+        return (name, handback) not in self._handed_back
+
+    def work_in(self, handback: Handback) -> frozenset[str]:
+        return self.trees[handback.top] - self.trees[handback.base]
+
+    def own_work(self, name: str, landed: str | None) -> set[str]:
+        """A car that the train took stays in its worktree until the next turn."""
+        if landed and self._last_car.get(name) == landed:
+            return self.worktrees[name] - self.cars[landed]
+        return self.worktrees[name]
 
     async def secrets(self) -> frozenset[str]:
         return frozenset()

@@ -15,7 +15,7 @@ from autodev.sim.checkers.user import (
     NoWaitLost,
     OnlyTheUserResumes,
 )
-from autodev.sim.checkers.work import CompletedMeansAudited, NoWorkLost
+from autodev.sim.checkers.work import CompletedMeansAudited, NoWorkLost, OnlyApprovedWorkLands
 
 CHECKERS = (
     OneTurnPerWorktree,
@@ -28,6 +28,7 @@ CHECKERS = (
     CompletedMeansAudited,
     NothingDueWaits,
     NoWaitLost,
+    OnlyApprovedWorkLands,
     AnnouncedOnce,
     AwakeWhileActive,
     NoticesLiveRightly,

@@ -1,5 +1,8 @@
 """Invariants of the branch."""
 
+from collections.abc import Mapping, Set
+from typing import Any
+
 from autodev.engines.provider import Turn
 from autodev.events import Event
 from autodev.runs.state import RunState
@@ -12,7 +15,7 @@ class NoWorkLost(Observer):
     def __init__(self) -> None:
         self._made: dict[str, str] = {}
         self._landed: frozenset[str] = frozenset()
-        self._saved: frozenset[str] = frozenset()
+        self._saved: Mapping[str, Any] = {}
 
     def work_made(self, turn: Turn, piece: str) -> None:
         self._made[piece] = turn.participant
@@ -28,17 +31,53 @@ class NoWorkLost(Observer):
             )
             self._landed = tree
         elif event.event == "checkpoint.saved":
-            commits = (event.fields["tip"], *event.fields["work"].values())
-            self._saved = frozenset().union(*(repository.trees[commit] for commit in commits))
+            self._saved = event.fields
         elif event.event == "checkpoint.restored":
-            require(self._made.keys() <= self._saved, "a restore dropped work without saving it")
+            saved = _work_in(self._saved, repository)
+            require(self._made.keys() <= saved, "a restore dropped work without saving it")
             self._made, self._landed = {}, repository.trees[event.fields["commit"]]
         elif event.event in ("run.paused", "run.completed", "run.stopped"):
             on_branch = repository.trees.get(repository.published or "")
             require(on_branch == self._landed, "the run rests, and its branch has not come home")
+            places = _places(run, repository)
             for piece, author in self._made.items():
-                kept = piece in self._landed or piece in repository.worktrees[author]
-                require(kept, f"{author}'s {piece} is neither landed nor in its worktree")
+                found = sum(piece in place for place in places)
+                require(found, f"{author}'s {piece} is neither landed, stacked nor in a worktree")
+                require(found == 1, f"{author}'s {piece} is in {found} places")
+
+
+def _work_in(checkpoint: Mapping[str, Any], repository: MemoryRepository) -> frozenset[str]:
+    head = checkpoint["stack"][-1]["commit"] if checkpoint["stack"] else checkpoint["tip"]
+    return repository.trees[head].union(
+        *map(repository.cars.__getitem__, checkpoint["work"].values())
+    )
+
+
+def _places(run: RunState, repository: MemoryRepository) -> list[Set[str]]:
+    places: list[Set[str]] = [repository.trees[run.head]]
+    for name, member in run.members.items():
+        places.append(repository.own_work(name, member.landed))
+        places += [
+            repository.work_in(it) for it in member.handbacks if repository.is_owed(name, it)
+        ]
+    return places
+
+
+class OnlyApprovedWorkLands(Observer):
+    def __init__(self) -> None:
+        self._approved: set[str] = set()
+        self._always_gated = True
+
+    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+        self._always_gated = self._always_gated and run.terms.settings.gate_mode == "gated"
+        if not self._always_gated:
+            return
+        if event.event == "wait.answered" and event.fields["state"] == "answered":
+            if (gate := run.waits.get(event.fields["id"])) and gate.car:
+                self._approved |= repository.cars[gate.car]
+        elif event.event == "car.landed":
+            landed = repository.trees[event.fields["tip"]]
+            require(landed <= self._approved, "work that nobody approved is on the branch")
 
 
 class CompletedMeansAudited(Observer):
