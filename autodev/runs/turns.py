@@ -18,7 +18,7 @@ from autodev.text import one_line, some
 def turn_ended(step: RunStep, turn: TurnEnded) -> None:
     member = step.state.members[turn.name]
     update_member(step, turn.name, doing="nothing", work=turn.car if turn.captured else member.work)
-    if turn.car and turn.car == member.landed:  # stacked, handed back and made again
+    if turn.car and turn.car == member.landed:  # handed back, and remade within the second
         update_member(step, turn.name, landed=None)
     if turn.captured and member.handbacks:
         _note_handbacks(step, turn)

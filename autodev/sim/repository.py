@@ -33,7 +33,6 @@ class MemoryRepository:
         self.checking = False
         self.check_times_out = False
         self._commits: dict[frozenset[str], str] = {}
-        self._car_ids: dict[tuple[str, frozenset[str]], str] = {}
         self._last_car: dict[str, str] = {}
         self._handed_back: set[tuple[str, Handback]] = set()
         self._checked: set[str] = set()
@@ -60,7 +59,7 @@ class MemoryRepository:
         self._use_git()
         if not (work := frozenset(self.own_work(seat.name, landed) - self.trees[tip])):
             return None
-        car = self._car_ids.setdefault((tip, work), f"c{len(self._car_ids):07x}")
+        car = f"c{len(self.cars):07x}"
         self.cars[car], self._last_car[seat.name] = work, car
         return car
 

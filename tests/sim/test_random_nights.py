@@ -83,7 +83,7 @@ BUGS = {
         landing.try_cars,
         "if gated and not first.approved:",
         "if (gated := gated and len(cars) > 1) and not first.approved:",
-        "NoWaitLost",
+        "NoWaitLost|OnlyApprovedWorkLands",
     ),
     "a notification is tried again even though it went": (
         notifier.send,

@@ -73,8 +73,9 @@ class OnlyApprovedWorkLands(Observer):
         if not self._always_gated:
             return
         if event.event == "wait.answered" and event.fields["state"] == "answered":
-            if (gate := run.waits.get(event.fields["id"])) and gate.car:
-                self._approved |= repository.cars[gate.car]
+            gate = run.waits.get(event.fields["id"])  # the run may have yet to hear of it
+            if car := gate.car if gate else run.members[event.fields["participant"]].work:
+                self._approved |= repository.cars[car]
         elif event.event == "car.landed":
             landed = repository.trees[event.fields["tip"]]
             require(landed <= self._approved, "work that nobody approved is on the branch")
