@@ -87,7 +87,7 @@ class TurnTools:
         run, name = self._run, self._name
         if call.destination:
             repository = self._services.repository(run)
-            place = await repository.vet_destination(run.seat(name), run.tip, call.destination)
+            place = await repository.vet_destination(run.seat(name), run.head, call.destination)
             call = evolve(call, destination=place)
         given = asdict(call, recurse=False, filter=lambda field, _: field.name != "blocking")
         return Request(run=run.id, project=run.project, participant=name, **given)
