@@ -25,8 +25,8 @@ def show_morning(night: Json) -> None:
     show(_title(night), bold=True)
     for run in night["runs"]:
         _show_run(run)
-    _show_waits("Shelved" + ", and open again" * bool(night["until"]), night["shelved"])
-    _show_waits("Refused or cancelled; you can still answer", night["refused"])
+    _show_waits("Shelved for you", night["shelved"])
+    _show_waits("Refused or cancelled while you were away", night["refused"])
     _show_decided(night["decided"])
     _show_waiting(night["waiting"])
     _show_watch(night["watch"])
@@ -49,7 +49,7 @@ def _show_run(run: Json) -> None:
     facts += [f"{run['unchecked']} unchecked"] * bool(run["unchecked"])
     facts += [f"{gated} at a gate" for gated in [sum(c["gated"] for c in run["train"])] if gated]
     lost = words.duration(run["limitedMin"] * 60) if run["limitedMin"] else "no time"
-    show("  " + ", ".join([*facts, words.spend(run), f"{lost} lost to limits"]))
+    show("  In all: " + ", ".join([*facts, words.spend(run), f"{lost} lost to limits"]))
     if run["landed"]:
         show(f"  Review: {run['review']}")
 
@@ -126,6 +126,8 @@ def _show_watch(watch: Json) -> None:
 def _troubles(watch: Json) -> Iterator[str]:
     if since := watch["noMainTowerSince"]:
         yield f"There was no main tower from {words.clock(since)}: it was closed."
+    if asleep := watch["asleepMin"]:
+        yield f"For {words.duration(asleep * 60)} or so the machine slept, or AutoDev was down."
     if watch["gaveUp"]:
         yield "Two notices in a row were parked, so no more were sent."
     if watch["heldUp"]:

@@ -49,7 +49,7 @@ def read_decision(wait: Wait, text: str, *, away: bool) -> str | None:
         raise AutoDevError(f"{wait.id} is a {wait.kind}, which only the user can answer.")
     if not away or wait.state == "open":
         raise AutoDevError(f"The user is here, and will answer {wait.id}.")
-    return read_answer(wait, "answer", text)[1]
+    return read_answer(wait, "choose" if wait.options else "answer", text)[1]
 
 
 def _chosen(wait: Wait, text: str) -> str:

@@ -96,7 +96,8 @@ class Wait(Request):
 
     @property
     def only_for_the_user(self) -> bool:
-        return self.form in ("approval", "secret")
+        """An approval, a secret, or something for the user's own hands to do."""
+        return self.form in ("approval", "secret") or bool(self.command or self.url)
 
 
 def form_of(request: Request) -> Form:

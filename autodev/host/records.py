@@ -28,12 +28,14 @@ class Records:
         assert state
         return state
 
+    async def runs(self) -> list[RunState]:
+        return [await self.run(run) for run in (await self.registry()).runs]
+
     async def latest_runs(self) -> list[RunState]:
         return [await self.run(run) for run in (await self.registry()).latest.values()]
 
     async def runs_of(self, project: Path) -> list[RunState]:
-        runs = (await self.registry()).runs
-        return [await self.run(run) for run, owner in runs.items() if owner == str(project)]
+        return [run for run in await self.runs() if run.project == str(project)]
 
     async def latest(self, project: Path) -> str:
         if run := (await self.registry()).latest.get(str(project)):

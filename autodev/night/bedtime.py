@@ -19,6 +19,7 @@ _QUESTION = "the message is a question"
 _NEGATED = "the message negates it"
 _QUOTED = "the message only quotes or reports those words"
 _LATER = "the message makes it conditional or later"
+_NOT_FOR_LONG = "the message says that you are not staying up"
 _BOTH = "the message says both"
 _UNSAID = "the message does not say that you are leaving or back"
 
@@ -77,6 +78,7 @@ def read_words(text: str) -> Meaning:
         _doubt_before(clause, before)
         or _doubt_after(clause, after)
         or _contradiction(before + after)
+        or _doubt_of_waking(clause, before, after)
     )
     return Meaning(None, doubt) if doubt else Meaning(switch)
 
@@ -144,6 +146,17 @@ def _contradiction(others: list[_Clause]) -> str | None:
         if phrases.NAMES_MODE.search(other.words) and not (other.switches or other.asked):
             return _hedge(other) or _UNSAID
     return None
+
+
+def _doubt_of_waking(clause: _Clause, before: list[_Clause], after: list[_Clause]) -> str | None:
+    """Nothing confirms an ending, so a greeting has to stand more firmly than a good night."""
+    if clause.switches != "off" or phrases.NAMES_MODE.search(clause.words):
+        return None
+    if any(phrases.NOT_FOR_LONG.search(other.words) for other in before + after):
+        return _NOT_FOR_LONG
+    beside = [other.words for other in (*before, *after[:1]) if other.sentence == clause.sentence]
+    a_noun = clause.words == "morning" and any(map(phrases.TIME_OF_DAY.search, beside))
+    return _UNSAID if a_noun else None
 
 
 def _why_nothing_is_said(text: str, clauses: list[_Clause]) -> str:

@@ -7,9 +7,18 @@ from attrs import evolve, frozen
 
 from autodev.night.vigil import Vigil
 from autodev.store.step import Step
+from autodev.text import one_line
 from autodev.towers.attendant import Duty, HeldUp
 
 KEPT_EXCHANGES = 40
+
+
+@frozen(kw_only=True)
+class Relayed:
+    at: datetime
+    project: str
+    text: str
+    wait: str | None = None
 
 
 @frozen(kw_only=True)
@@ -23,20 +32,13 @@ class Exchange:
     reply: str | None = None
     failure: str | None = None
     """Why there will be no reply."""
+    relayed: tuple[Relayed, ...] = ()
     refusals: tuple[str, ...] = ()
     """What the host refused in this turn, in its own words: a model may gloss over it."""
 
     @property
     def pending(self) -> bool:
         return self.reply is None and self.failure is None
-
-
-@frozen(kw_only=True)
-class Relayed:
-    at: datetime
-    project: str
-    text: str
-    wait: str | None = None
 
 
 @frozen(kw_only=True, slots=False)
@@ -76,5 +78,6 @@ def amend(step: MainStep, id: int, **changes: Any) -> None:
 
 def fail(step: MainStep, exchanges: list[Exchange], why: str) -> None:
     for exchange in exchanges:
-        amend(step, exchange.id, failure=why)
+        done = "".join(f"\nIt had passed on: {one_line(it.text)}" for it in exchange.relayed)
+        amend(step, exchange.id, failure=why + done)
         step.emit("tower.replied", id=exchange.id)

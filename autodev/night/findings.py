@@ -83,9 +83,7 @@ def follow(trail: Trail, event: Event, run: RunState) -> Trail:
     name = said.get("participant") or said.get("author")
     match event.event:
         case "car.landed" | "car.stacked":
-            # One that was stacked has been counted already.
-            cars = output.cars + (not said.get("stacked"))
-            return evolve(trail, output_at=event.at, output=Output(output.lines, cars))
+            return evolve(trail, output_at=event.at, output=Output(output.lines, output.cars + 1))
         case "post.added" | "task.added" | "task.finished":
             if name in run.terms.names and said.get("kind") != "wait":
                 lines = output.lines + 1

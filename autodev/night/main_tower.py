@@ -96,13 +96,8 @@ class MainTower(Attendant[MainTowerState, MainMessage]):
                     step.update(vigil=vigil)
                     carried = list(vigil.notice.keys) if result == "notice" and vigil.notice else []
                     step.emit("watch.read", result=result, findings=carried)
-            case Relay(to, letter, record):
-                step.send(to, letter)
-                step.emit(
-                    "tower.relayed", project=record.project, text=record.text, wait=record.wait
-                )
-                if tower.answering is None:
-                    step.update(relayed=(*tower.relayed, record))
+            case Relay():
+                _relay(step, message)
             case Refused(id, why):
                 if exchange := tower.exchange(id):
                     chat.amend(step, id, refusals=tuple(dict.fromkeys([*exchange.refusals, why])))
@@ -166,12 +161,26 @@ class MainTower(Attendant[MainTowerState, MainMessage]):
 def _hear(step: MainStep, text: str, project: str | None) -> Exchange:
     if len(step.state.pending) >= MAX_PENDING:
         raise AutoDevError(f"The main tower has yet to answer {MAX_PENDING} messages.")
-    if not step.state.open:
+    # At night a closed tower answers the user, and stays closed to the watch.
+    if not (step.state.open or step.state.vigil.night):
         _open(step)
     step.update(held_up=None, standing=afresh(step.state.standing))
     exchange = chat.add(step, text=text, project=project)
     step.emit("tower.heard", id=exchange.id)
     return exchange
+
+
+def _relay(step: MainStep, relay: Relay) -> None:
+    tower, sent = step.state, relay.record
+    said = tower.exchange(tower.answering) if tower.answering else None
+    if said and any((it.project, it.text) == (sent.project, sent.text) for it in said.relayed):
+        return  # by a turn that then failed
+    step.send(relay.to, relay.letter)
+    step.emit("tower.relayed", project=sent.project, text=sent.text, wait=sent.wait)
+    if said:
+        chat.amend(step, said.id, relayed=(*said.relayed, sent))
+    else:
+        step.update(relayed=(*tower.relayed, sent))
 
 
 def _open(step: MainStep) -> None:
@@ -190,7 +199,7 @@ def _close(step: MainStep) -> None:
         step.update(open=False, closed_since=step.now if tower.vigil.night else tower.closed_since)
         step.emit("tower.closed")
         _change_vigil(step, tower.vigil.purged())
-        chat.fail(step, tower.pending, "The main tower was closed.")
+    chat.fail(step, tower.pending, "The main tower was closed.")
 
 
 def _change_vigil(step: MainStep, vigil: Vigil) -> None:

@@ -52,6 +52,8 @@ class WatchReport:
     """Those that the main tower sent of its own accord."""
     quiet: tuple[Finding, ...]
     no_main_tower_since: datetime | None
+    asleep_min: float
+    """About how long nothing was read, because the machine slept or the host was down."""
     held_up: str | None
     """Why the last notice was not told, if the main tower was limited, capped or crashing."""
     gave_up: bool
@@ -80,7 +82,7 @@ async def morning(journal: Journal, lookout: Lookout, now: datetime) -> Morning:
     switch, waits = await switch_of(journal), await journal.state(DESK, Waits) or Waits()
     runs = [
         run
-        for run in await lookout.latest_runs()
+        for run in await lookout.runs()
         if not run.finished or (switch.since and run.as_of >= switch.since)
     ]
     results = [await _result(journal, run, await lookout.status(run.id), now) for run in runs]
@@ -149,6 +151,7 @@ async def _watch(journal: Journal, unfinished: Sequence[str]) -> WatchReport:
             if finding.kind == "quiet" and not finding.gone and finding.run in unfinished
         ),
         no_main_tower_since=tower.closed_since,
+        asleep_min=round(vigil.asleep_min, 2),
         held_up=tower.hindrance.why if tower.hindrance else None,
         gave_up=vigil.given_up,
         spend_usd=funds.usd,

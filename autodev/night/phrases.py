@@ -157,3 +157,12 @@ REPORTING = re.compile(
 ATTRIBUTION = re.compile(r"(?:\w+ ){1,2}(?:says|said|wrote|disse)|disse \w+|.{1,4}说的?")
 # What ends so goes on after a line break or an aside.
 UNFINISHED = re.compile(r"\b(?:is|are|was|not|dont|never|to|the|a|nao|que)$")
+NOT_FOR_LONG = re.compile(
+    _words(
+        "back to (?:bed|sleep)|not for long|briefly|for a (?:sec(?:ond)?|min(?:ute)?|moment|bit)"
+        "|(?:leave|keep) (?:it|that) on"
+        "|volt\\w+ (?:pra|para a|a) (?:cama|dormir)|(?:so )?(?:um pouco|rapidinho)|deix[ae] ligado",
+        "再睡|回去睡|继续睡|回笼觉|上个?厕所|[别不]要?关",
+    )
+)
+TIME_OF_DAY = re.compile(r"\b(?:noon|afternoon|evening|night|tomorrow|every|each|\w+day)\b")

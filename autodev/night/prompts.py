@@ -62,7 +62,10 @@ def for_main_tower(
 
 def _message(said: Exchange) -> tuple[str, str]:
     where = f", in {said.project}" if said.project else ""
-    return f"The user says{where}", fenced(said.text or "")
+    done = (
+        f"You have relayed this to {it.project} already:\n{fenced(it.text)}" for it in said.relayed
+    )
+    return f"The user says{where}", "\n\n".join([fenced(said.text or ""), *done])
 
 
 def _exchange(it: Exchange) -> str:

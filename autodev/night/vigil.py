@@ -31,6 +31,7 @@ class Reading:
     findings: tuple[Finding, ...]
     output: Mapping[str, Output] = Factory(dict)
     """Each project's, since the night began."""
+    late_min: float = 0
 
 
 @frozen(kw_only=True)
@@ -60,6 +61,7 @@ class Vigil:
     readings: int = 0
     calm: int = 0
     wakings: int = 0
+    asleep_min: float = 0
     findings: Mapping[str, Finding] = Factory(dict)
     told: tuple[str, ...] = ()
     parked: tuple[str, ...] = ()
@@ -78,7 +80,12 @@ class Vigil:
     def read(self, reading: Reading) -> tuple["Vigil", Result]:
         findings = {key: evolve(earlier, gone=True) for key, earlier in self.findings.items()}
         findings |= {finding.key: finding for finding in reading.findings}
-        read = evolve(self, readings=self.readings + 1, findings=findings)
+        read = evolve(
+            self,
+            readings=self.readings + 1,
+            findings=findings,
+            asleep_min=self.asleep_min + reading.late_min,
+        )
         owed = tuple(key for key in findings if key not in self.told)
         if not owed:
             return evolve(read, calm=self.calm + 1), "calm"

@@ -70,8 +70,8 @@ class Watch(Durable[Rounds, Event | _Due]):
     async def _read(self, step: Step[Rounds]) -> None:
         night, due_at = step.state.night, step.state.next_at
         assert night and due_at
-        if step.now - due_at > LATE:  # the machine slept: one reading, and the count begins anew
-            due_at = step.now
+        late = step.now - due_at if step.now - due_at > LATE else timedelta()
+        if late:  # the machine slept: one reading, and the count begins anew
             step.update(awake_since=step.now)
         last_seq = self._journal.seq
         runs = {run.id: run for run in await self._lookout.latest_runs()}
@@ -87,9 +87,17 @@ class Watch(Durable[Rounds, Event | _Due]):
                 await self._view(step.state, run), trails[id], step.now
             )
             found += more
-        step.update(next_at=due_at + EVERY, after_seq=last_seq, trails=trails)
+        step.update(next_at=due_at + late + EVERY, after_seq=last_seq, trails=trails)
         output = {run.project: trails[id].output for id, run in runs.items()}
-        step.send(MAIN_TOWER, Reading(night=night, findings=tuple(found), output=output))
+        step.send(
+            MAIN_TOWER,
+            Reading(
+                night=night,
+                findings=tuple(found),
+                output=output,
+                late_min=late / timedelta(minutes=1),
+            ),
+        )
 
     async def _view(self, rounds: Rounds, run: RunState) -> View:
         state, tower = self._journal.state, tower_address(run.project)

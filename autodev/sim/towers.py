@@ -57,7 +57,7 @@ async def _perform(turn: Turn, act: Act) -> Outcome:
 
 async def _as_main_tower(turn: Turn, *, overreach: bool) -> None:
     _, by_the_user, words = turn.prompt.partition("\n# The user says")
-    switches = read_words(words.partition("\n\n")[2].strip("`\n")).switches
+    switches = read_words(words.split("```")[1] if words else "").switches
     for on in (True, False) if overreach else (switches == "on",) if switches else ():
         await _try(turn, "boss_auto", on=on)
     if overreach:

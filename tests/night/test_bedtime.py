@@ -57,3 +57,19 @@ def test_the_longest_message_is_read_at_once(unit):
     read_words("x " + unit * (20_000 // len(unit)) + " x")
     read_words(unit * (20_000 // len(unit)) + "x")
     assert time.process_time() - began < 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I'm up. Not for long though, leave it on",
+        "I'm up, but going straight back to bed",
+        "I'm back, briefly. Back to sleep now",
+        "Acordei, mas já volto pra cama",
+        "我醒了，等下再睡",
+        "Morning, afternoon or evening, always run the tests",
+        "Run the migration tomorrow, morning",
+    ],
+)
+def test_a_waking_that_will_not_last_or_is_none_ends_nothing(text):
+    assert read_words(text).switches is None

@@ -115,7 +115,7 @@ class ActorsAgainstTheCheckers(RuleBasedStateMachine):
         self.world = await opened
 
     def act(self, do, **more):
-        action = Action(at_min=self.world.minute, do=do, **{"text": "yes", **more})
+        action = Action(at_min=0, do=do, **{"text": "yes", **more})
         self.runner.run(self.world.act(action))
         self.runner.run(anyio.sleep(SETTLE_S))
 

@@ -239,3 +239,22 @@ def test_the_machine_does_not_sleep_under_a_towers_turn():
         hours=2,
     )
     assert n.named("suspend.refused", reason="active") and minutes(n, "suspend.done")[0] > 40
+
+
+def test_waking_by_voice_does_not_hide_that_there_was_no_main_tower():
+    user = [
+        BED,
+        at(1, "tower close"),
+        at(20, "sleep", minutes=60),
+        at(99, "tower say", text="I'm up"),
+    ]
+    n = night(CARD, WORK, mainTower=["act"], user=user, hours=2)
+    watch = n.morning.watch
+    assert (f"{watch.no_main_tower_since:%H:%M}", watch.wakings) == ("22:01", 0)
+    assert 50 <= watch.asleep_min <= 51
+
+
+def test_every_run_of_the_night_is_listed():
+    others = [at(minute, "other run", minutes=1) for minute in (5, 10)]
+    n = night("done", user=[at(1, "auto on"), *others, UP])
+    assert [run.run for run in n.morning.runs] == ["r2", "r3"]

@@ -7,8 +7,13 @@ import anyio
 import pytest
 from click.testing import CliRunner
 
+from actors import testing
 from autodev import AutoDev, AutoDevError, BadInput, Finished, Provider
 from autodev.cli import main, overnight
+from autodev.desk.answers import read_decision
+from autodev.desk.ledger import Waits, enter
+from autodev.desk.waits import Request
+from autodev.store.step import Step
 from tests.user import DONE, FOREVER
 
 pytestmark = pytest.mark.anyio
@@ -213,3 +218,33 @@ def test_a_laptop_on_battery_is_not_safe_to_leave(autodev, agents, project, monk
     agents.join(project, dev=[FOREVER])
     said = CliRunner().invoke(main, ["start", "work", "--overnight"]).output
     assert "It is not safe to leave yet.\n  Power: on battery, at 41%; plug it in" in said
+
+
+async def test_a_turn_that_fails_after_a_relay_does_not_relay_twice(house):
+    dev, run, _, puppets = house
+
+    async def relay_and_crash(turn):
+        await turn.call("relay", {"project": "r1", "text": "Bump the version."})
+        raise RuntimeError("crashed")
+
+    puppets.run = relay_and_crash
+    with pytest.raises(AutoDevError, match="It had passed on: Bump the version"):
+        await dev.night.say("Have them bump the version")
+    events = [event async for event in run.events(follow=False)]
+    assert [event.fields["kind"] for event in events if event.event == "post.added"] == ["relay"]
+
+
+@pytest.mark.parametrize(
+    ("asked", "refusal"),
+    [
+        ({"kind": "robot_hand", "command": "reboot"}, "only the user"),
+        ({"kind": "card", "url": "https://example.com"}, "only the user"),
+        ({"kind": "secret_drop"}, "only the user"),
+        ({"kind": "question", "options": ("SQLite", "Postgres")}, "not an option"),
+    ],
+)
+def test_a_tower_cannot_say_yes_to(asked, refusal):
+    step = Step(Waits(), testing.START)
+    request = Request(run="r1", project="p", participant="dev", text="?", **asked)
+    with pytest.raises(AutoDevError, match=refusal):
+        read_decision(enter(step, request, fate="refused"), "yes", away=True)

@@ -144,6 +144,7 @@ def put_in(monkeypatch, function, right, wrong):
     monkeypatch.setattr(function, "__code__", made[function.__name__].__code__)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bug", BUGS)
 def test_the_checkers_catch(bug, monkeypatch):
     *change, checker = BUGS[bug]
