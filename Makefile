@@ -45,7 +45,7 @@ lock: .venv/runtime
 	@touch $@
 
 .venv/dev: .venv/runtime
-	$(INSTALL) -e '.[dev,acp]'
+	$(INSTALL) -e '.[dev,acp,browser]'
 	@touch $@
 
 .agent-clis/installed: Makefile
