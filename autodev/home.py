@@ -27,6 +27,7 @@ class Home:
         self.store = self.path / "store.sqlite"
         self.lock = self.path / "host.lock"
         self.server = self.path / "server.json"
+        self.devices = self.path / "devices.json"
         self.log = self.path / "server.log"
         self.bin = self.path / "bin"
         self.work = self.path / "work"

@@ -28,6 +28,8 @@ _MODULES = {
     "config": "config",
     "team": "team",
     "doctor": "doctor",
+    "panel": "panel",
+    "pair": "panel",
     "notify": "notify",
     "server": "server",
     "tool": "tool",

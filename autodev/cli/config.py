@@ -15,8 +15,6 @@ from autodev.config.load import Config, load_config
 from autodev.errors import BadInput
 from autodev.home import Home
 
-_MASK = "********"
-
 # Whatever follows the key is its value, even `-5` or `--verbose`. The commands count their own
 # words too, because click would repeat a stray one, and it may be a secret.
 _VERBATIM = {"allow_interspersed_args": False}
@@ -30,7 +28,7 @@ def config(context: click.Context, as_json: bool) -> None:
     if context.invoked_subcommand:
         return
     in_force = _load_and_warn().in_force
-    rows = [(name, _masked(name, each.value), each.source) for name, each in in_force.items()]
+    rows = [(name, KEYS[name].shown(each.value), each.source) for name, each in in_force.items()]
     if as_json:
         show_json({name: {"value": value, "source": source} for name, value, source in rows})
     else:
@@ -79,10 +77,6 @@ def _warn_if_overruled(name: str) -> None:
     in_force = _load_and_warn().in_force.get(name)
     if in_force and in_force.source == "env":
         warn(f"{KEYS[name].variable} is set, so {name} is {_as_text(in_force.value)} here.")
-
-
-def _masked(name: str, value: object) -> object:
-    return _MASK if value and KEYS[name].kind.secret else value
 
 
 def _as_text(value: object) -> str:

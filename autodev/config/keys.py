@@ -38,6 +38,9 @@ class Key:
     def variable(self) -> str | None:
         return None if "." in self.name else f"AUTODEV_{_snake_case(self.name).upper()}"
 
+    def shown(self, value: object) -> object:
+        return "********" if value and self.kind.secret else value
+
 
 def _snake_case(name: str) -> str:
     return re.sub(r"\.|(?=[A-Z])", "_", name).lower()

@@ -34,6 +34,7 @@ class Kind(Generic[T_co]):
     """The JSON value that someone means by typing this."""
     blank_is_absent: bool = False
     secret: bool = False
+    choices: tuple[str, ...] = ()
 
     def is_given(self, value: object) -> bool:
         return value is not None and not (self.blank_is_absent and is_blank(value))
@@ -78,7 +79,7 @@ def choice(*options: str) -> Kind[str]:
         word = value.strip().lower() if isinstance(value, str) else None
         return word if word in options else None
 
-    return Kind(f"{', '.join(options[:-1])} or {options[-1]}", fit)
+    return Kind(f"{', '.join(options[:-1])} or {options[-1]}", fit, choices=options)
 
 
 def _number_from_text(text: str) -> object:
@@ -151,7 +152,7 @@ def _url(value: object) -> str | None:
 
 
 TEXT = Kind("plain text", _text, blank_is_absent=True)
-BOOLEAN = Kind("true or false", _boolean, _boolean_from_text)
+BOOLEAN = Kind("true or false", _boolean, _boolean_from_text, choices=("true", "false"))
 WHOLE = Kind("a whole number", _whole, _number_from_text)
 COUNT = Kind("a whole number above 0", _count, _number_from_text)
 MINUTES = Kind("a number of minutes above 0, such as 90 or 0.5", positive, _number_from_text)

@@ -6,6 +6,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from attrs import Factory, field, frozen
 
+from autodev.config.team import Teammate
 from autodev.desk.answers import Verb
 from autodev.desk.waits import Wait
 from autodev.events import Event
@@ -216,6 +217,68 @@ class Release(Command[None]):
 @frozen
 class NotifyTest(Command[None]):
     project: str | None = None
+
+
+@frozen(kw_only=True)
+class KeyView:
+    name: str
+    value: Any
+    source: str
+    scope: str
+    expected: str
+    choices: tuple[str, ...]
+    secret: bool
+
+
+@frozen
+class ConfigView:
+    keys: tuple[KeyView, ...]
+    problems: tuple[str, ...]
+
+
+@frozen
+class ConfigLook(Command[ConfigView]):
+    project: str | None = None
+
+
+@frozen
+class ConfigSet(Command[ConfigView]):
+    name: str
+    text: str = field(repr=False)
+    project: str | None = None
+
+
+@frozen
+class ConfigUnset(Command[ConfigView]):
+    name: str
+    project: str | None = None
+
+
+@frozen
+class TeamLook(Command[tuple[Teammate, ...]]):
+    project: str
+
+
+@frozen
+class TeamAdd(Command[tuple[Teammate, ...]]):
+    project: str
+    name: str
+    provider: str
+    role: str = ""
+
+
+@frozen
+class TeamPin(Command[tuple[Teammate, ...]]):
+    project: str
+    name: str
+    model: str | None = None
+    effort: str | None = None
+
+
+@frozen
+class TeamRemove(Command[tuple[Teammate, ...]]):
+    project: str
+    name: str
 
 
 @frozen(kw_only=True)

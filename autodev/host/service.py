@@ -13,7 +13,7 @@ from autodev.engines.provider import Provider
 from autodev.errors import AutoDevError
 from autodev.events import SWITCHES, Event
 from autodev.home import Home
-from autodev.host import boss, inbox, restoring
+from autodev.host import boss, inbox, restoring, settings
 from autodev.host import commands as c
 from autodev.host.drafts import Drafts
 from autodev.host.evening import Evening, EveningCommand
@@ -67,6 +67,7 @@ class Service:
         self.host = host
         self._services = services
         self._machine = machine
+        self._home = home
         self._open_review = open_review
         self._records = Records(services.journal, clock)
         self._drafts = Drafts(services, host, self._records, home, clock)
@@ -121,6 +122,17 @@ class Service:
     def events(self, run: str | None, after: int, *, follow: bool) -> AsyncIterator[Event]:
         return self._records.events(run, after, follow=follow)
 
+    @property
+    def seq(self) -> int:
+        return self._services.journal.seq
+
+    def activity(self) -> dict[str, dict[str, str]]:
+        """What each turn last said that it is doing, by run and participant."""
+        found: dict[str, dict[str, str]] = {}
+        for (run, name), doing in self._services.doing.items():
+            found.setdefault(run, {})[name] = doing()
+        return found
+
     async def _carry_out(self, command: c.Command[Any]) -> object:
         records, drafts, steering = self._records, self._drafts, self._steering
         match command:
@@ -173,6 +185,11 @@ class Service:
                 return await boss.obey(self, command)
             case _ if isinstance(command, EveningCommand):
                 return await self._evening.carry_out(command)
+            case c.ConfigLook() | c.ConfigSet() | c.ConfigUnset() if self._home:
+                root = await self._root(command.project) if command.project else None
+                return settings.configure(command, root, self._home, self._services.host_env)
+            case c.TeamLook() | c.TeamAdd() | c.TeamPin() | c.TeamRemove():
+                return settings.staff(command, await self._root(command.project))
             case c.Diff() | c.Apply() | c.Replay() | c.Unlanded() if self._open_review:
                 return await review(self._open_review, await records.run(command.run), command)
             case c.Clean(project, force) if self._open_review:

@@ -64,6 +64,7 @@ class Attempt:
         self.tools = TurnTools(services, run, briefing.run, name, self.progress.watchdog)
 
     async def take(self, number: int) -> AttemptOver:
+        self._services.doing[self._run.id, self._name] = self.progress.doing
         try:
             outcome = None
             with self.progress.scope:
@@ -72,6 +73,8 @@ class Attempt:
         except Exception as error:
             log(INFO, "a turn failed on our side", run=self._run.id, exc_info=error)
             return AttemptOver(Failed(explain(error)), our_fault=True)
+        finally:
+            del self._services.doing[self._run.id, self._name]
 
     async def _work(self, number: int) -> Outcome:
         run, name = self._run, self._name

@@ -13,6 +13,7 @@ from autodev.errors import AutoDevError
 from autodev.logs import INFO, log
 from autodev.runs.messages import Cost
 from autodev.runs.watchdog import Watchdog
+from autodev.text import one_line
 
 
 @frozen
@@ -65,6 +66,9 @@ class TurnProgress:
             kind = type(outcome).__name__
             return Failed(f"The provider returned {kind}, which is not an Outcome.")
         return outcome
+
+    def doing(self) -> str:
+        return one_line(self._blanks.text(self._doing))
 
     def alive(self, doing: str = "", *, tool_open: bool = False) -> None:
         self._doing = doing or self._doing

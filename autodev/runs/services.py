@@ -47,6 +47,8 @@ class Services:
     """Environments may hold keys, so they are kept here and never in the store."""
     blanks: defaultdict[str, Blanks] = Factory(lambda: defaultdict(Blanks))
     """Each run's secrets."""
+    doing: dict[tuple[str, str], Callable[[], str]] = Factory(dict)
+    """Tells what a turn is doing now, by its run and participant."""
 
     def env(self, run: RunState) -> Mapping[str, str]:
         return self.run_envs.get(run.id) or {**self.host_env, "PATH": run.terms.path}

@@ -1,64 +1,80 @@
 """The HTTP routes. The user's token opens `/api`; a turn's token opens `/mcp` and `/tools`."""
 
 import json
-import secrets
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any
+from importlib.metadata import version
+from pathlib import Path
 
-import cattrs
+import anyio
 from aiohttp import web
 
-from autodev.codec import decode, encode
+from autodev.codec import encode
 from autodev.errors import AutoDevError, BadInput
-from autodev.host.commands import COMMANDS, Commander, Look
+from autodev.host import commands as c
+from autodev.host.service import Service
 from autodev.logs import ERROR, log
 from autodev.runs.progress import explain
+from autodev.server.bodies import body_of, read
+from autodev.server.devices import Denied, Devices
+from autodev.server.guard import CALLER, MAX_BODY_BYTES, Guard
+from autodev.server.pairing import Pairing
 from autodev.tools import mcp
-from autodev.tools.gateway import Toolbox, ToolGateway
+from autodev.tools.gateway import Toolbox
 
-MAX_BODY_BYTES = 8 * 2**20
+PANEL = Path(__file__).with_name("panel")
+LIVE_EVERY_S = 1
+HEARTBEAT_EVERY = 20
+_TYPES = {
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".svg": "image/svg+xml",
+}
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-store",
+}
 
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
 
-class _Denied(Exception):
-    def __init__(self, status: int, why: str) -> None:
-        super().__init__(why)
-        self.status = status
-
-
 class Routes:
     def __init__(
-        self,
-        host: Commander,
-        gateway: ToolGateway,
-        port: int,
-        token: str,
-        shut_down: Callable[[], None] | None,
+        self, host: Service, guard: Guard, devices: Devices, shut_down: Callable[[], None] | None
     ) -> None:
         self._host = host
-        self._gateway = gateway
-        self._authorities = (f"127.0.0.1:{port}", f"localhost:{port}")
-        self._token = token
+        self._guard = guard
+        self._devices = devices
         self._shut_down = shut_down
 
-    def app(self) -> web.Application:
-        app = web.Application(middlewares=[self._guard], client_max_size=MAX_BODY_BYTES)
-        app.router.add_get("/api/events", self._events)
-        app.router.add_post("/api/ping", self._ping)
-        app.router.add_post("/api/shutdown", self._shutdown)
-        app.router.add_post("/api/{command}", self._command)
-        app.router.add_post("/mcp", self._mcp)
-        app.router.add_post("/tools/{tool}", self._tool)
+    def app(self, pairing: Pairing) -> web.Application:
+        app = web.Application(middlewares=[self._guarded], client_max_size=MAX_BODY_BYTES)
+        app.on_response_prepare.append(_add_headers)
+        app.add_routes(
+            [
+                web.get("/", _panel_file),
+                web.get("/panel/{name}", _panel_file),
+                *pairing.routes(),
+                web.get("/api/events", self._events),
+                web.get("/api/patch", self._patch),
+                web.post("/api/ping", self._ping),
+                web.post("/api/shutdown", self._shutdown),
+                web.post("/api/{command}", self._command),
+                web.post("/mcp", _mcp),
+                web.post("/tools/{tool}", _tool),
+            ]
+        )
         return app
 
     @web.middleware
-    async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+    async def _guarded(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         try:
-            self._admit(request)
+            request[CALLER] = self._guard.admit(request)
             return await handler(request)
-        except _Denied as denied:
+        except Denied as denied:
             return _error(denied.status, str(denied))
         except web.HTTPClientError as error:
             return _error(error.status, error.text or error.reason)
@@ -68,27 +84,15 @@ class Routes:
             log(ERROR, "a request failed", path=request.path, exc_info=error)
             return _error(500, f"AutoDev failed: {explain(error)}")
 
-    def _admit(self, request: web.Request) -> None:
-        """A web page can reach loopback too, but cannot forge these headers."""
-        origins = [None, *(f"http://{authority}" for authority in self._authorities)]
-        if request.headers.get("Host") not in self._authorities:
-            raise _Denied(403, "That Host is not this server.")
-        if request.headers.get("Origin") not in origins:
-            raise _Denied(403, "That Origin is not this server.")
-        if (request.content_length or 0) > MAX_BODY_BYTES:
-            raise _Denied(413, f"A request holds at most {MAX_BODY_BYTES:,} bytes.")
-        if not request.path.startswith("/api/"):
-            self._toolbox(request)
-        elif not secrets.compare_digest(ascii(_token(request)), ascii(self._token)):
-            raise _Denied(401, "This route needs the user's token.")
-
-    def _toolbox(self, request: web.Request) -> Toolbox:
-        if toolbox := self._gateway.find(_token(request)):
-            return toolbox
-        raise _Denied(401, "This route needs the token of a turn that is under way.")
-
     async def _ping(self, request: web.Request) -> web.Response:
-        return web.json_response({"embedded": self._shut_down is None})
+        return web.json_response(
+            {
+                "embedded": self._shut_down is None,
+                "role": "phone" if request[CALLER].is_phone else "user",
+                "seq": self._host.seq,
+                "version": version("autodev-actors"),
+            }
+        )
 
     async def _shutdown(self, request: web.Request) -> web.Response:
         if not self._shut_down:
@@ -98,45 +102,76 @@ class Routes:
 
     async def _command(self, request: web.Request) -> web.Response:
         name = request.match_info["command"]
-        if name not in COMMANDS:
-            raise _Denied(404, f"There is no command {name!r}.")
-        try:
-            command = decode(await _body(request), COMMANDS[name])
-        except cattrs.BaseValidationError as error:
-            raise BadInput(f"Bad {name}: {'; '.join(cattrs.transform_error(error))}.") from None
+        if name not in c.COMMANDS:
+            raise Denied(404, f"There is no command {name!r}.")
+        # `given` carries settings, a team and an environment, none of which is a phone's to give.
+        command = await read(request, c.COMMANDS[name], without="given" * request[CALLER].is_phone)
         return web.json_response(encode(await self._host.execute(command)))
+
+    async def _patch(self, request: web.Request) -> web.Response:
+        diff = c.Diff(request.query.get("run", ""), request.query.get("car"))
+        return web.Response(body=await self._host.execute(diff), content_type="text/plain")
 
     async def _events(self, request: web.Request) -> web.StreamResponse:
         query = request.query
-        if not (after := query.get("after", "0")).isdecimal():
+        if not (after := query.get("after", "0")).isdecimal() or len(after) > 18:
             raise BadInput("`after` must be an event's seq.")
         if run := query.get("run"):
-            await self._host.execute(Look(run))  # an error is possible only before the stream
+            await self._host.execute(c.Look(run))  # an error is possible only before the stream
         response = web.StreamResponse(headers={"Content-Type": "application/x-ndjson"})
         await response.prepare(request)
-        with suppress(ConnectionError):
-            async for event in self._host.events(run, int(after), follow="follow" in query):
-                await response.write(json.dumps(event.to_json()).encode() + b"\n")
+        with self._devices.until_revoked(request[CALLER].device):
+            async with anyio.create_task_group() as beside:
+                if "live" in query:
+                    beside.start_soon(self._send_activity, response)
+                with suppress(ConnectionError):
+                    async for event in self._host.events(run, int(after), follow="follow" in query):
+                        await _write_line(response, event.to_json())
+                beside.cancel_scope.cancel()
         return response
 
-    async def _mcp(self, request: web.Request) -> web.Response:
-        reply = await mcp.answer(self._toolbox(request), await _body(request))
-        return web.json_response(reply) if reply else web.Response(status=202)
+    async def _send_activity(self, response: web.StreamResponse) -> None:
+        """It changes too often to be stored as events. It is also the stream's heartbeat."""
+        sent, quiet = None, 0
+        with suppress(ConnectionError):
+            while True:
+                activity, quiet = self._host.activity(), quiet + 1
+                if activity != sent or quiet >= HEARTBEAT_EVERY:
+                    await _write_line(response, {"event": "live", "activity": activity})
+                    sent, quiet = activity, 0
+                await anyio.sleep(LIVE_EVERY_S)
 
-    async def _tool(self, request: web.Request) -> web.Response:
-        tool, arguments = request.match_info["tool"], await _body(request)
-        return web.json_response(await self._toolbox(request).call(tool, arguments))
+
+async def _panel_file(request: web.Request) -> web.StreamResponse:
+    name = request.match_info.get("name", "index.html")
+    for file in PANEL.iterdir():
+        if file.name == name and file.suffix in _TYPES:
+            return web.FileResponse(file, headers={"Content-Type": _TYPES[file.suffix]})
+    raise web.HTTPNotFound
 
 
-def _token(request: web.Request) -> str:
-    return request.headers.get("Authorization", "").removeprefix("Bearer ")
+async def _mcp(request: web.Request) -> web.Response:
+    reply = await mcp.answer(_toolbox(request), await body_of(request))
+    return web.json_response(reply) if reply else web.Response(status=202)
 
 
-async def _body(request: web.Request) -> Any:
-    try:
-        return json.loads(await request.read() or b"{}")
-    except ValueError as error:
-        raise BadInput(f"The request is not JSON: {error}.") from None
+async def _tool(request: web.Request) -> web.Response:
+    tool, arguments = request.match_info["tool"], await body_of(request)
+    return web.json_response(await _toolbox(request).call(tool, arguments))
+
+
+def _toolbox(request: web.Request) -> Toolbox:
+    toolbox = request[CALLER].toolbox
+    assert toolbox
+    return toolbox
+
+
+async def _write_line(response: web.StreamResponse, value: object) -> None:
+    await response.write(json.dumps(value).encode() + b"\n")
+
+
+async def _add_headers(request: web.Request, response: web.StreamResponse) -> None:
+    response.headers.update(_HEADERS)
 
 
 def _error(status: int, why: str) -> web.Response:

@@ -3,7 +3,6 @@
 import json
 import os
 import secrets
-import socket
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import UTC, datetime
@@ -25,6 +24,10 @@ from autodev.machine.ports import Machine, MachineSettings
 from autodev.platforms.power import system_power
 from autodev.platforms.sender import post
 from autodev.server.app import Routes
+from autodev.server.devices import Devices
+from autodev.server.guard import Guard
+from autodev.server.listening import Outside, listen_on_loopback
+from autodev.server.pairing import Pairing
 from autodev.store.sqlite import SqliteStore
 from autodev.tools.gateway import ToolGateway
 from autodev.tools.launcher import write_launcher
@@ -52,7 +55,9 @@ async def hosting(
         home.towers.mkdir(exist_ok=True)
         store = await stack.enter_async_context(SqliteStore.open(home.store, STORED))
         # Listening comes first: a run that goes on at once has to tell its agents the address.
-        listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+        devices = Devices(home.devices, _now)
+        devices.load()
+        listener = stack.enter_context(listen_on_loopback(devices))
         port, token = listener.getsockname()[1], secrets.token_urlsafe()
         url = f"http://127.0.0.1:{port}"
         gateway, git = ToolGateway(url, home.bin), GitRepositories(env)
@@ -63,19 +68,21 @@ async def hosting(
                 repositories=git,
                 open_review=git.open,
                 gateway=gateway,
-                machine=_machine(home, env),
-                clock=lambda: datetime.now(UTC),
+                machine=_machine(home, env, devices),
+                clock=_now,
                 env=env,
                 home=home,
             )
         )
-        app = Routes(service, gateway, port, token, shut_down).app()
+        outside, guard = Outside(devices), Guard(port, token, devices, gateway)
+        app = Routes(service, guard, devices, shut_down).app(Pairing(url, devices, outside))
         runner = web.AppRunner(
             app, handler_cancellation=True, shutdown_timeout=0.1, access_log=None
         )
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
         await web.SockSite(runner, listener).start()
+        await outside.serve(runner)
         _advertise(home, url, token)
         stack.callback(home.server.unlink, missing_ok=True)
         yield service
@@ -84,15 +91,19 @@ async def hosting(
             await stack.aclose()
 
 
-def _machine(home: Home, env: Mapping[str, str]) -> Machine:
+def _now() -> datetime:
+    return datetime.now(UTC)
+
+
+def _machine(home: Home, env: Mapping[str, str], devices: Devices) -> Machine:
     def settings(project: str | None, its_env: Mapping[str, str]) -> MachineSettings:
         return machine_settings(load_config(Path(project) if project else None, home, its_env))
 
-    async def phone_can_answer() -> bool:
-        return False  # this server listens on loopback only, and pairs with nothing
-
     return Machine(
-        settings=settings, sender=post, power=system_power(env), phone_can_answer=phone_can_answer
+        settings=settings,
+        sender=post,
+        power=system_power(env),
+        phone_can_answer=devices.phone_can_answer,
     )
 
 

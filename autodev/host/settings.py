@@ -1,0 +1,63 @@
+"""Showing and changing the settings and the team, for the panel. The command line has the files."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import assert_never
+
+from autodev.config import team_edit
+from autodev.config.edit import set_key, unset_key
+from autodev.config.keys import KEYS
+from autodev.config.load import load_config
+from autodev.config.team import Teammate
+from autodev.config.team_files import load_team
+from autodev.errors import BadInput
+from autodev.home import Home
+from autodev.host import commands as c
+from autodev.host.terms import DEFAULT_CHAIN
+
+ConfigCommand = c.ConfigLook | c.ConfigSet | c.ConfigUnset
+TeamCommand = c.TeamLook | c.TeamAdd | c.TeamPin | c.TeamRemove
+
+_THE_TEAMS = ("provider", "model", "effort")
+"""Each participant has its own, so the screen leaves these out."""
+
+
+def configure(
+    command: ConfigCommand, project: Path | None, home: Home, env: Mapping[str, str]
+) -> c.ConfigView:
+    if isinstance(command, c.ConfigSet):
+        set_key(project, home, command.name, command.text)
+    elif isinstance(command, c.ConfigUnset):
+        unset_key(project, home, command.name)
+    config = load_config(project, home, env)
+    keys = (
+        c.KeyView(
+            name=name,
+            value=key.shown(config.in_force[name].value),
+            source=config.in_force[name].source,
+            scope=key.scope,
+            expected=key.kind.expected,
+            choices=key.kind.choices,
+            secret=key.kind.secret,
+        )
+        for name, key in KEYS.items()
+        if name not in _THE_TEAMS and (project or key.scope == "machine")
+    )
+    return c.ConfigView(tuple(keys), (*config.unreadable, *config.warnings))
+
+
+def staff(command: TeamCommand, project: Path) -> tuple[Teammate, ...]:
+    match command:
+        case c.TeamAdd(name=name, provider=provider, role=role):
+            if provider not in DEFAULT_CHAIN:
+                raise BadInput(f"The provider must be one of {', '.join(DEFAULT_CHAIN)}.")
+            team_edit.add_participant(project, name, {"provider": provider, "role": role})
+        case c.TeamPin(name=name, model=model, effort=effort):
+            team_edit.pin_engine(project, name, model=model, effort=effort)
+        case c.TeamRemove(name=name):
+            team_edit.remove_participant(project, name)
+        case c.TeamLook():
+            pass
+        case _:
+            assert_never(command)
+    return load_team(project)

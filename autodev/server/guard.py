@@ -1,0 +1,82 @@
+"""Who may ask for what. It is settled from the headers, before any body is read."""
+
+import secrets
+
+from aiohttp import web
+from attrs import frozen
+
+from autodev.server.devices import Denied, Device, Devices
+from autodev.tools.gateway import Toolbox, ToolGateway
+
+MAX_BODY_BYTES = 8 * 2**20
+MAX_SIGN_IN_BYTES = 1024
+
+FOR_PHONES = frozenset(
+    {
+        *("ping", "events", "patch", "overview", "look", "inbox", "answer", "say", "pause"),
+        *("autolook", "autodraft", "autoconfirm", "autoon", "autooff", "autoreport"),
+        *("towerlook", "towersay", "recall", "confirmentry"),
+    }
+)
+
+
+@frozen
+class Caller:
+    local: bool
+    device: Device | None = None
+    toolbox: Toolbox | None = None
+
+    @property
+    def is_phone(self) -> bool:
+        return self.device is not None and self.device.kind == "phone"
+
+
+CALLER = web.RequestKey("caller", Caller)
+
+
+class Guard:
+    def __init__(self, port: int, token: str, devices: Devices, gateway: ToolGateway) -> None:
+        self._authorities = (f"127.0.0.1:{port}", f"localhost:{port}")
+        self._token = token
+        self._devices = devices
+        self._gateway = gateway
+
+    def admit(self, request: web.Request) -> Caller:
+        local, path = self._is_local(request), request.path
+        token = request.headers.get("Authorization", "").removeprefix("Bearer ")
+        if path == "/" or path.startswith("/panel/"):  # the empty page, which holds no data
+            return Caller(local)
+        if path == "/enter":
+            # One that does not give its length could be of any.
+            _limit(request.content_length or MAX_BODY_BYTES, MAX_SIGN_IN_BYTES)
+            return Caller(local)
+        _limit(request.content_length or 0, MAX_BODY_BYTES)
+        if not path.startswith("/api/"):
+            if local and (toolbox := self._gateway.find(token)):
+                return Caller(local, toolbox=toolbox)
+            raise Denied(401, "This route needs the token of a turn that is under way.")
+        caller = Caller(local, self._devices.find(token))
+        if caller.is_phone:
+            if path.removeprefix("/api/") not in FOR_PHONES:
+                raise Denied(403, "A phone cannot do that; use the panel on the machine itself.")
+        elif not (
+            local and (caller.device or secrets.compare_digest(ascii(token), ascii(self._token)))
+        ):
+            raise Denied(401, "This route needs the user's token.")
+        return caller
+
+    def _is_local(self, request: web.Request) -> bool:
+        """A web page can reach loopback too, but cannot forge these headers."""
+        host, origin = request.headers.get("Host"), request.headers.get("Origin")
+        reach = self._devices.stored.reach
+        outside = [reach.url] if reach else []
+        if host not in self._authorities and f"https://{host}" not in outside:
+            raise Denied(403, "That Host is not this server.")
+        if origin not in (None, *(f"http://{it}" for it in self._authorities), *outside):
+            raise Denied(403, "That Origin is not this server.")
+        return host in self._authorities and origin not in outside and not request.secure
+
+
+def _limit(size: int, most: int) -> None:
+    if size > most:
+        raise Denied(413, f"This request holds at most {most:,} bytes.")

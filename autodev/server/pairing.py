@@ -1,0 +1,86 @@
+"""The routes by which a browser is invited, signs in, and is shut out again."""
+
+from aiohttp import web
+from attrs import frozen
+
+from autodev.codec import iso
+from autodev.server.bodies import read
+from autodev.server.devices import Device, Devices, Kind, Reach
+from autodev.server.guard import CALLER
+from autodev.server.listening import Outside
+
+
+@frozen
+class _Invite:
+    kind: Kind
+
+
+@frozen
+class _Enter:
+    code: str
+    name: str = ""
+
+
+@frozen
+class _Revoke:
+    id: str
+
+
+@frozen
+class _ChangeReach:
+    reach: Reach | None = None
+
+
+class Pairing:
+    def __init__(self, url: str, devices: Devices, outside: Outside) -> None:
+        self._url = url
+        self._devices = devices
+        self._outside = outside
+
+    def routes(self) -> list[web.RouteDef]:
+        return [
+            web.post("/enter", self._enter),
+            web.post("/api/invite", self._invite),
+            web.post("/api/phones", self._phones),
+            web.post("/api/revoke", self._revoke),
+            web.post("/api/reach", self._reach),
+        ]
+
+    async def _enter(self, request: web.Request) -> web.Response:
+        given = await read(request, _Enter)
+        token = self._devices.admit(given.code, given.name, local=request[CALLER].local)
+        return web.json_response({"token": token})
+
+    async def _invite(self, request: web.Request) -> web.Response:
+        import segno
+
+        kind = (await read(request, _Invite)).kind
+        reach = self._devices.stored.reach if kind == "phone" else None
+        if reach:
+            await self._outside.ensure()
+        invitation = self._devices.invite(kind)
+        # In the fragment, which no browser sends and so no proxy logs.
+        url = f"{reach.url if reach else self._url}/#code={invitation.code}"
+        return web.json_response(
+            {
+                "url": url,
+                "code": invitation.code,
+                "expiresAt": iso(invitation.expires_at),
+                "local": not reach,
+                "qr": [list(row) for row in segno.make_qr(url).matrix],
+            }
+        )
+
+    async def _phones(self, request: web.Request) -> web.Response:
+        return web.json_response([*map(_describe, self._devices.phones)])
+
+    async def _revoke(self, request: web.Request) -> web.Response:
+        return web.json_response(_describe(self._devices.revoke((await read(request, _Revoke)).id)))
+
+    async def _reach(self, request: web.Request) -> web.Response:
+        await self._outside.change((await read(request, _ChangeReach)).reach)
+        return web.json_response(None)
+
+
+def _describe(phone: Device) -> dict[str, str]:
+    return {"id": phone.id, "name": phone.name, "pairedAt": iso(phone.paired_at)}
