@@ -32,6 +32,7 @@ class Home:
         self.bin = self.path / "bin"
         self.work = self.path / "work"
         self.towers = self.path / "towers"
+        self.profiles = self.path / "browser"
 
     def create(self) -> None:
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -31,6 +31,7 @@ _MODULES = {
     "panel": "panel",
     "pair": "panel",
     "notify": "notify",
+    "browser": "browser",
     "server": "server",
     "tool": "tool",
     "sim": "sim",

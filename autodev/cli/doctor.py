@@ -10,6 +10,7 @@ import anyio
 import click
 from attrs import frozen
 
+from autodev.browser.window import try_browser
 from autodev.checkout import checkout_root
 from autodev.cli import preflight
 from autodev.cli.client import Client, Json, given
@@ -59,6 +60,7 @@ def shown(findings: Iterable[Finding], *, err: bool = False) -> list[Finding]:
 def examine(client: Client, plan: Json) -> Iterator[Finding]:
     yield from _settings(plan)
     yield from _clis(plan["terms"])
+    yield from _browser(plan["terms"]["settings"])
     yield from _commands(client, plan)
 
 
@@ -94,6 +96,17 @@ def _clis(terms: Json) -> Iterator[Finding]:
             yield Finding(name, "ok", version)
         else:  # only a warning: its own settings may name a provider that needs no login
             yield Finding(name, "warning", f"{version} is not logged in; run `{name}` and log in")
+
+
+def _browser(settings: Json) -> Iterator[Finding]:
+    if not settings["computerUseEnabled"]:
+        return
+    try:
+        program = anyio.run(try_browser, os.environ, settings["computerUseHeadless"])
+    except AutoDevError as error:
+        yield Finding("Browser", "problem", str(error))
+    else:
+        yield Finding("Browser", "ok", f"{program}, profile {settings['computerUseProfile']}")
 
 
 def _commands(client: Client, plan: Json) -> Iterator[Finding]:

@@ -31,8 +31,6 @@ class Key:
     default: object
     field: str | None = None
     """Its attribute of `Settings`. The machine's keys have none."""
-    inert: bool = False
-    """Accepted, stored and listed, but nothing acts on it."""
 
     @property
     def variable(self) -> str | None:
@@ -46,9 +44,9 @@ def _snake_case(name: str) -> str:
     return re.sub(r"\.|(?=[A-Z])", "_", name).lower()
 
 
-def _project(name: str, kind: Kind[object], *, inert: bool = False) -> Key:
+def _project(name: str, kind: Kind[object]) -> Key:
     field = _snake_case(name.removeprefix("capability."))
-    return Key(name, kind, "project", getattr(Settings(), field), field, inert)
+    return Key(name, kind, "project", getattr(Settings(), field), field)
 
 
 KEYS = {
@@ -73,9 +71,9 @@ KEYS = {
         _project("verifyCommand", TEXT),
         _project("gateMode", choice("auto", "gated")),
         _project("checkpoints", BOOLEAN),
-        _project("capability.computerUse.enabled", BOOLEAN, inert=True),
-        _project("capability.computerUse.headless", BOOLEAN, inert=True),
-        _project("capability.computerUse.profile", NAME, inert=True),
+        _project("capability.computerUse.enabled", BOOLEAN),
+        _project("capability.computerUse.headless", BOOLEAN),
+        _project("capability.computerUse.profile", NAME),
         Key("notify.url", SECRET_URL, "machine", None),
         Key("notify.format", choice("ntfy", "json"), "machine", "ntfy"),
         Key("suspendOnCompletion", BOOLEAN, "machine", False),

@@ -1,6 +1,6 @@
 """Working out which value of each setting is in force."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -64,7 +64,7 @@ def load_config(
         settings=Settings(**fields),
         in_force=in_force,
         unreadable=tuple(layer.unreadable for layer in layers if layer.unreadable),
-        warnings=(*(line for layer in layers for line in layer.warnings), *_inert(in_force)),
+        warnings=tuple(line for layer in layers for line in layer.warnings),
     )
 
 
@@ -73,12 +73,6 @@ def _first(key: Key, layers: tuple[_Layer, ...]) -> InForce:
         if key.name in layer.values:
             return InForce(layer.values[key.name], layer.source)
     return InForce(key.default, "default")
-
-
-def _inert(in_force: Mapping[str, InForce]) -> Iterator[str]:
-    for name, key in KEYS.items():
-        if key.inert and in_force[name].value != key.default:
-            yield f"{name} is set, but has no effect in this version of AutoDev."
 
 
 def _from_overrides(overrides: Mapping[str, object]) -> _Layer:

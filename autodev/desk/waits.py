@@ -105,6 +105,11 @@ def form_of(request: Request) -> Form:
 
 
 def to_do(request: Request, id: str) -> str:
+    if request.kind == "browser_login" and request.command:
+        return (
+            f"Run `{request.command}`, log in and close the window. "
+            f"Then run `autodev inbox done {id}`."
+        )
     return _TO_DO[form_of(request)].format(id=id)
 
 

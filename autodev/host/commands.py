@@ -219,6 +219,17 @@ class NotifyTest(Command[None]):
     project: str | None = None
 
 
+@frozen
+class BrowserLogin(Command[str]):
+    """Show the page until the user closes its window. Its result is the profile that was saved."""
+
+    url: str = field(repr=False)
+    project: str | None = None
+    profile: str | None = None
+    run: str | None = None
+    env: Mapping[str, str] | None = field(default=None, repr=False)
+
+
 @frozen(kw_only=True)
 class KeyView:
     name: str

@@ -25,6 +25,7 @@ from autodev.host.host import (
     HostMessage,
     Registry,
 )
+from autodev.host.login import browser_login
 from autodev.host.records import Records
 from autodev.host.review import OpenReview, clean, review
 from autodev.host.steering import Steering
@@ -106,6 +107,7 @@ class Service:
             engine=lambda address: host.ask(FindEngine(address)),
             desk=lambda: host.ask(FindDesk()),
             host_env=env,
+            profiles=home.profiles if home else Path(),
         )
         async with System(clock=clock) as system:
             towers = home.towers if home else Path()
@@ -181,6 +183,8 @@ class Service:
                 actor = await self.host.ask(FindNotifier())
                 await notifier.send_test(self._machine, actor, project)
                 return None
+            case c.BrowserLogin() if self._home:
+                return await browser_login(self._services, records, self._home, command)
             case c.TowerSay(text) if boss.is_boss(text):
                 return await boss.obey(self, command)
             case _ if isinstance(command, EveningCommand):

@@ -8,6 +8,7 @@ from typing import Any
 
 from attrs import asdict, evolve
 
+from autodev.browser.system import find_browser
 from autodev.config.files import read_object
 from autodev.config.keys import KEYS
 from autodev.config.load import Config, load_config
@@ -56,6 +57,8 @@ async def read_terms(
     settings = earlier.settings if earlier and keeps_settings else config.settings
     team = earlier.team if earlier and keeps_team else parse_team(given.team or ())
     own_team = bool(team)
+    if home and settings.computer_use_enabled:
+        find_browser(env, headless=settings.computer_use_headless)
     team = team or (load_team(files) if files else ())
     warnings = [*config.unreadable, *config.warnings]
     team = team or (Teammate(LONE_PARTICIPANT, lone_chain(settings, providers, env, warnings)),)

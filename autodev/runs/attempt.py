@@ -61,7 +61,7 @@ class Attempt:
         self._name = name
         self._role = role_of(name)
         self._engine = engine
-        self.tools = TurnTools(services, run, briefing.run, name, self.progress.watchdog)
+        self.tools = TurnTools(services, run, briefing, name, self.progress.watchdog)
 
     async def take(self, number: int) -> AttemptOver:
         self._services.doing[self._run.id, self._name] = self.progress.doing
@@ -87,7 +87,13 @@ class Attempt:
         worktree = await self._repository.prepare(seat, run.head, member.landed, self._tooling)
         self._blanks.add(await self._repository.secrets())
         prompt = await self._prompt(worktree)
-        access = self._services.gateway.open(name, self._role, self.tools.use, self._blanks)
+        access = self._services.gateway.open(
+            name,
+            self._role,
+            self.tools.use,
+            self._blanks,
+            browser=run.terms.settings.computer_use_enabled,
+        )
         with access as tools, closing(self.tools):
             turn = Turn(
                 participant=name,

@@ -10,7 +10,9 @@ from typing import Any, Literal
 
 from attrs import field, frozen
 
-from actors import Question
+from actors import Question, Ref
+from autodev.browser.browser import Browse
+from autodev.browser.calls import BrowserCall
 from autodev.config.team import EngineSpec
 from autodev.desk.waits import Kind
 from autodev.engines.chain import Delay
@@ -124,7 +126,7 @@ class WaitCall:
 
 
 BoardCall = PostCall | TasksCall | MonitorCall | LoopCall
-ToolCall = BoardCall | WaitCall | VerdictCall
+ToolCall = BoardCall | WaitCall | VerdictCall | BrowserCall
 
 
 @frozen
@@ -146,6 +148,8 @@ class MonitorEnded:
 class Briefing:
     run: RunState
     tooling: Tooling
+    browser: Ref[Browse] | None
+    """Only with computer use."""
 
 
 @frozen

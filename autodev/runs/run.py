@@ -3,11 +3,14 @@
 import asyncio
 from datetime import datetime
 from functools import partial
+from pathlib import Path
 from typing import assert_never
 
 from attrs import evolve, frozen
 
-from actors import Handle, Shelve, Verdict
+from actors import Handle, Ref, Shelve, Verdict
+from autodev.browser.browser import Browser, BrowserMessage, Close
+from autodev.browser.places import Places
 from autodev.desk.ledger import WaitChanged
 from autodev.errors import AutoDevError
 from autodev.runs import (
@@ -60,6 +63,7 @@ class Run(Durable[RunState, RunMessage]):
         super().__init__(services.journal, first.id, first, first.id)
         self._services = services
         self._spawned: set[str] = set()
+        self._browser: Ref[BrowserMessage] | None = None
         self._alarm: tuple[datetime, Handle] | None = None
         self._heartbeat: Handle | None = None
         self._monitors: dict[Monitor, Handle] | None = None
@@ -159,10 +163,12 @@ class Run(Durable[RunState, RunMessage]):
 
     def _briefing(self) -> m.Briefing:
         run = self.state
-        return m.Briefing(run, run.terms.tooling(self._services.env(run)))
+        browser = self._browser if run.terms.settings.computer_use_enabled else None
+        return m.Briefing(run, run.terms.tooling(self._services.env(run)), browser)
 
     def follow_state(self) -> None:
         self._counted_to_s = _awake_s()
+        self._follow_browser()
         for name in self.state.members:
             if name not in self._spawned:
                 self._spawned.add(name)
@@ -171,6 +177,14 @@ class Run(Durable[RunState, RunMessage]):
         self._set_heartbeat()
         if self._monitors is not None:  # those of an earlier life are ended, not run again
             self._follow_monitors(self._monitors)
+
+    def _follow_browser(self) -> None:
+        run = self.state
+        if run.terms.settings.computer_use_enabled and not self._browser:
+            places = Places(self._services.profiles, Path(run.folder))
+            self._browser = self.spawn(partial(Browser, places), "browser")
+        if run.at_rest and self._browser:
+            self._browser.tell(Close(for_good=run.finished))
 
     def _follow_monitors(self, jobs: dict[Monitor, Handle]) -> None:
         for monitor in [monitor for monitor in jobs if monitor not in self.state.monitors]:

@@ -29,7 +29,13 @@ class Access(Protocol):
 
 class Gateway(Protocol):
     def open(
-        self, name: str, role: Role, handle: Callable[[ToolCall], Awaitable[Any]], blanks: Blanks
+        self,
+        name: str,
+        role: Role,
+        handle: Callable[[ToolCall], Awaitable[Any]],
+        blanks: Blanks,
+        *,
+        browser: bool = False,
     ) -> AbstractContextManager[Access]: ...
 
 
@@ -43,6 +49,8 @@ class Services:
     """Finds an account's actor by its address."""
     desk: Callable[[], Awaitable[Ref[DeskMessage]]]
     host_env: Mapping[str, str]
+    profiles: Path
+    """The folder of the browser's saved logins."""
     run_envs: dict[str, Mapping[str, str]] = Factory(dict)
     """Environments may hold keys, so they are kept here and never in the store."""
     blanks: defaultdict[str, Blanks] = Factory(lambda: defaultdict(Blanks))

@@ -7,13 +7,16 @@ from typing import Any
 import anyio
 from attrs import asdict, evolve
 
-from actors import Ref
+from actors import AskError, Ref
+from autodev.browser.browser import Browse
+from autodev.browser.calls import CALL_S, BrowserCall
+from autodev.browser.results import result_of
+from autodev.browser.window import login_command
 from autodev.desk.desk import Abandoned, Hear, Raise, TimeOut
 from autodev.desk.waits import Request, Wait
-from autodev.errors import BadInput
-from autodev.runs.messages import ToolCall, UseBoard, VerdictCall, WaitCall
+from autodev.errors import AutoDevError, BadInput
+from autodev.runs.messages import Briefing, ToolCall, UseBoard, VerdictCall, WaitCall
 from autodev.runs.services import Services
-from autodev.runs.state import RunState
 from autodev.runs.waits import away_note
 from autodev.runs.watchdog import Watchdog
 
@@ -31,12 +34,19 @@ _NOTES = {
 
 class TurnTools:
     def __init__(
-        self, services: Services, run_ref: Ref[UseBoard], run: RunState, name: str, dog: Watchdog
+        self,
+        services: Services,
+        run_ref: Ref[UseBoard],
+        briefing: Briefing,
+        name: str,
+        dog: Watchdog,
     ) -> None:
         self.verdict: VerdictCall | None = None
         self._services = services
         self._run_ref = run_ref
-        self._run = run
+        self._run = briefing.run
+        self._browser = briefing.browser
+        self._env = briefing.tooling.env
         self._name = name
         self._watchdog = dog
         self._blocked: list[anyio.CancelScope] = []
@@ -50,6 +60,8 @@ class TurnTools:
                 return {"note": "Recorded. End your turn now."}
             case WaitCall():
                 return _result(await self._wait(call))
+            case BrowserCall():
+                return await self._browse(call)
             case _:
                 return await self._run_ref.ask(UseBoard(self._name, call))
 
@@ -57,6 +69,15 @@ class TurnTools:
         """The turn is over, so whatever still blocks it becomes a card."""
         for scope in self._blocked:
             scope.cancel()
+
+    async def _browse(self, call: BrowserCall) -> dict[str, Any]:
+        assert self._browser
+        question = Browse(self._name, call, self._run.terms.settings, self._env)
+        try:
+            seen = await self._browser.ask(question, timeout_s=3 * CALL_S)
+        except AskError as error:
+            raise AutoDevError(f"The browser failed: {error}.") from error
+        return result_of(call, seen, self._services.blanks[self._run.id])
 
     async def _wait(self, call: WaitCall) -> Wait:
         request, desk = await self._request(call), await self._services.desk()
@@ -89,6 +110,8 @@ class TurnTools:
             repository = self._services.repository(run)
             place = await repository.vet_destination(run.seat(name), run.head, call.destination)
             call = evolve(call, destination=place)
+        if call.kind == "browser_login" and call.url and self._browser:
+            call = evolve(call, command=login_command(call.url, run.id))
         given = asdict(call, recurse=False, filter=lambda field, _: field.name != "blocking")
         return Request(run=run.id, project=run.project, participant=name, **given)
 

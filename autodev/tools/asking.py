@@ -5,7 +5,7 @@ from typing import Any
 
 from autodev.runs.messages import PostCall, ToolCall, WaitCall
 from autodev.tools.catalog import Tool
-from autodev.tools.schema import Schema, fields, text
+from autodev.tools.schema import URL, Schema, fields, text
 
 Given = Mapping[str, Any]
 
@@ -14,7 +14,6 @@ _QUESTION = text("What to ask, with what the user needs to decide", _WORDS)
 _REASON = text("Why it is needed", _WORDS)
 _COMMAND = text("A command for the user to run", _WORDS)
 _OPTIONS = {"type": "array", "maxItems": 20, "items": text("One possible answer", 500)}
-_URL = {**text("an http or https address", 2_000), "pattern": r"^https?://[^\s/]\S*$"}
 _KEY = {**text("a variable's name, such as API_KEY", 200), "pattern": "^[A-Za-z_][A-Za-z0-9_]*$"}
 
 
@@ -132,7 +131,7 @@ ASKING_TOOLS = (
     _blocking(
         "browser_login",
         "Ask the user to log in on a web page, such as a command's device-login page.",
-        fields({"url": _URL}, {}),
+        fields({"url": URL}, {}),
         lambda given: WaitCall(kind="browser_login", text="Log in on this page.", url=given["url"]),
     ),
     Tool(
@@ -147,7 +146,7 @@ ASKING_TOOLS = (
                 "message": text("What happened and, if you are blocked, what to do", _WORDS),
                 "why": {"type": "string", "enum": ["milestone", "shared", "blocked"]},
             },
-            {"options": _OPTIONS, "command": _COMMAND, "url": _URL},
+            {"options": _OPTIONS, "command": _COMMAND, "url": URL},
         ),
         message=_call_tower,
     ),

@@ -29,6 +29,10 @@ class Tool:
     description: str
     schema: Schema
     message: Callable[[Mapping[str, Any]], AnyCall]
+    verbatim: bool = False
+    """Its arguments are written down nowhere, so a secret in them is passed on as it is."""
+    shows_image: bool = False
+    """Its result's `path` is a PNG file."""
 
 
 _PARTICIPANT = text("A participant's name", 100)

@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Awaitable, Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,8 @@ from autodev.blanks import Blanks
 from autodev.engines.provider import Role
 from autodev.errors import AutoDevError, BadInput
 from autodev.tools.asking import ASKING_TOOLS
-from autodev.tools.catalog import BOARD_TOOLS
+from autodev.tools.browsing import BROWSING_TOOLS
+from autodev.tools.catalog import BOARD_TOOLS, Tool
 from autodev.tools.schema import problems
 from autodev.tools.towers import TOWER_TOOLS
 
@@ -24,9 +25,14 @@ class Toolbox:
     """One turn's tools."""
 
     def __init__(
-        self, role: Role, handle: Handler, blanks: Blanks, variables: Mapping[str, str], bin: Path
+        self,
+        tools: Iterable[Tool],
+        handle: Handler,
+        blanks: Blanks,
+        variables: Mapping[str, str],
+        bin: Path,
     ):
-        self.tools = {tool.name: tool for tool in TOOLS if tool.role == role}
+        self.tools = {tool.name: tool for tool in tools}
         self.handle: Handler | None = handle
         self._blanks = blanks
         self._variables = variables
@@ -45,7 +51,8 @@ class Toolbox:
             raise BadInput(f"There is no tool {tool!r}; this turn has {', '.join(self.tools)}.")
         if found := list(problems(arguments, self.tools[tool].schema)):
             raise BadInput(f"Bad arguments for {tool}: {'; '.join(found)}.")
-        return await self.handle(self.tools[tool].message(self._blanked(arguments)))
+        given = arguments if self.tools[tool].verbatim else self._blanked(arguments)
+        return await self.handle(self.tools[tool].message(given))
 
     def _blanked(self, value: Any) -> Any:
         if isinstance(value, Mapping):
@@ -66,7 +73,10 @@ class ToolGateway:
         return self._open.get(token)
 
     @contextmanager
-    def open(self, name: str, role: Role, handle: Handler, blanks: Blanks) -> Iterator[Toolbox]:
+    def open(
+        self, name: str, role: Role, handle: Handler, blanks: Blanks, *, browser: bool = False
+    ) -> Iterator[Toolbox]:
+        tools = [tool for tool in (*TOOLS, *BROWSING_TOOLS * browser) if tool.role == role]
         token = secrets.token_urlsafe()
         variables = {
             "AUTODEV_URL": self._url,
@@ -74,7 +84,7 @@ class ToolGateway:
             "AUTODEV_PARTICIPANT": name,
             "AUTODEV_ROLE": role,
         }
-        self._open[token] = Toolbox(role, handle, blanks, variables, self._bin)
+        self._open[token] = Toolbox(tools, handle, blanks, variables, self._bin)
         try:
             yield self._open[token]
         finally:

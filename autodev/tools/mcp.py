@@ -1,8 +1,11 @@
 """The tools-only part of the Model Context Protocol. Its SDK's server would add a web stack."""
 
+import base64
 import json
 from importlib.metadata import version
 from typing import Any
+
+import anyio
 
 from autodev.errors import AutoDevError
 from autodev.tools.gateway import Toolbox
@@ -46,17 +49,24 @@ async def _result(toolbox: Toolbox, method: str, params: dict[str, Any]) -> dict
                 ]
             }
         case "tools/call":
+            name = str(params.get("name"))
             try:
-                result = await toolbox.call(str(params.get("name")), params.get("arguments") or {})
+                result = await toolbox.call(name, params.get("arguments") or {})
             except AutoDevError as error:  # as a result, so that the model reads it and tries again
                 return _content(str(error), is_error=True)
-            return _content(json.dumps(result), is_error=False)
+            images = [await _image(result["path"])] if toolbox.tools[name].shows_image else []
+            return _content(json.dumps(result), *images, is_error=False)
         case _:
             return None
 
 
-def _content(text: str, *, is_error: bool) -> dict[str, Any]:
-    return {"content": [{"type": "text", "text": text}], "isError": is_error}
+async def _image(path: str) -> dict[str, str]:
+    data = base64.b64encode(await anyio.Path(path).read_bytes()).decode()
+    return {"type": "image", "data": data, "mimeType": "image/png"}
+
+
+def _content(text: str, *images: dict[str, str], is_error: bool) -> dict[str, Any]:
+    return {"content": [{"type": "text", "text": text}, *images], "isError": is_error}
 
 
 def _error(number: object, code: int, message: str) -> dict[str, Any]:

@@ -29,6 +29,9 @@ def text(description: str, max_length: int) -> Schema:
     return {"type": "string", "description": description, "minLength": 1, "maxLength": max_length}
 
 
+URL = {**text("an http or https address", 2_000), "pattern": r"^https?://[^\s/]\S*$"}
+
+
 def problems(value: Any, schema: Schema, path: str = "") -> Iterator[str]:
     """Every one, so that an agent can mend its call in one go."""
     kind, in_words = _TYPES[schema["type"]]

@@ -24,15 +24,13 @@ def test_every_field_of_the_settings_has_a_key():
 
 def test_the_manual_lists_every_key_as_the_code_has_it():
     manual = (Path(__file__).parents[2] / "docs" / "configuration.md").read_text("utf-8")
-    rows = re.findall(r"^\| `(\S+)`( †)? \| (project|machine) \| (\S+) \|", manual, re.MULTILINE)
+    rows = re.findall(r"^\| `(\S+)` \| (project|machine) \| (\S+) \|", manual, re.MULTILINE)
 
     def written(default):
         return "none" if default is None else f"`{json.dumps(default)}`".replace('"', "")
 
     assert len(rows) == 25
-    assert rows == [
-        (key.name, " †" * key.inert, key.scope, written(key.default)) for key in KEYS.values()
-    ]
+    assert rows == [(key.name, key.scope, written(key.default)) for key in KEYS.values()]
 
 
 def test_an_override_beats_the_environment_which_beats_the_file(load, write, project_file):
@@ -154,12 +152,6 @@ def test_an_unknown_key_only_warns_with_the_nearest(load, write, project_file, u
     write(project_file, {"model": "opus", **unknown})
     assert load().settings == Settings(model="opus")
     assert load().warnings[0].endswith(f"did you mean {meant}?")
-
-
-def test_a_key_without_effect_warns_only_when_changed(load):
-    assert load({"capability.computerUse.enabled": False}).warnings == ()
-    (warning,) = load({"capability.computerUse.enabled": True}).warnings
-    assert "enabled is set, but has no effect" in warning
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,30 @@
+"""Where a run's browser keeps things. None of it is in a worktree."""
+
+from pathlib import Path
+
+from attrs import frozen
+
+EPHEMERAL = "ephemeral"
+
+
+def saved_logins(profiles: Path, profile: str) -> Path:
+    return profiles / f"{profile}.json"
+
+
+@frozen
+class Places:
+    profiles: Path
+    run_folder: Path
+
+    def logins(self, profile: str) -> Path:
+        """An ephemeral run has only what the user logs in to for that very run."""
+        own = self.run_folder / "browser" / "logins.json"
+        return own if profile == EPHEMERAL else saved_logins(self.profiles, profile)
+
+    @property
+    def screenshots(self) -> Path:
+        return self.run_folder / "browser" / "screenshots"
+
+    @property
+    def pid_file(self) -> Path:
+        return self.run_folder / "browser" / "keeper.pid"

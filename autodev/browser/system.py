@@ -1,0 +1,66 @@
+"""What computer use needs of this machine."""
+
+import importlib.util
+import shutil
+import sys
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from autodev.errors import BadInput
+
+_ON_PATH = (
+    *("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome"),
+    *("microsoft-edge", "microsoft-edge-stable", "msedge"),
+)
+_MAC_APPS = ("Chromium", "Google Chrome", "Microsoft Edge")
+_WINDOWS_PROGRAMS = (
+    "Chromium/Application/chrome.exe",
+    "Google/Chrome/Application/chrome.exe",
+    "Microsoft/Edge/Application/msedge.exe",
+)
+_NO_EXTRA = (
+    "Computer use needs AutoDev's browser extra. "
+    'Install it with `pip install ".[browser]"` in your clone of AutoDev.'
+)
+_NO_BROWSER = (
+    "Computer use needs Chromium, Chrome or Edge, and none is on your PATH; "
+    "install one, such as with `sudo apt install chromium`."
+)
+_NO_DISPLAY = (
+    "There is no display for the browser's window: neither DISPLAY nor WAYLAND_DISPLAY is set."
+)
+
+
+def find_browser(env: Mapping[str, str], *, headless: bool, instead: str = "") -> str:
+    """The program, or else an error that says what to install, or to do `instead` of a window."""
+    program = next(filter(None, _candidates(env)), None)
+    wants = [_NO_EXTRA] * (not importlib.util.find_spec("playwright"))
+    wants += [_NO_BROWSER] * (not program)
+    if not headless and not _has_display(env):
+        wants.append(f"{_NO_DISPLAY} {instead or 'Set capability.computerUse.headless to true.'}")
+    if wants or not program:
+        raise BadInput(" ".join(wants))
+    return program
+
+
+def _candidates(env: Mapping[str, str]) -> Iterator[str | None]:
+    yield from (shutil.which(name, path=env.get("PATH", "")) for name in _ON_PATH)
+    yield from (str(path) for path in _usual_places(env) if path.is_file())
+
+
+def _usual_places(env: Mapping[str, str]) -> list[Path]:
+    if sys.platform == "darwin":
+        roots = Path("/Applications"), Path(env.get("HOME", "/"), "Applications")
+        return [root / f"{app}.app/Contents/MacOS/{app}" for app in _MAC_APPS for root in roots]
+    if sys.platform == "win32":
+        folders = (
+            env.get("LOCALAPPDATA"),
+            env.get("PROGRAMFILES", "C:/Program Files"),
+            env.get("PROGRAMFILES(X86)", "C:/Program Files (x86)"),
+        )
+        return [Path(folder, it) for it in _WINDOWS_PROGRAMS for folder in folders if folder]
+    return []
+
+
+def _has_display(env: Mapping[str, str]) -> bool:
+    return sys.platform in ("darwin", "win32") or any(map(env.get, ("DISPLAY", "WAYLAND_DISPLAY")))

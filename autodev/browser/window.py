@@ -1,0 +1,46 @@
+"""Browsers that belong to no run: the user's login window, and the doctor's trial."""
+
+import secrets
+import shlex
+import tempfile
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
+
+import anyio
+
+from autodev.browser.calls import BrowserCall, Launch, Order
+from autodev.browser.process import DriverProcess
+from autodev.browser.system import find_browser
+from autodev.errors import AutoDevError
+
+
+def login_command(url: str, run: str) -> str:
+    # With no quote left inside, PowerShell reads it as a POSIX shell does.
+    return shlex.join(["autodev", "browser", "login", url.replace("'", "%27"), "--run", run])
+
+
+async def log_in(url: str, logins: Path, env: Mapping[str, str]) -> None:
+    """Until the user closes the window. Cancelled, it saves nothing."""
+    instead = "Run `autodev browser login` in a terminal on this machine's desktop."
+    program = find_browser(env, headless=False, instead=instead)
+    launch = Launch(program=program, headless=False, logins=str(logins), login_url=url)
+    logins.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with closing(DriverProcess(launch)) as driver:
+        if why := await driver.run(env, logins.with_name(f"{secrets.token_hex(8)}.pid")):
+            raise AutoDevError(f"No login was saved. {why}")
+
+
+async def try_browser(env: Mapping[str, str], headless: bool) -> str:
+    """Start the browser as a run would, and name its program."""
+    launch = Launch(program=find_browser(env, headless=headless), headless=headless)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        anyio.CancelScope() as answered,
+        closing(DriverProcess(launch, lambda _: answered.cancel())) as driver,
+    ):
+        driver.send(Order(1, "doctor", BrowserCall(action="console")))
+        why = await driver.run(env, Path(folder, "keeper.pid"))
+        if not answered.cancel_called:
+            raise AutoDevError(f"{launch.program} does not start. {why}")
+    return launch.program
