@@ -18,6 +18,7 @@ MAX_PAGES = 5
 _MAX_CHARS = 1_000_000
 """Far more than an agent gets: the host cuts after blanking, so that no secret is cut in two."""
 _SETTLE_S = 0.3
+_RESPONSE_S = 3
 _REF = re.compile(r"(f\d+)?e\d+")
 
 
@@ -34,7 +35,7 @@ class Tab:
         status = None
         match call.action:
             case "navigate":
-                await self.close(keep=1)
+                await self.close(keep=1 if await self._responds() else 0)
                 if not self.pages:
                     self._adopt(await self._context.new_page())
                 response = await self._page.goto(call.url, wait_until="domcontentloaded")
@@ -60,6 +61,12 @@ class Tab:
         for page in closing:
             with suppress(Error):
                 await page.close()
+
+    async def _responds(self) -> bool:
+        """A page whose script never yields cannot be navigated away from, only closed."""
+        with anyio.move_on_after(_RESPONSE_S), suppress(Error):
+            return bool(self.pages and await self.pages[0].evaluate("true"))
+        return False
 
     @property
     def _page(self) -> Page:

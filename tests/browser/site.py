@@ -43,6 +43,8 @@ class Pages(BaseHTTPRequestHandler):
             case "/echo":
                 site.echoed.append(parse_qs(address.query))
                 page = f"<p>You sent {escape(site.echoed[-1]['word'][0])}</p>"
+            case "/hang":
+                page = "<button onclick='for (;;);'>Hang</button>"
             case "/long":
                 page = "".join(f"<p>Paragraph number {number}</p>" for number in range(1000))
             case _:

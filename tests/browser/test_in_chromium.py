@@ -221,6 +221,15 @@ async def test_the_tools_operate_a_page(stage, site):
             await reads(turn, url)
 
 
+async def test_a_page_that_hangs_can_be_left(stage, site):
+    _, turn = await stage.start()
+    await reads(turn, f"{site.url}/hang")
+    with pytest.raises(AutoDevError, match="Timeout"):
+        await turn.call("browser_click", {"target": "button"})
+    with anyio.fail_after(25):
+        assert "Stranger" in await reads(turn, site.url)
+
+
 async def test_a_secret_can_be_typed_but_does_not_come_back(stage, autodev, site):
     _, turn = await stage.start()
     secret, drop = "open sesame/42", {"label": "Password", "destination": ".env", "key": "PASSWORD"}
