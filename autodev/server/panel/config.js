@@ -1,0 +1,98 @@
+// The Config screen: a project's settings and team, and the machine's own.
+
+import { h } from "./dom.js";
+import { permission } from "./notifications.js";
+import { phones } from "./phones.js";
+import { ask, command } from "./queries.js";
+import { settings } from "./settings.js";
+import { state } from "./state.js";
+import { team } from "./team.js";
+import { action, field, form, KEEP, loaded, problem, section, submit, warning } from "./widgets.js";
+
+const PERMISSIONS = {
+  default: "This browser can tell you when a run finishes, stops or needs you, while the panel is open.",
+  granted: "They are on. This browser tells you while the panel is open, unless something else has.",
+  denied: "This browser blocks them. Allow them in its settings for this site.",
+  unsupported: "This browser cannot show them.",
+};
+
+let chosen;
+
+export function configScreen() {
+  return loaded(ask("overview"), (runs) => {
+    const project = (chosen ?? runs[0]?.project) || null;
+    const config = ask("configlook", { project });
+    const machine = ask("configlook", { project: null });
+    const keys = (scope) => (it) => settings(it.keys.filter((key) => key.scope === scope), project);
+    return [
+      h("header.title", h("h1", "Config"), picker(project, runs)),
+      config.value?.problems.map(warning),
+      h(
+        ".columns.even",
+        project &&
+          h(
+            ".stack",
+            { key: project },
+            section("Project settings", loaded(config, keys("project"))),
+          ),
+        h(
+          ".stack",
+          project && config.value && h("div", { key: project }, team(project)),
+          section("Machine settings", loaded(config.error ? machine : config, keys("machine"))),
+          notifications(),
+          phones(),
+          browserLogin(project),
+        ),
+      ),
+      h("small", `AutoDev ${state.version}`),
+    ];
+  });
+}
+
+function picker(project, runs) {
+  function choose({ folder }) {
+    chosen = folder.trim();
+    state.errors.clear();
+    return KEEP;
+  }
+  const onchange = ({ target }) => target.form.requestSubmit();
+  const input = { name: "folder", value: project ?? "", list: "known", placeholder: "Its full path", onchange };
+  return form(
+    "project",
+    choose,
+    field("Project folder", h("input", input)),
+    h("datalist", { id: "known" }, runs.map((run) => h("option", { value: run.project }))),
+  );
+}
+
+function notifications() {
+  const allow = () => Notification.requestPermission();
+  return section(
+    "Desktop notifications",
+    h(
+      ".card",
+      h("p.muted", PERMISSIONS[permission()]),
+      permission() === "default" && h(".buttons", action("allow", "Allow notifications", allow)),
+      problem("allow"),
+    ),
+  );
+}
+
+function browserLogin(project) {
+  const url = h("input", { name: "url", type: "url", required: true, placeholder: "https://" });
+  const note = state.busy.has("login")
+    ? "A window is open on AutoDev's machine. Log in there, and then close it."
+    : "Log in to a site once, and the agents' browser is signed in for later runs.";
+  return section(
+    "Browser login",
+    h(
+      ".card",
+      h("p.muted", { role: "status" }, note),
+      form(
+        "login",
+        (values) => command("browserlogin", { url: values.url, project }),
+        h(".row", field("Login page", url), submit("login", "Open", { className: "" })),
+      ),
+    ),
+  );
+}

@@ -1,0 +1,74 @@
+// Screens describe themselves with `h`, and `draw` changes only what differs, so focus, scroll
+// and half-typed text survive. A string only ever becomes a text node.
+
+const drawn = new WeakMap();
+
+/**
+ * `h("p.muted", {title}, ...children)`; the properties are optional. They are the element's own,
+ * but for `aria-*`, `data-*`, `role` and `list`, a `key` among siblings, and `mounted(element)`.
+ */
+export function h(selector, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const hasProps = children[0]?.constructor === Object;
+  const { key, mounted, className, ...props } = hasProps ? children.shift() : {};
+  props.className = [...classes, className].filter(Boolean).join(" ");
+  return new Description({ tag: tag || "div", key, mounted, props, children });
+}
+
+class Description {
+  constructor(fields) {
+    Object.assign(this, fields);
+  }
+}
+
+export function draw(parent, children) {
+  const wanted = new Map(identify(children, ""));
+  const kept = new Map();
+  for (const node of [...parent.childNodes]) {
+    const { identity } = drawn.get(node);
+    if (wanted.has(identity)) kept.set(identity, node);
+    else remove(node);
+  }
+  let next = parent.firstChild;
+  for (const [identity, child] of wanted) {
+    const node = kept.get(identity) ?? (child.tag ? document.createElement(child.tag) : new Text());
+    if (node === next) next = next.nextSibling;
+    else parent.insertBefore(node, next);
+    if (child.tag) update(node, child);
+    else if (node.data !== child) node.data = child;
+    drawn.set(node, { identity, props: child.props });
+    if (!kept.has(identity)) child.mounted?.(node);
+  }
+}
+
+/** An absent child keeps its place, so that its siblings stay who they are when it appears. */
+function* identify(children, path) {
+  for (const [index, child] of children.entries()) {
+    if (Array.isArray(child)) yield* identify(child, `${path}${index}.`);
+    else if (child instanceof Description) yield [`${path}${child.key ?? index} ${child.tag}`, child];
+    else if (child || child === 0) yield [`${path}${index}`, String(child)];
+  }
+}
+
+function update(element, { props, children }) {
+  const before = drawn.get(element)?.props ?? { className: "" };
+  for (const name of Object.keys({ ...before, ...props })) {
+    if (props[name] !== before[name]) set(element, name, props[name]);
+  }
+  draw(element, children);
+}
+
+function set(element, name, value) {
+  if (name === "style") Object.assign(element.style, value);
+  else if (!/^(aria-|data-|role$|list$)/.test(name)) element[name] = value ?? "";
+  else if (value == null) element.removeAttribute(name);
+  else element.setAttribute(name, value);
+}
+
+function remove(node) {
+  if (node instanceof HTMLDialogElement) {
+    node.onclose = null;
+    node.close(); // gives the focus back to whatever opened it
+  }
+  node.remove();
+}

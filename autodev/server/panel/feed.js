@@ -1,0 +1,97 @@
+// A run's posts and the events that matter, newest first.
+
+import { h } from "./dom.js";
+import { change } from "./state.js";
+import { button, facts } from "./widgets.js";
+import { when } from "./words.js";
+
+const PAGE = 40;
+const TOLD_AS_EVENTS = ["returned", "gap", "check", "answer", "amendment", "restore", "shelved"];
+const ENDINGS = { limited: "hit a limit", failed: "failed", unusable: "could not run" };
+const RETURNS = { check: "the check failed", denied: "you denied it" };
+
+const shown = new Map();
+
+export function feed({ run }, events) {
+  const limit = shown.get(run) ?? PAGE;
+  const told = events.filter((event) => event.run === run && tell(event)).reverse();
+  function showMore() {
+    shown.set(run, limit + 5 * PAGE);
+    change();
+  }
+  return [
+    h("ol.feed", told.slice(0, limit).map(entry)),
+    told.length > limit && button("Show earlier", showMore, { className: "quiet" }),
+  ];
+}
+
+function entry(event) {
+  const { title, text, output, tone } = tell(event);
+  return h(
+    "li",
+    { key: event.seq, className: tone },
+    h("time", { dateTime: event.at }, when(event.at)),
+    h(
+      "div",
+      h("p.what", title),
+      text && h("p.said", text),
+      output && h("details", h("summary", "Output"), h("pre", output)),
+    ),
+  );
+}
+
+/** Nothing, for an event that is only bookkeeping. */
+function tell(event) {
+  const { participant: who, id, text } = event;
+  switch (event.event) {
+    case "post.added": {
+      const author = event.to ? `${event.author} → ${event.to}` : event.author;
+      const title = facts(author, event.kind !== "note" && event.kind !== event.author && event.kind);
+      return !TOLD_AS_EVENTS.includes(event.kind) && { title, text, tone: "post" };
+    }
+    case "run.started":
+      return { title: `Started on ${event.branch}` };
+    case "run.resumed":
+      return { title: "Resumed" };
+    case "run.stopped":
+      return { title: "Stopped" };
+    case "run.completed":
+      return { title: "Completed", tone: "good" };
+    case "run.paused":
+      return { title: "Paused", text: event.detail };
+    case "run.warning":
+      return { title: "Warning", text };
+    case "turn.stalled":
+      return { title: `${who} has been silent for 10 minutes`, text };
+    case "turn.ended": {
+      const title = `${who}'s turn ${ENDINGS[event.outcome]} on ${event.engine}`;
+      return event.outcome in ENDINGS && { title, text, tone: event.outcome !== "limited" && "bad" };
+    }
+    case "car.landed": {
+      const title = `${who} landed ${event.commit.slice(0, 8)}${event.checked ? "" : ", unchecked"}`;
+      return { title, text: event.summary, tone: "good" };
+    }
+    case "car.stacked":
+      return { title: `${who}'s work waits at a gate`, text: event.summary };
+    case "car.returned": {
+      const why = RETURNS[event.reason] ?? `conflicts in ${event.conflicts.join(", ")}`;
+      return { title: `${who}'s work was returned: ${why}`, output: event.output, tone: "bad" };
+    }
+    case "audit.passed":
+      return { title: "The audit passed", tone: "good" };
+    case "audit.gap":
+      return { title: "The audit found a gap", text: event.gaps.join("\n"), tone: "bad" };
+    case "wait.opened":
+      return { title: `${who} raised ${id}`, text };
+    case "wait.shelved":
+    case "wait.refused":
+    case "wait.cancelled":
+      return { title: `${who}'s ${id} was ${event.event.slice(5)} for the night`, text };
+    case "wait.answered": {
+      const by = { tower: " by the tower", timeout: ", for lack of an answer" }[event.by] ?? "";
+      return { title: `${id} was ${event.state}${by}`, text: event.answer };
+    }
+    case "checkpoint.restored":
+      return { title: `Checkpoint ${event.number} was restored` };
+  }
+}

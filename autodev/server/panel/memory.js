@@ -1,0 +1,70 @@
+// The user's standing instructions and past decisions: all that a tower may decide from.
+
+import { h } from "./dom.js";
+import { ask, command } from "./queries.js";
+import { isUser } from "./state.js";
+import {
+  action, empty, facts, field, form, loaded, messageBox, problem, section, submit,
+} from "./widgets.js";
+import { nameOf } from "./words.js";
+
+const scopeOf = ({ project }) => (project ? nameOf(project) : "every project");
+
+export function memory() {
+  function list(entries) {
+    const confirmed = entries.filter((it) => it.confirmed);
+    if (!confirmed.length) return empty("Nothing yet. Towers decide only by what is here.");
+    return h("ul.card.list", confirmed.map(entry));
+  }
+  return section("Memory", loaded(ask("recall"), list), isUser() && h(".card", addForm()));
+}
+
+function entry(it) {
+  return h(
+    "li",
+    { key: it.id },
+    h(
+      "div",
+      it.question && h("p.muted.gist", it.question),
+      h("p.said", it.text),
+      h("p", h("small", facts(it.id, scopeOf(it)))),
+      problem(`entry ${it.id}`),
+    ),
+    forget(it),
+  );
+}
+
+const forget = ({ id }) =>
+  isUser() &&
+  action(`entry ${id}`, "Forget", () => command("forget", { id }), {
+    className: "quiet",
+    "aria-label": `Forget ${id}`,
+  });
+
+function addForm() {
+  const runs = ask("overview").value ?? [];
+  const scopes = runs.map(({ project }) => h("option", { key: project, value: project }, nameOf(project)));
+  const scope = h("select", { name: "project" }, h("option", { value: "" }, "Every project"), scopes);
+  return form(
+    "remember",
+    ({ text, project }) => command("remember", { text, project: project || null }),
+    messageBox("A standing instruction"),
+    h(".row", field("For", scope), submit("remember", "Remember", { className: "" })),
+  );
+}
+
+export const toConfirm = () => ask("recall").value?.filter((it) => !it.confirmed).map(proposal);
+
+export function proposal(it) {
+  const { id, text } = it;
+  const confirm = () => command("confirmentry", { id });
+  return h(
+    "article.card.loud",
+    { key: id, "aria-label": id },
+    h("h3", `Remember this for ${scopeOf(it)}?`),
+    h("p.said", text),
+    h(".buttons", action(`entry ${id}`, "Confirm", confirm, { className: "primary" }), forget(it)),
+    problem(`entry ${id}`),
+    h("small", "Once you confirm it, towers may decide by it."),
+  );
+}

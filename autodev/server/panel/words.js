@@ -1,0 +1,46 @@
+// Numbers, times and states as people like to read them.
+
+export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
+
+export const capital = (text) => text[0].toUpperCase() + text.slice(1);
+
+export const nameOf = (project) => project.split(/[\\/]/).findLast(Boolean) ?? project;
+
+export const dollars = (usd) => `$${usd.toFixed(usd > 0 && usd < 0.1 ? 3 : 2)}`;
+
+const CLOCK = new Intl.DateTimeFormat([], { hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
+const DAY = new Intl.DateTimeFormat([], { month: "short", day: "numeric" });
+
+export const clock = (time) => CLOCK.format(new Date(time));
+
+export function when(time) {
+  const moment = new Date(time);
+  const today = moment.toDateString() === new Date().toDateString();
+  return today ? clock(moment) : `${DAY.format(moment)}, ${clock(moment)}`;
+}
+
+export function duration(minutes) {
+  if (minutes < 1) return `${Math.round(minutes * 60)} s`;
+  const whole = Math.round(minutes);
+  return whole < 60 ? `${whole} min` : `${Math.floor(whole / 60)} h ${whole % 60} min`;
+}
+
+/** What is not known is never shown as nothing. */
+export function spend({ spendUsd, unknownTurns }) {
+  if (!unknownTurns) return dollars(spendUsd);
+  return spendUsd ? `${dollars(spendUsd)} + unknown` : "Unknown cost";
+}
+
+export function chain(engines, metered = []) {
+  const label = ({ provider, model }) =>
+    (model ? `${provider}:${model}` : provider) + (metered.includes(provider) ? " (metered)" : "");
+  return engines.map(label).join(" → ");
+}
+
+const WAITING = { limit: "Limited", retry: "Retrying", hold: "On hold" };
+
+export function headline({ state, reason, until }) {
+  if (state === "waiting") return WAITING[reason] + (until ? ` until ${when(until)}` : "");
+  if (state === "blocked") return `Blocked on a ${reason}`;
+  return capital(state) + (reason && reason !== "user" ? ` (${reason})` : "");
+}
