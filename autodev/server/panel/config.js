@@ -7,7 +7,7 @@ import { ask, command } from "./queries.js";
 import { settings } from "./settings.js";
 import { state } from "./state.js";
 import { team } from "./team.js";
-import { action, field, form, KEEP, loaded, problem, section, submit, warning } from "./widgets.js";
+import { action, field, form, loaded, problem, section, submit, warning } from "./widgets.js";
 
 const PERMISSIONS = {
   default: "This browser can tell you when a run finishes, stops or needs you, while the panel is open.",
@@ -53,10 +53,9 @@ function picker(project, runs) {
   function choose({ folder }) {
     chosen = folder.trim();
     state.errors.clear();
-    return KEEP;
   }
   const onchange = ({ target }) => target.form.requestSubmit();
-  const input = { name: "folder", value: project ?? "", list: "known", placeholder: "Its full path", onchange };
+  const input = { name: "folder", defaultValue: project ?? "", list: "known", placeholder: "Its full path", onchange };
   return form(
     "project",
     choose,

@@ -25,15 +25,17 @@ export function draw(parent, children) {
   const wanted = new Map(identify(children, ""));
   const kept = new Map();
   for (const node of [...parent.childNodes]) {
+    if (!drawn.has(node)) continue; // the browser's own, or a password manager's
     const { identity } = drawn.get(node);
     if (wanted.has(identity)) kept.set(identity, node);
     else remove(node);
   }
-  let next = parent.firstChild;
+  const unplaced = new Set(kept.values());
   for (const [identity, child] of wanted) {
     const node = kept.get(identity) ?? (child.tag ? document.createElement(child.tag) : new Text());
-    if (node === next) next = next.nextSibling;
-    else parent.insertBefore(node, next);
+    const [next = null] = unplaced;
+    if (node !== next) parent.insertBefore(node, next);
+    unplaced.delete(node);
     if (child.tag) update(node, child);
     else if (node.data !== child) node.data = child;
     drawn.set(node, { identity, props: child.props });

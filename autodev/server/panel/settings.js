@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 import { command } from "./queries.js";
-import { action, form, KEEP, submit } from "./widgets.js";
+import { action, form, submit } from "./widgets.js";
 
 const SOURCES = {
   default: "default",
@@ -21,7 +21,6 @@ function setting(key, project) {
   async function save({ text }, element) {
     await (text.trim() ? command("configset", { project, name, text }) : unset());
     delete element.dataset.edited;
-    return key.secret || KEEP;
   }
   const reset = { className: "quiet", "aria-label": `Reset ${name}` };
   return form(
@@ -40,14 +39,13 @@ function setting(key, project) {
 function control({ name, value, choices, expected, secret }) {
   const text = String(value ?? "");
   const shared = { name: "text", "aria-label": name, title: expected };
-  const options = typeof value === "boolean" ? ["true", "false"] : choices;
-  if (options?.length) {
+  if (choices.length) {
     const onchange = ({ target }) => target.form.requestSubmit();
-    const option = (it) => h("option", { selected: it === text }, it);
-    return h("select", { ...shared, onchange }, options.map(option));
+    const option = (it) => h("option", { defaultSelected: it === text }, it);
+    return h("select", { ...shared, onchange }, choices.map(option));
   }
   const oninput = ({ target }) => (target.form.dataset.edited = "");
   // A secret's mask must never be saved as its value.
-  const shown = secret ? { placeholder: text || "not set", required: true } : { placeholder: "not set", value: text };
+  const shown = secret ? { placeholder: text || "not set", required: true } : { placeholder: "not set", defaultValue: text };
   return h("input", { ...shared, ...shown, spellcheck: false, oninput });
 }

@@ -4,7 +4,7 @@ import { h } from "./dom.js";
 import { ask, command } from "./queries.js";
 import { act, change, state } from "./state.js";
 import {
-  action, button, closeDialog, dialog, facts, field, form, KEEP, openDialog, problem, prose, submit,
+  action, button, closeDialog, dialog, facts, field, form, openDialog, problem, prose, submit,
   warning,
 } from "./widgets.js";
 import { chain, count, dollars, duration } from "./words.js";
@@ -29,10 +29,9 @@ function goalForm(start) {
     Object.assign(start, { project, goal, checks: {} });
     start.plan = await command("draft", { project: project.trim(), goal });
     if (start.closed) discard(start);
-    return KEEP;
   }
-  const project = { name: "project", value: start.project, list: "projects", autofocus: !start.project };
-  const goal = { name: "goal", value: start.goal, rows: 5, autofocus: Boolean(start.project) };
+  const project = { name: "project", defaultValue: start.project, list: "projects", autofocus: !start.project };
+  const goal = { name: "goal", defaultValue: start.goal, rows: 5, autofocus: Boolean(start.project) };
   return form(
     "draft",
     draft,

@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 import { ask, command } from "./queries.js";
-import { action, empty, field, form, KEEP, loaded, section, submit } from "./widgets.js";
+import { action, empty, field, form, loaded, section, submit } from "./widgets.js";
 import { chain } from "./words.js";
 
 const PROVIDERS = ["claude", "codex", "gemini"];
@@ -17,11 +17,8 @@ export function team(project) {
 
 function teammate({ name, role, chain: engines }, project) {
   const doing = `mate ${name}`;
-  async function pin({ model, effort }) {
-    await command("teampin", { project, name, model: model || null, effort: effort || null });
-    return KEEP;
-  }
-  const input = (key) => h("input", { name: key, value: engines[0][key] ?? "", placeholder: "default" });
+  const pin = ({ model, effort }) => command("teampin", { project, name, model, effort });
+  const input = (key) => h("input", { name: key, defaultValue: engines[0][key] ?? "", placeholder: "default" });
   return h(
     "details",
     { key: name },

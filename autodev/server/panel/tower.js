@@ -7,7 +7,7 @@ import { openMorning } from "./morning.js";
 import { ask, command } from "./queries.js";
 import { state } from "./state.js";
 import {
-  button, empty, facts, form, KEEP, loaded, messageBox, submit, warning,
+  button, empty, facts, form, loaded, messageBox, submit, warning,
 } from "./widgets.js";
 import { chain, dollars, nameOf, when } from "./words.js";
 
@@ -69,5 +69,4 @@ async function say({ text }, element) {
     element.elements.text.value ||= text;
     throw error;
   }
-  return KEEP;
 }

@@ -46,21 +46,20 @@ export const action = (name, label, work, props) =>
 export const submit = (name, label, props) =>
   h("button", { className: "primary", ...whileBusy(name), ...props }, label);
 
-/** `work` gets the form's values and the form, which is cleared if it succeeds. */
+/** `work` gets the values and the form. Success resets it, unless more was typed meanwhile. */
 export function form(name, work, ...children) {
   function onsubmit(event) {
     event.preventDefault();
-    const { target, submitter } = event;
-    const values = Object.fromEntries(new FormData(target, submitter));
+    const element = event.target;
+    const read = () => Object.fromEntries(new FormData(element));
+    const values = read();
     act(name, async () => {
-      if ((await work(values, target)) !== KEEP) target.reset();
+      await work(values, element);
+      if (JSON.stringify(read()) === JSON.stringify(values)) element.reset();
     });
   }
   return h("form", { key: name, onsubmit, autocomplete: "off" }, children, problem(name));
 }
-
-/** Returned by a form's work, it leaves the fields as they are. */
-export const KEEP = Symbol("keep");
 
 /** Enter sends, and Shift-Enter makes a new line; on a touch screen only the button sends. */
 export function messageBox(label, props) {
