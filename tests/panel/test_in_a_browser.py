@@ -84,6 +84,23 @@ def test_two_taps_begin_the_night_and_one_brings_the_morning(browsers, start):
     expect(morning).to_have_count(0)
 
 
+def test_the_morning_list_ends_with_each_finding_in_its_place(browsers):
+    browsers.send("autoon")
+    night = browsers.send("autooff")
+    # The watch takes hours to find anything, so its findings are put in on the way to the page.
+    places = night["watch"]["findings"]
+    for place in places:
+        places[place] = [{"project": "/a/quill", "text": place, "gone": place == "untold"}]
+    night["watch"] |= {"readings": 30, "calm": 27, "wakings": 1, "unknownTurns": 1, "gaveUp": True}
+    page = browsers.blank()
+    page.route("**/api/autoreport", lambda route: route.fulfill(json=night))
+    morning = browsers.panel(page).get_by_role("dialog")
+    expect(morning).to_contain_text("30 readings · 27 calm · the main tower was woken 1 time")
+    expect(morning).to_contain_text(re.compile("Unknown cost.*no more were sent"))
+    listed = ["open", "parked", "inFlight", "untold (since gone)"]
+    expect(morning.get_by_role("listitem")).to_have_text([f"quill: {it}" for it in listed])
+
+
 def test_a_card_is_answered_by_keyboard_and_typing_outlives_events(browsers, start, autodev):
     start(WHICH + FOREVER)
     page = browsers.panel()

@@ -11,7 +11,7 @@ export async function enter(code, name) {
   localStorage.setItem(TOKEN, token);
 }
 
-export const send = (command, fields = {}) => post(`/api/${command}`, fields);
+export const send = (command, fields = {}, signal) => post(`/api/${command}`, fields, signal);
 
 export const get = (route, query, signal) =>
   request(`/api/${route}?${new URLSearchParams(query)}`, { signal });
@@ -20,15 +20,15 @@ export const get = (route, query, signal) =>
 export async function* lines(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
-  for (let chunk; !(chunk = await reader.read()).done; ) {
+  for (let chunk; !(chunk = await reader.read()).done;) {
     const whole = (rest + chunk.value).split("\n");
     rest = whole.pop();
     for (const line of whole) if (line) yield JSON.parse(line);
   }
 }
 
-async function post(path, fields) {
-  return (await request(path, { method: "POST", body: JSON.stringify(fields) })).json();
+async function post(path, fields, signal) {
+  return (await request(path, { method: "POST", body: JSON.stringify(fields), signal })).json();
 }
 
 async function request(path, options) {

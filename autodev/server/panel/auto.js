@@ -34,7 +34,10 @@ export function confirmation() {
   }
   return [
     h("p", "In auto mode nothing waits for you, in any project:"),
-    h("ul.points", WHAT_HAPPENS.map((point) => h("li", point))),
+    h(
+      "ul.points",
+      WHAT_HAPPENS.map((point) => h("li", point)),
+    ),
     ask("towerlook").value?.terms.warnings.map((text) => warning(`Main tower: ${text}`)),
     problem("confirm auto"),
     h(

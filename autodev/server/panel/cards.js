@@ -4,7 +4,18 @@ import { diff } from "./diff.js";
 import { h } from "./dom.js";
 import { ask, command } from "./queries.js";
 import {
-  action, badge, button, dialog, empty, facts, field, form, link, loaded, messageBox, openDialog,
+  action,
+  badge,
+  button,
+  dialog,
+  empty,
+  facts,
+  field,
+  form,
+  link,
+  loaded,
+  messageBox,
+  openDialog,
   submit,
 } from "./widgets.js";
 import { capital, count, nameOf, when } from "./words.js";
@@ -69,7 +80,14 @@ function changes({ id, run, commit, files, diff: beginning }) {
   return h(
     "details",
     h("summary", `${count(Object.keys(files).length, "file")} changed`),
-    h(".stack", diff(beginning), h("p", button("Show the whole diff", () => openDialog(whole)))),
+    h(
+      ".stack",
+      diff(beginning),
+      h(
+        "p",
+        button("Show the whole diff", () => openDialog(whole)),
+      ),
+    ),
   );
 }
 
@@ -84,7 +102,10 @@ function controls(wait) {
 
   switch (wait.form) {
     case "consent":
-      return typed("answer", buttons(press("Yes", "answer", "yes", "primary"), press("No", "answer", "no")));
+      return typed(
+        "answer",
+        buttons(press("Yes", "answer", "yes", "primary"), press("No", "answer", "no")),
+      );
     case "action":
       return typed("done", buttons(submit(name, "Done"), decline));
     case "secret": {
@@ -103,7 +124,11 @@ function controls(wait) {
       return form(
         name,
         ({ text }, element) => choose(text, new FormData(element).getAll("option"), answer),
-        h(".options", { role: "group", "aria-label": "Options" }, wait.options.map((it) => option(wait, it))),
+        h(
+          ".options",
+          { role: "group", "aria-label": "Options" },
+          wait.options.map((it) => option(wait, it)),
+        ),
         messageBox("Or in your own words", { required: false }),
         buttons(submit(name, "Answer"), decline),
       );

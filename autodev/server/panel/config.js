@@ -5,13 +5,26 @@ import { permission } from "./notifications.js";
 import { phones } from "./phones.js";
 import { ask, command } from "./queries.js";
 import { settings } from "./settings.js";
-import { state } from "./state.js";
+import { change, state } from "./state.js";
 import { team } from "./team.js";
-import { action, field, form, loaded, problem, section, submit, warning } from "./widgets.js";
+import {
+  action,
+  button,
+  field,
+  form,
+  loaded,
+  problem,
+  section,
+  submit,
+  warning,
+} from "./widgets.js";
+import { nameOf } from "./words.js";
 
 const PERMISSIONS = {
-  default: "This browser can tell you when a run finishes, stops or needs you, while the panel is open.",
-  granted: "They are on. This browser tells you while the panel is open, unless something else has.",
+  default:
+    "This browser can tell you when a run finishes, stops or needs you, while the panel is open.",
+  granted:
+    "They are on. This browser tells you while the panel is open, unless something else has.",
   denied: "This browser blocks them. Allow them in its settings for this site.",
   unsupported: "This browser cannot show them.",
 };
@@ -23,9 +36,14 @@ export function configScreen() {
     const project = (chosen ?? runs[0]?.project) || null;
     const config = ask("configlook", { project });
     const machine = ask("configlook", { project: null });
-    const keys = (scope) => (it) => settings(it.keys.filter((key) => key.scope === scope), project);
+    const keys = (scope) => (it) =>
+      settings(
+        it.keys.filter((key) => key.scope === scope),
+        project,
+      );
     return [
-      h("header.title", h("h1", "Config"), picker(project, runs)),
+      h("h1", "Config"),
+      picker(project, runs),
       config.value?.problems.map(warning),
       h(
         ".columns.even",
@@ -50,17 +68,24 @@ export function configScreen() {
 }
 
 function picker(project, runs) {
-  function choose({ folder }) {
+  function choose(folder) {
     chosen = folder.trim();
     state.errors.clear();
+    change();
   }
-  const onchange = ({ target }) => target.form.requestSubmit();
-  const input = { name: "folder", defaultValue: project ?? "", list: "known", placeholder: "Its full path", onchange };
-  return form(
-    "project",
-    choose,
-    field("Project folder", h("input", input)),
-    h("datalist", { id: "known" }, runs.map((run) => h("option", { value: run.project }))),
+  const known = ({ project: it }) =>
+    button(nameOf(it), () => choose(it), { title: it, "aria-pressed": it === project });
+  const input = h("input", {
+    name: "folder",
+    defaultValue: project,
+    placeholder: "A project's full path",
+    "aria-label": "Project folder",
+    onchange: ({ target }) => target.form.requestSubmit(),
+  });
+  return h(
+    ".picker",
+    runs.map(known),
+    form("project", ({ folder }) => choose(folder), input),
   );
 }
 

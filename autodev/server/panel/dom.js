@@ -47,7 +47,8 @@ export function draw(parent, children) {
 function* identify(children, path) {
   for (const [index, child] of children.entries()) {
     if (Array.isArray(child)) yield* identify(child, `${path}${index}.`);
-    else if (child instanceof Description) yield [`${path}${child.key ?? index} ${child.tag}`, child];
+    else if (child instanceof Description)
+      yield [`${path}${child.key ?? index} ${child.tag}`, child];
     else if (child || child === 0) yield [`${path}${index}`, String(child)];
   }
 }

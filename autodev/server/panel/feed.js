@@ -46,7 +46,10 @@ function tell(event) {
   switch (event.event) {
     case "post.added": {
       const author = event.to ? `${event.author} → ${event.to}` : event.author;
-      const title = facts(author, event.kind !== "note" && event.kind !== event.author && event.kind);
+      const title = facts(
+        author,
+        event.kind !== "note" && event.kind !== event.author && event.kind,
+      );
       return !TOLD_AS_EVENTS.includes(event.kind) && { title, text, tone: "post" };
     }
     case "run.started":
@@ -65,7 +68,9 @@ function tell(event) {
       return { title: `${who} has been silent for 10 minutes`, text };
     case "turn.ended": {
       const title = `${who}'s turn ${ENDINGS[event.outcome]} on ${event.engine}`;
-      return event.outcome in ENDINGS && { title, text, tone: event.outcome !== "limited" && "bad" };
+      return (
+        event.outcome in ENDINGS && { title, text, tone: event.outcome !== "limited" && "bad" }
+      );
     }
     case "car.landed": {
       const title = `${who} landed ${event.commit.slice(0, 8)}${event.checked ? "" : ", unchecked"}`;

@@ -37,7 +37,10 @@ function page() {
     h(
       "header.top",
       h("a.brand", { href: "#/" }, h("img", { src: "/panel/icon.svg", alt: "" }), "AutoDev"),
-      h("nav.places", places.map((place) => place.label && tab(place, here, waits))),
+      h(
+        "nav.places",
+        places.map((place) => place.label && tab(place, here, waits)),
+      ),
       autoChip(),
     ),
     h("main", { key: path + rest[0] }, offline(), problem("auto"), here.screen(...rest)),

@@ -4,7 +4,16 @@ import { h } from "./dom.js";
 import { ask, command } from "./queries.js";
 import { isUser } from "./state.js";
 import {
-  action, empty, facts, field, form, loaded, messageBox, problem, section, submit,
+  action,
+  empty,
+  facts,
+  field,
+  form,
+  loaded,
+  messageBox,
+  problem,
+  section,
+  submit,
 } from "./widgets.js";
 import { nameOf } from "./words.js";
 
@@ -43,8 +52,15 @@ const forget = ({ id }) =>
 
 function addForm() {
   const runs = ask("overview").value ?? [];
-  const scopes = runs.map(({ project }) => h("option", { key: project, value: project }, nameOf(project)));
-  const scope = h("select", { name: "project" }, h("option", { value: "" }, "Every project"), scopes);
+  const scopes = runs.map(({ project }) =>
+    h("option", { key: project, value: project }, nameOf(project)),
+  );
+  const scope = h(
+    "select",
+    { name: "project" },
+    h("option", { value: "" }, "Every project"),
+    scopes,
+  );
   return form(
     "remember",
     ({ text, project }) => command("remember", { text, project: project || null }),
@@ -53,7 +69,10 @@ function addForm() {
   );
 }
 
-export const toConfirm = () => ask("recall").value?.filter((it) => !it.confirmed).map(proposal);
+export const toConfirm = () =>
+  ask("recall")
+    .value?.filter((it) => !it.confirmed)
+    .map(proposal);
 
 export function proposal(it) {
   const { id, text } = it;

@@ -31,7 +31,10 @@ function morning() {
   const inbox = new Map(ask("inbox").value?.map((wait) => [wait.id, wait]));
   const part = (title, waits) =>
     waits.length > 0 &&
-    section(title, cards(waits.map((wait) => (isSettled(wait) ? wait : inbox.get(wait.id) ?? wait))));
+    section(
+      title,
+      cards(waits.map((wait) => (isSettled(wait) ? wait : (inbox.get(wait.id) ?? wait)))),
+    );
 
   const needs = [...shelved, ...refused].filter((wait) => !isSettled(wait)).length + waiting.length;
   const span = `From ${clock(since)} ${until ? `to ${clock(until)}` : "until now"}. `;
@@ -39,17 +42,26 @@ function morning() {
   return dialog(
     { title: until ? "Welcome back" : "The night so far", className: "wide", onclose: dismiss },
     h("p", span, h("strong", verdict)),
-    runs.length > 0 && h("ul.card.list", runs.map((run) => result(run, dismiss))),
+    runs.length > 0 &&
+      h(
+        "ul.card.list",
+        runs.map((run) => result(run, dismiss)),
+      ),
     part("Shelved for you", shelved),
     part("Refused or cancelled while you were away", refused),
     part("Decided by a tower, from what you had told it", decided),
-    waiting.length > 0 && section("Still waiting", waiting.map((it) => stillWaiting(it, inbox, dismiss))),
+    waiting.length > 0 &&
+      section(
+        "Still waiting",
+        waiting.map((it) => stillWaiting(it, inbox, dismiss)),
+      ),
     section("The watch", watchReport(watch)),
     h(".buttons", button("Dismiss", dismiss)),
   );
 }
 
-const runLink = (run, project, onclick) => h("a", { href: `#/run/${run}`, onclick }, nameOf(project));
+const runLink = (run, project, onclick) =>
+  h("a", { href: `#/run/${run}`, onclick }, nameOf(project));
 
 function result(run, dismiss) {
   const gated = run.train.filter((car) => car.gated).length;

@@ -3,7 +3,13 @@
 import { send } from "./api.js";
 import { isUser } from "./state.js";
 
-const ANNOUNCED = ["run.completed", "run.paused", "wait.opened", "engine.unusable", "notify.failed"];
+const ANNOUNCED = [
+  "run.completed",
+  "run.paused",
+  "wait.opened",
+  "engine.unusable",
+  "notify.failed",
+];
 
 export const permission = () => globalThis.Notification?.permission ?? "unsupported";
 

@@ -3,7 +3,14 @@
 import { h } from "./dom.js";
 import { ask, command, outdate } from "./queries.js";
 import {
-  action, closeDialog, dialog, loaded, openDialog, problem, section, warning,
+  action,
+  closeDialog,
+  dialog,
+  loaded,
+  openDialog,
+  problem,
+  section,
+  warning,
 } from "./widgets.js";
 import { clock, when } from "./words.js";
 
@@ -14,7 +21,10 @@ export function phones() {
     "Phones",
     h(
       ".card",
-      h("p.muted", "A phone can watch, answer, talk and switch auto mode. It cannot change settings."),
+      h(
+        "p.muted",
+        "A phone can watch, answer, talk and switch auto mode. It cannot change settings.",
+      ),
       loaded(ask("phones"), (paired) => paired.length > 0 && h("ul.list", paired.map(phone))),
       h(".buttons", action("phones", "Pair a phone", invite)),
       problem("phones"),
@@ -40,8 +50,15 @@ async function invite() {
   openDialog(() =>
     dialog(
       { title: "Pair a phone", onclose },
-      local && warning("Only this machine can reach this address. `autodev pair --help` says how to change that."),
-      h("canvas.qr", { role: "img", "aria-label": "QR code", mounted: (canvas) => paint(canvas, qr) }),
+      local &&
+        warning(
+          "Only this machine can reach this address. `autodev pair --help` says how to change that.",
+        ),
+      h("canvas.qr", {
+        role: "img",
+        "aria-label": "QR code",
+        mounted: (canvas) => paint(canvas, qr),
+      }),
       h("p", "Scan it, or open ", h("code", new URL(url).origin), " and type this code:"),
       h("p.code", code),
       h("small", `It works once, until ${clock(expiresAt)}.`),

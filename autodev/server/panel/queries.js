@@ -17,7 +17,6 @@ const OUTDATED_BY = {
   autoreport: /^(auto|wait|memory|notice|run)\./,
   towerlook: /^(tower|notice|turn|auto)\./,
   recall: /^memory\./,
-  phones: /^phone\./,
 };
 
 const FETCHERS = {

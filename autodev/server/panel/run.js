@@ -10,8 +10,21 @@ import { isUser } from "./state.js";
 import { activityOf, dot, isUnderWay, stateBadge } from "./status.js";
 import { timeline } from "./timeline.js";
 import {
-  action, badge, button, closeDialog, dialog, empty, facts, form, loaded, messageBox, openDialog,
-  problem, section, submit, warning,
+  action,
+  badge,
+  button,
+  closeDialog,
+  dialog,
+  empty,
+  facts,
+  form,
+  loaded,
+  messageBox,
+  openDialog,
+  problem,
+  section,
+  submit,
+  warning,
 } from "./widgets.js";
 import { count, dollars, duration, nameOf, spend } from "./words.js";
 
@@ -19,23 +32,42 @@ export function runScreen(id, view) {
   const history = ask("history", { run: id });
   const waits = ask("inbox").value?.filter((wait) => wait.run === id) ?? [];
   return loaded(ask("look", { run: id }), (run) => [
-    h("header.title", h("h1", { title: run.project }, nameOf(run.project)), stateBadge(run), controls(run)),
+    h(
+      "header.title",
+      h("h1", { title: run.project }, nameOf(run.project)),
+      stateBadge(run),
+      controls(run),
+    ),
     h("p.said.goal", run.goal),
     problem("steer"),
     run.detail && warning(run.detail),
     run.warnings.map(warning),
     waits.length > 0 && cards(waits),
     figures(run),
-    section("Engines", h(".card", loaded(history, (events) => timeline(run, events)))),
+    section(
+      "Engines",
+      h(
+        ".card",
+        loaded(history, (events) => timeline(run, events)),
+      ),
+    ),
     h(
       ".columns",
       h("aside.stack", team(run), tasks(run), train(run)),
       h(
         "section",
-        h("nav.views", viewLink(id, "", "Activity", view), viewLink(id, "changes", "Changes", view)),
+        h(
+          "nav.views",
+          viewLink(id, "", "Activity", view),
+          viewLink(id, "changes", "Changes", view),
+        ),
         view === "changes"
           ? loaded(ask("patch", { run: id }), diff)
-          : h(".card", sayForm(run), loaded(history, (events) => feed(run, events))),
+          : h(
+              ".card",
+              sayForm(run),
+              loaded(history, (events) => feed(run, events)),
+            ),
       ),
     ),
   ]);
@@ -64,9 +96,16 @@ function stopDialog({ run }) {
   const stop = () => command("stop", { run }).then(closeDialog);
   return dialog(
     { title: "Stop this run?" },
-    h("p", "It ends for good, and its cards are withdrawn. What has landed and work in hand are kept."),
+    h(
+      "p",
+      "It ends for good, and its cards are withdrawn. What has landed and work in hand are kept.",
+    ),
     problem("stop"),
-    h(".buttons", action("stop", "Stop the run", stop, { className: "danger" }), button("Keep it", closeDialog)),
+    h(
+      ".buttons",
+      action("stop", "Stop the run", stop, { className: "danger" }),
+      button("Keep it", closeDialog),
+    ),
   );
 }
 
@@ -78,7 +117,8 @@ function sayForm({ run, state }) {
 }
 
 function figures(run) {
-  const figure = (label, value, ...notes) => h("div", h("dt", label), h("dd", value), h("dd.note", notes));
+  const figure = (label, value, ...notes) =>
+    h("div", h("dt", label), h("dd", value), h("dd.note", notes));
   const { maxSpendUsd: cap, spendUsd, meteredUsd, unchecked } = run;
   const finished = run.tasks.filter((task) => task.state === "finished").length;
   return h(
@@ -89,9 +129,17 @@ function figures(run) {
       cap && h("progress", { max: cap, value: spendUsd, "aria-label": "Spend against the cap" }),
       facts(cap ? `of ${dollars(cap)}` : "no cap", meteredUsd && `${dollars(meteredUsd)} metered`),
     ),
-    figure("Landed", count(run.landed, "commit"), facts(run.branch, unchecked && `${unchecked} unchecked`)),
+    figure(
+      "Landed",
+      count(run.landed, "commit"),
+      facts(run.branch, unchecked && `${unchecked} unchecked`),
+    ),
     figure("Worked", duration(run.runtimeMin), count(run.iterations, "iteration")),
-    figure("Tasks", `${run.tasks.length - finished} open`, finished > 0 && `${finished} lately finished`),
+    figure(
+      "Tasks",
+      `${run.tasks.length - finished} open`,
+      finished > 0 && `${finished} lately finished`,
+    ),
   );
 }
 
@@ -117,7 +165,11 @@ function tasks(run) {
       "li.task",
       { key: id, className: state },
       h("span.tick", { role: "img", "aria-label": state }),
-      h("div", h("span", title), h("small", facts(`#${id}`, holder ?? (meantFor && `for ${meantFor}`)))),
+      h(
+        "div",
+        h("span", title),
+        h("small", facts(`#${id}`, holder ?? (meantFor && `for ${meantFor}`))),
+      ),
     );
   const list = run.tasks.length ? h("ul.card.list", run.tasks.map(task)) : empty("None yet.");
   return section("Tasks", list);
@@ -125,6 +177,10 @@ function tasks(run) {
 
 function train(run) {
   const car = ({ participant, summary, gated }) =>
-    h("li", h("div", h("strong", participant), h("p.muted.gist", summary)), gated && badge("At a gate"));
+    h(
+      "li",
+      h("div", h("strong", participant), h("p.muted.gist", summary)),
+      gated && badge("At a gate"),
+    );
   return run.train.length > 0 && section("Yet to land", h("ul.card.list", run.train.map(car)));
 }

@@ -12,7 +12,10 @@ const SOURCES = {
 };
 
 export const settings = (keys, project) =>
-  h(".card.settings", keys.map((key) => setting(key, project)));
+  h(
+    ".card.settings",
+    keys.map((key) => setting(key, project)),
+  );
 
 function setting(key, project) {
   const { name, source } = key;
@@ -28,13 +31,19 @@ function setting(key, project) {
     save,
     h(
       "label",
-      h("span", h("span.name", name), h("small", { className: source }, SOURCES[source] ?? source)),
+      h(
+        "span",
+        h("span.name", breakable(name)),
+        h("small", { className: source }, SOURCES[source] ?? source),
+      ),
       control(key),
     ),
     submit(doing, "Save", { "aria-label": `Save ${name}` }),
     source === key.scope && action(doing, "Reset", unset, reset),
   );
 }
+
+const breakable = (name) => name.split(/(?<=\.)/).map((part) => [part, h("wbr")]);
 
 function control({ name, value, choices, expected, secret }) {
   const text = String(value ?? "");
@@ -46,6 +55,8 @@ function control({ name, value, choices, expected, secret }) {
   }
   const oninput = ({ target }) => (target.form.dataset.edited = "");
   // A secret's mask must never be saved as its value.
-  const shown = secret ? { placeholder: text || "not set", required: true } : { placeholder: "not set", defaultValue: text };
+  const shown = secret
+    ? { placeholder: text || "not set", required: true }
+    : { placeholder: "not set", defaultValue: text };
   return h("input", { ...shared, ...shown, spellcheck: false, oninput });
 }

@@ -4,7 +4,17 @@ import { h } from "./dom.js";
 import { ask, command } from "./queries.js";
 import { act, change, state } from "./state.js";
 import {
-  action, button, closeDialog, dialog, facts, field, form, openDialog, problem, prose, submit,
+  action,
+  button,
+  closeDialog,
+  dialog,
+  facts,
+  field,
+  form,
+  openDialog,
+  problem,
+  prose,
+  submit,
   warning,
 } from "./widgets.js";
 import { chain, count, dollars, duration } from "./words.js";
@@ -21,7 +31,9 @@ export function openStart(project = "") {
     discard(start);
     closeDialog();
   }
-  openDialog(() => dialog({ title: "Start a run", onclose }, start.plan ? review(start) : goalForm(start)));
+  openDialog(() =>
+    dialog({ title: "Start a run", onclose }, start.plan ? review(start) : goalForm(start)),
+  );
 }
 
 function goalForm(start) {
@@ -30,13 +42,30 @@ function goalForm(start) {
     start.plan = await command("draft", { project: project.trim(), goal });
     if (start.closed) discard(start);
   }
-  const project = { name: "project", defaultValue: start.project, list: "projects", autofocus: !start.project };
-  const goal = { name: "goal", defaultValue: start.goal, rows: 5, autofocus: Boolean(start.project) };
+  const project = {
+    name: "project",
+    defaultValue: start.project,
+    list: "projects",
+    autofocus: !start.project,
+  };
+  const goal = {
+    name: "goal",
+    defaultValue: start.goal,
+    rows: 5,
+    autofocus: Boolean(start.project),
+  };
   return form(
     "draft",
     draft,
-    field("Project folder", h("input", { ...project, required: true, placeholder: "Its full path" })),
-    h("datalist", { id: "projects" }, ask("overview").value?.map((run) => h("option", { value: run.project }))),
+    field(
+      "Project folder",
+      h("input", { ...project, required: true, placeholder: "Its full path" }),
+    ),
+    h(
+      "datalist",
+      { id: "projects" },
+      ask("overview").value?.map((run) => h("option", { value: run.project })),
+    ),
     field("Goal", h("textarea.tall", { ...goal, required: true })),
     h(".buttons", submit("draft", state.busy.has("draft") ? "Taking a snapshot…" : "Continue")),
   );
@@ -68,7 +97,10 @@ function review(start) {
       fact("Goal", h("p.gist", start.goal)),
       files("Uncommitted", snapshot.uncommitted),
       files("Left out", snapshot.leftBehind),
-      fact("Team", terms.team.map((mate) => h("p", `${mate.name}: ${chain(mate.chain, terms.metered)}`))),
+      fact(
+        "Team",
+        terms.team.map((mate) => h("p", `${mate.name}: ${chain(mate.chain, terms.metered)}`)),
+      ),
       terms.auditor.length > 0 && fact("Auditor", chain(terms.auditor, terms.metered)),
       fact(
         "Caps",
@@ -86,7 +118,8 @@ function review(start) {
     h(
       ".buttons",
       action("begin", "Begin", begin, { className: "primary", mounted }),
-      trials.length > 0 && action("try", state.busy.has("try") ? "Trying…" : "Try the commands", tryCommands),
+      trials.length > 0 &&
+        action("try", state.busy.has("try") ? "Trying…" : "Try the commands", tryCommands),
       button("Back", () => discard(start), { className: "quiet" }),
     ),
   ];
@@ -94,10 +127,14 @@ function review(start) {
 
 function trial({ name, key, without }, { plan, checks }) {
   const [line, advice, check] = [plan.terms.settings[key], plan.advice[key], checks[name]];
-  if (!line) return prose(`None, so ${without}.${advice ? ` Perhaps set ${key} to \`${advice}\`.` : ""}`);
+  if (!line)
+    return prose(`None, so ${without}.${advice ? ` Perhaps set ${key} to \`${advice}\`.` : ""}`);
   return [
     h("code", line),
-    check && (check.passed ? h("span.good", " passed") : [h("span.bad", " failed"), h("pre", check.output)]),
+    check &&
+      (check.passed
+        ? h("span.good", " passed")
+        : [h("span.bad", " failed"), h("pre", check.output)]),
   ];
 }
 

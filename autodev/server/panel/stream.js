@@ -17,7 +17,7 @@ export async function follow() {
   while (signedIn() && !signal.aborted) {
     await listen(place, signal).catch(() => {}); // however it ends, the cure is to connect again
     if (signal.aborted) return;
-    change({ offline: true, activity: {} });
+    change({ offline: signedIn(), activity: {} });
     const delay = RETRY_MS[place.failures++] ?? RETRY_MS.at(-1);
     await new Promise((resume) => setTimeout(resume, delay));
   }
@@ -26,7 +26,7 @@ export async function follow() {
 async function listen(place, signal) {
   const silence = new AbortController();
   const giveUpLater = () => setTimeout(() => silence.abort(), SILENCE_MS);
-  const { seq: present, role, version } = await send("ping");
+  const { seq: present, role, version } = await send("ping", {}, AbortSignal.timeout(SILENCE_MS));
   place.seq ??= present;
   let timer = giveUpLater();
   try {

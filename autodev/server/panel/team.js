@@ -12,13 +12,17 @@ export function team(project) {
     mates.length
       ? mates.map((mate) => teammate(mate, project))
       : empty("No team is set, so a run has one participant, on the installed CLIs.");
-  return section("Team", h(".card.mates", loaded(ask("teamlook", { project }), list), addForm(project)));
+  return section(
+    "Team",
+    h(".card.mates", loaded(ask("teamlook", { project }), list), addForm(project)),
+  );
 }
 
 function teammate({ name, role, chain: engines }, project) {
   const doing = `mate ${name}`;
   const pin = ({ model, effort }) => command("teampin", { project, name, model, effort });
-  const input = (key) => h("input", { name: key, defaultValue: engines[0][key] ?? "", placeholder: "default" });
+  const input = (key) =>
+    h("input", { name: key, defaultValue: engines[0][key] ?? "", placeholder: "default" });
   return h(
     "details",
     { key: name },
@@ -31,21 +35,31 @@ function teammate({ name, role, chain: engines }, project) {
       h(
         ".buttons",
         submit(doing, "Pin", { className: "" }),
-        action(doing, `Remove ${name}`, () => command("teamremove", { project, name }), { className: "quiet" }),
+        action(doing, `Remove ${name}`, () => command("teamremove", { project, name }), {
+          className: "quiet",
+        }),
       ),
     ),
   );
 }
 
 function addForm(project) {
-  const provider = h("select", { name: "provider" }, PROVIDERS.map((it) => h("option", it)));
+  const provider = h(
+    "select",
+    { name: "provider" },
+    PROVIDERS.map((it) => h("option", it)),
+  );
   return h(
     "details",
     h("summary", "Add a participant"),
     form(
       "add mate",
       (mate) => command("teamadd", { project, ...mate }),
-      h(".row", field("Name", h("input", { name: "name", required: true })), field("Provider", provider)),
+      h(
+        ".row",
+        field("Name", h("input", { name: "name", required: true })),
+        field("Provider", provider),
+      ),
       field("Role", h("input", { name: "role", placeholder: "What it looks after" })),
       h(".buttons", submit("add mate", "Add", { className: "" })),
     ),

@@ -9,7 +9,7 @@ const MINUTE = 60_000;
 const TICK_MINUTES = [1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440];
 const MOST_TICKS = 6;
 const KINDS = { work: "Working", limited: "Limited", failed: "Failed" };
-const KIND_OF_OUTCOME = { limited: "limited", failed: "failed", unusable: "failed" };
+const FAILURES = ["failed", "unusable"];
 
 const timeOf = (event) => Date.parse(event.at);
 
@@ -22,13 +22,13 @@ export function timeline(run, events) {
   const percent = (ms) => `${(100 * ms) / (end - start)}%`;
 
   function bar({ kind, from, to = end, what }) {
-    const style = { left: percent(from - start), width: percent(Math.min(to, end) - from) };
+    const style = { left: percent(from - start), width: percent(to - from) };
     const title = `${KINDS[kind]}, ${clock(from)} to ${clock(to)}: ${what}`;
     return from <= end && h("span", { className: kind, style, title });
   }
 
   function lane([engine, its]) {
-    const spans = [...turnSpans(its), ...limitSpans(its[0], events)];
+    const spans = [...limitSpans(its[0], events), ...turnSpans(its)];
     const totals = totalsOf(its, spans, end);
     return h(
       ".lane",
@@ -44,7 +44,10 @@ export function timeline(run, events) {
     ".timeline",
     [...Map.groupBy(turns, (turn) => turn.engine)].map(lane),
     h(".axis", ticks(start, end).map(tick)),
-    h(".legend", Object.entries(KINDS).map(([kind, name]) => h("span", h("i", { className: kind }), name))),
+    h(
+      ".legend",
+      Object.entries(KINDS).map(([kind, name]) => h("span", h("i", { className: kind }), name)),
+    ),
   );
 }
 
@@ -54,7 +57,11 @@ function turnSpans(turns) {
   for (const event of turns) {
     const { participant, turn, outcome } = event;
     const span = open.get(participant);
-    if (span) Object.assign(span, { to: timeOf(event), kind: KIND_OF_OUTCOME[outcome] ?? "work" });
+    if (span)
+      Object.assign(span, {
+        to: timeOf(event),
+        kind: FAILURES.includes(outcome) ? "failed" : "work",
+      });
     open.delete(participant);
     if (event.event === "turn.started") {
       spans.push({ kind: "work", from: timeOf(event), what: `${participant}, turn ${turn}` });
@@ -86,7 +93,9 @@ function totalsOf(turns, spans, end) {
     .reduce((sum, { from, to = end }) => sum + to - from, 0);
   const spendUsd = ended.reduce((sum, turn) => sum + (turn.usd ?? 0), 0);
   const unknownTurns = ended.filter((turn) => turn.usd === null).length;
-  return duration(worked / MINUTE) + (ended.length ? ` · ${spend({ spendUsd, unknownTurns })}` : "");
+  return (
+    duration(worked / MINUTE) + (ended.length ? ` · ${spend({ spendUsd, unknownTurns })}` : "")
+  );
 }
 
 /** Round times on the local clock. */

@@ -6,9 +6,7 @@ import { memory, toConfirm } from "./memory.js";
 import { openMorning } from "./morning.js";
 import { ask, command } from "./queries.js";
 import { state } from "./state.js";
-import {
-  button, empty, facts, form, loaded, messageBox, submit, warning,
-} from "./widgets.js";
+import { button, empty, facts, form, loaded, messageBox, submit, warning } from "./widgets.js";
 import { chain, dollars, nameOf, when } from "./words.js";
 
 /** The reply to a `/boss` command, which is no part of the chat. */
@@ -16,7 +14,8 @@ let obeyed = "";
 
 export function towerScreen() {
   const night = ask("autoreport").value;
-  const report = night?.since && button(night.until ? "Last night" : "The night so far", openMorning);
+  const report =
+    night?.since && button(night.until ? "Last night" : "The night so far", openMorning);
   return [
     h("header.title", h("h1", "Main tower"), report),
     h(
@@ -29,18 +28,27 @@ export function towerScreen() {
 
 function chat({ chat: exchanges, workingOn, heldUp, terms, spendUsd }) {
   const drafted = ask("autolook").value?.mode === "drafted" && !state.dialog;
-  const invitation = "Ask what is happening, have something passed on or remembered, or say good night.";
-  const spent = spendUsd > 0 && `${dollars(spendUsd)} of ${dollars(terms.maxSpendUsd)} in the latest night`;
+  const invitation =
+    "Ask what is happening, have something passed on or remembered, or say good night.";
+  const spent =
+    spendUsd > 0 && `${dollars(spendUsd)} of ${dollars(terms.maxSpendUsd)} in the latest night`;
   return [
     exchanges.length
-      ? h(".chat", { role: "log", tabIndex: 0, "aria-label": "Chat" }, h("ol", exchanges.map(exchange)))
+      ? h(
+          ".chat",
+          { role: "log", tabIndex: 0, "aria-label": "Chat" },
+          h("ol", exchanges.map(exchange)),
+        )
       : empty(invitation),
     obeyed && h("p.muted", { role: "status" }, obeyed),
     [...terms.warnings, heldUp].filter(Boolean).map(warning),
     toConfirm(),
     drafted && h(".card.loud", h("h3", "Switch auto mode on?"), confirmation()),
     form("tower", say, h(".row", messageBox("Message the main tower"), submit("tower", "Send"))),
-    h("small", facts(workingOn ? `At work on ${workingOn}` : chain(terms.chain, terms.metered), spent)),
+    h(
+      "small",
+      facts(workingOn ? `At work on ${workingOn}` : chain(terms.chain, terms.metered), spent),
+    ),
   ];
 }
 
@@ -52,7 +60,9 @@ function exchange({ id, at, text, reply, failure, relayed, refusals }) {
     text && h("p.said.bubble.mine", text),
     reply && h("p.said.bubble", reply),
     reply === null && !failure && h("p.bubble.muted", "Thinking…"),
-    relayed.map((sent) => h("p.said.relayed", `Passed on to ${nameOf(sent.project)}: ${sent.text}`)),
+    relayed.map((sent) =>
+      h("p.said.relayed", `Passed on to ${nameOf(sent.project)}: ${sent.text}`),
+    ),
     [...refusals, failure].filter(Boolean).map(warning),
   );
 }

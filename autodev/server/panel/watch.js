@@ -29,7 +29,13 @@ export function watchReport(watch) {
 }
 
 const points = (title, texts) =>
-  texts.length > 0 && [h("h3", title), h("ul.points", texts.map((text) => h("li", text)))];
+  texts.length > 0 && [
+    h("h3", title),
+    h(
+      "ul.points",
+      texts.map((text) => h("li", text)),
+    ),
+  ];
 
 const message = ({ at, project, wait, text }) =>
   `${clock(at)}, to ${nameOf(project)}${wait ? ` on ${wait}` : ""}: ${text}`;

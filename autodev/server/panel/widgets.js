@@ -81,11 +81,19 @@ export function openDialog(describe) {
 export const closeDialog = () => change({ dialog: null });
 
 export function dialog({ title, onclose = closeDialog, className }, ...children) {
-  const mounted = (element) => element.showModal();
+  function mounted(element) {
+    element.showModal();
+    // Not the close button: a key meant for the page must not dismiss a dialog that has just come.
+    if (document.activeElement.matches(".close")) element.querySelector("h1").focus();
+  }
   return h(
     "dialog",
     { key: title, className, "aria-label": title, onclose, mounted },
-    h("header", h("h1", title), button("×", onclose, { className: "close", "aria-label": "Close" })),
+    h(
+      "header",
+      h("h1", { tabIndex: -1 }, title),
+      button("×", onclose, { className: "close", "aria-label": "Close" }),
+    ),
     h(".stack", children),
   );
 }
