@@ -219,6 +219,26 @@ def test_a_run_is_started_steered_and_reviewed(browsers, agents, autodev, projec
     expect(page.get_by_text("+ported")).to_be_visible()
 
 
+def test_a_gated_car_is_read_and_approved_and_the_run_resumed_and_stopped(browsers, start, autodev):
+    autodev.configure(gateMode="gated")
+    start("echo ported > parser.txt", FOREVER)
+    page = browsers.panel()
+    go(page, "專案")
+    page.get_by_text("1 file changed").click()
+    button(page, "Show the whole diff").click()
+    expect(page.get_by_role("dialog")).to_contain_text("+ported")
+    page.keyboard.press("Escape")
+    button(card(page, "W1"), "Approve").click()
+    expect(page.get_by_text("1 commit", exact=True)).to_be_visible()
+    button(page, "Pause").click()
+    button(page, "Resume").click()
+    expect(button(page, "Pause")).to_be_visible()
+    button(page, "Stop").click()
+    button(page, "Stop the run").click()
+    expect(button(page, "Start a new run")).to_be_visible()
+    assert autodev.status()["state"] == "stopped"
+
+
 def test_the_main_tower_only_drafts_and_proposes_until_a_button_is_pressed(browsers, env):
     script = tool("boss_auto", on=True) + tool("remember", text="Prefer SQLite") + "echo Sleep well"
     page = browsers.panel()
