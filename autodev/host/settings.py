@@ -20,6 +20,7 @@ TeamCommand = c.TeamLook | c.TeamAdd | c.TeamPin | c.TeamRemove
 
 _THE_TEAMS = ("provider", "model", "effort")
 """Each participant has its own, so the screen leaves these out."""
+_SELDOM_SET = ("Args", "autocompact")
 
 
 def configure(
@@ -40,7 +41,7 @@ def configure(
             choices=key.kind.choices,
             secret=key.kind.secret,
         )
-        for name, key in KEYS.items()
+        for name, key in sorted(KEYS.items(), key=lambda it: it[0].endswith(_SELDOM_SET))
         if name not in _THE_TEAMS and (project or key.scope == "machine")
     )
     return c.ConfigView(tuple(keys), (*config.unreadable, *config.warnings))
