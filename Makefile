@@ -23,8 +23,7 @@ soak: .venv/dev
 	$(BIN)/pytest -q -m soak
 
 bench: .venv/dev
-	$(BIN)/python tests/benchmarks/simulator.py
-	$(BIN)/python tests/benchmarks/team.py
+	$(BIN)/python -m tests.benchmarks
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -25,14 +25,12 @@ def anyio_backend():
     return "asyncio"
 
 
-@pytest.fixture(autouse=True)
-def env(tmp_path, monkeypatch):
-    """An environment built from nothing. It is this process's too, so nothing real can leak."""
+def bare_environment(tmp_path):
     for folder in ("user", "bin", "tmp"):
         (tmp_path / folder).mkdir()
     for program in POWER_PROGRAMS:
         (tmp_path / "bin" / program).symlink_to(FALSE)
-    built = {
+    return {
         "HOME": str(tmp_path / "user"),
         "TMPDIR": str(tmp_path / "tmp"),
         "AUTODEV_HOME": str(tmp_path / "home"),
@@ -41,6 +39,12 @@ def env(tmp_path, monkeypatch):
         "TZ": "UTC",
         "GIT_CONFIG_NOSYSTEM": "1",
     }
+
+
+@pytest.fixture(autouse=True)
+def env(tmp_path, monkeypatch):
+    """An environment built from nothing. It is this process's too, so nothing real can leak."""
+    built = bare_environment(tmp_path)
     for name in os.environ.keys() - {"PYTEST_CURRENT_TEST"}:
         monkeypatch.delenv(name)
     for name, value in built.items():

@@ -1,9 +1,10 @@
-"""How much CPU a simulated night takes: `make bench`."""
+"""How much CPU a simulated night takes."""
 
 import statistics
 import time
 
 from autodev.sim import simulate
+from tests.benchmarks.figures import Figure
 
 ROUNDS = 21
 NIGHT = {
@@ -26,10 +27,8 @@ def cpu_s():
     return time.process_time() - began
 
 
-if __name__ == "__main__":
+def measure():
     night = simulate(NIGHT)
-    times = [cpu_s() for _ in range(ROUNDS)]
-    median = statistics.median(times)
-    print(f"A night of {night.minutes / 60:.0f} hours and {night.status.iterations} turns:")
-    print(f"  {median:.3f} s of CPU (median of {ROUNDS}; {min(times):.3f} to {max(times):.3f})")
-    print(f"  {night.minutes * 60 / median:,.0f} times as fast as the night itself")
+    median = statistics.median(cpu_s() for _ in range(ROUNDS))
+    what = f"{night.minutes / 60:.0f} hours, {night.status.iterations} turns and a failover"
+    yield Figure(what, median, "s", detail=f"{night.minutes * 60 / median:,.0f} times real time")

@@ -2,10 +2,9 @@
 
 import asyncio
 import subprocess
-import tempfile
-from pathlib import Path
 
 from autodev import AutoDev
+from tests.benchmarks.figures import Figure, scratch
 
 TASKS = 12
 TURN_S = 4
@@ -28,13 +27,13 @@ autodev tool post '{{"kind": "done", "text": "All done."}}'
 """
 
 
-async def seconds_for(participants, folder):
+async def seconds_for(participants, folder, env):
     """From the end of planning to the twelfth landing."""
     project = folder / "project"
     subprocess.run(["git", "init", "-q", project], check=True)
     engine = {"provider": "command", "command": ["sh", "-c", AGENT, "agent", str(folder)]}
     team = [{"name": f"p{number}", **engine} for number in range(participants)]
-    async with AutoDev.open(folder / "home", env={"HOME": str(folder)}) as dev:
+    async with AutoDev.open(folder / "home", env=env) as dev:
         run = await dev.start(project, "Do it all.", team=team, config={"verifyCommand": "true"})
         events = [event async for event in run.events()]
     planned = next(event for event in events if event.event == "turn.ended")
@@ -43,12 +42,11 @@ async def seconds_for(participants, folder):
     return (landings[-1].at - planned.at).total_seconds()
 
 
-def measure(participants):
-    with tempfile.TemporaryDirectory() as folder:
-        return asyncio.run(seconds_for(participants, Path(folder)))
+def seconds(participants):
+    with scratch() as (folder, env):
+        return asyncio.run(seconds_for(participants, folder, env))
 
 
-if __name__ == "__main__":
-    one, three = measure(1), measure(3)
-    print(f"{TASKS} tasks of {TURN_S} s: {one:.1f} s alone, {three:.1f} s for three")
-    print(f"  {one / three:.2f} times as fast")
+def measure():
+    one, three = seconds(1), seconds(3)
+    yield Figure("Three against one", one / three, "x", detail=f"{three:.1f} s against {one:.1f} s")

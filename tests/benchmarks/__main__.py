@@ -1,0 +1,22 @@
+"""`make bench`, or `python -m tests.benchmarks mailbox handover` for some."""
+
+import sys
+from importlib import import_module
+
+ALL = (
+    "mailbox",
+    "handover",
+    "windows",
+    "commands",
+    "waiting",
+    "hundred",
+    "long_run",
+    "team",
+    "simulator",
+)
+
+for name in sys.argv[1:] or ALL:
+    benchmark = import_module(f"{__package__}.{name}")
+    print(f"\n{benchmark.__doc__.splitlines()[0]}")
+    for figure in benchmark.measure():
+        print(f"  {figure}", flush=True)
