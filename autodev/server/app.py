@@ -120,7 +120,7 @@ class Routes:
             await self._host.execute(c.Look(run))  # an error is possible only before the stream
         response = web.StreamResponse(headers={"Content-Type": "application/x-ndjson"})
         await response.prepare(request)
-        with self._devices.until_revoked(request[CALLER].device):
+        with self._devices.until_hung_up(request[CALLER].device):
             async with anyio.create_task_group() as beside:
                 if "live" in query:
                     beside.start_soon(self._send_activity, response)

@@ -139,12 +139,15 @@ class Devices:
             raise BadInput(f"There is no phone {one_line(id, 20)}; `autodev pair list` has them.")
         others = tuple(device for device in self.stored.devices if device is not phone)
         self.store(evolve(self.stored, devices=others))
-        for stream in [stream for stream, owner in self._streams.items() if owner == phone.id]:
-            stream.cancel()
+        self.hang_up(phone)
         return phone
 
+    def hang_up(self, phone: Device) -> None:
+        for stream in [stream for stream, owner in self._streams.items() if owner == phone.id]:
+            stream.cancel()
+
     @contextmanager
-    def until_revoked(self, device: Device | None) -> Iterator[None]:
+    def until_hung_up(self, device: Device | None) -> Iterator[None]:
         with anyio.CancelScope() as scope:
             self._streams[scope] = device.id if device else ""
             try:

@@ -15,7 +15,7 @@ FOR_PHONES = frozenset(
     {
         *("ping", "events", "patch", "overview", "look", "inbox", "answer", "say", "pause"),
         *("autolook", "autodraft", "autoconfirm", "autoon", "autooff", "autoreport"),
-        *("towerlook", "towersay", "recall", "confirmentry"),
+        *("towerlook", "towersay", "recall"),
     }
 )
 

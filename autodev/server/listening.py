@@ -48,6 +48,8 @@ class Outside:
             with suppress(AutoDevError):
                 await self._listen(before)
             raise
+        for phone in self._devices.phones:
+            self._devices.hang_up(phone)
 
     async def ensure(self) -> None:
         """Say why phones cannot reach the server, if a restart failed to listen for them."""

@@ -315,3 +315,19 @@ def test_a_notification_is_claimed_and_released_if_it_cannot_be_shown(
     assert (bool(left), shown) == (
         (True, []) if broken else (False, [("AutoDev · my 專案", False)])
     )
+
+
+def test_a_login_card_opens_the_agents_browser_and_a_failed_refresh_is_shown(
+    browsers, start, autodev
+):
+    autodev.configure(capability={"computerUse": {"enabled": True}})
+    start(tool("browser_login", url="https://example.com/in") + FOREVER)
+    page = browsers.panel()
+    go(page, "Inbox")
+    button(card(page, "W1"), "Open the login window").click()
+    expect(card(page, "W1").get_by_role("alert")).to_contain_text("display")
+    expect(card(page, "W1").locator("a")).to_have_count(0)
+
+    page.route("**/api/inbox", lambda route: route.fulfill(status=409, json={"error": "No luck."}))
+    browsers.send("autoon")
+    expect(page.get_by_text("No luck.")).to_be_visible()

@@ -173,7 +173,11 @@ async def test_through_a_tunnel_only_phones_get_in(dev, visitor):
     assert tries == [200, 401, 401]
     code = await visitor.code("panel")
     assert (await visitor.post("/enter", None, THROUGH_IT, code=code))[0] == 401
-    await visitor.post("/api/reach")
+    signed = {"Authorization": f"Bearer {phone}", **THROUGH_IT}
+    events = f"{visitor.home.find_server().url}/api/events?follow"
+    async with visitor.session.get(events, headers=signed) as stream:
+        await visitor.post("/api/reach")
+        assert await stream.read() == b""
     assert (await visitor.post("/api/ping", phone, THROUGH_IT))[0] == 403
 
 

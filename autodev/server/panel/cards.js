@@ -2,7 +2,9 @@
 
 import { diff } from "./diff.js";
 import { h } from "./dom.js";
+import { loginFor } from "./login.js";
 import { ask, command } from "./queries.js";
+import { isUser } from "./state.js";
 import {
   action,
   badge,
@@ -16,6 +18,7 @@ import {
   loaded,
   messageBox,
   openDialog,
+  prose,
   submit,
 } from "./widgets.js";
 import { capital, count, nameOf, when } from "./words.js";
@@ -56,11 +59,17 @@ function card(wait) {
       h("small", facts(nameOf(wait.project), id, when(wait.openedAt))),
     ),
     h("p.said", wait.text),
-    wait.command && h("pre", wait.command),
-    wait.url && h("p", link(wait.url)),
+    particulars(wait),
     wait.diff && changes(wait),
     settled ? outcome(wait) : [controls(wait), h("small", wait.then)],
   );
+}
+
+function particulars(wait) {
+  const { kind, command: shell, url } = wait;
+  if (kind !== "browser_login" || !shell || isSettled(wait))
+    return [shell && h("pre", shell), url && h("p", link(url))];
+  return isUser() ? loginFor(wait) : h("p", prose(`On AutoDev's machine: ${wait.todo}`));
 }
 
 function outcome({ state, answer, basis }) {
@@ -146,7 +155,7 @@ function choose(text, picked, answer) {
   if (!text.trim() && !picked.length) throw new Error("Pick an option, or write an answer.");
   // Options may hold commas or be numbers, so only a single one is safe to send as a choice.
   if (!text.trim() && picked.length === 1) return answer("choose", picked[0]);
-  return answer("answer", [picked.join(", "), text.trim()].filter(Boolean).join(". "));
+  return answer("answer", [...picked, text.trim()].filter(Boolean).join("\n"));
 }
 
 /** A password field drops line breaks, which would silently spoil a pasted private key. */

@@ -1,21 +1,20 @@
 // The Config screen: a project's settings and team, and the machine's own.
 
 import { h } from "./dom.js";
+import { browserLogin } from "./login.js";
 import { permission } from "./notifications.js";
 import { phones } from "./phones.js";
-import { ask, command } from "./queries.js";
+import { ask } from "./queries.js";
 import { settings } from "./settings.js";
 import { change, state } from "./state.js";
 import { team } from "./team.js";
 import {
   action,
   button,
-  field,
   form,
   loaded,
   problem,
   section,
-  submit,
   warning,
 } from "./widgets.js";
 import { nameOf } from "./words.js";
@@ -98,25 +97,6 @@ function notifications() {
       h("p.muted", PERMISSIONS[permission()]),
       permission() === "default" && h(".buttons", action("allow", "Allow notifications", allow)),
       problem("allow"),
-    ),
-  );
-}
-
-function browserLogin(project) {
-  const url = h("input", { name: "url", type: "url", required: true, placeholder: "https://" });
-  const note = state.busy.has("login")
-    ? "A window is open on AutoDev's machine. Log in there, and then close it."
-    : "Log in to a site once, and the agents' browser is signed in for later runs.";
-  return section(
-    "Browser login",
-    h(
-      ".card",
-      h("p.muted", { role: "status" }, note),
-      form(
-        "login",
-        (values) => command("browserlogin", { url: values.url, project }),
-        h(".row", field("Login page", url), submit("login", "Open", { className: "" })),
-      ),
     ),
   );
 }

@@ -17,7 +17,7 @@ import { empty, problem } from "./widgets.js";
 
 const PLACES = [
   { path: "", label: "Projects", screen: projectsScreen },
-  { path: "run", screen: runScreen, under: "" },
+  { path: "run", screen: (run, view) => (run ? runScreen(run, view) : projectsScreen()), under: "" },
   { path: "inbox", label: "Inbox", screen: inboxScreen },
   { path: "tower", label: "Tower", screen: towerScreen },
   { path: "config", label: "Config", screen: configScreen, notForPhones: true },

@@ -82,8 +82,9 @@ export function proposal(it) {
     { key: id, "aria-label": id },
     h("h3", `Remember this for ${scopeOf(it)}?`),
     h("p.said", text),
-    h(".buttons", action(`entry ${id}`, "Confirm", confirm, { className: "primary" }), forget(it)),
+    isUser() &&
+      h(".buttons", action(`entry ${id}`, "Confirm", confirm, { className: "primary" }), forget(it)),
     problem(`entry ${id}`),
-    h("small", "Once you confirm it, towers may decide by it."),
+    h("small", `Once you confirm it${isUser() ? "" : " at the machine"}, towers may decide by it.`),
   );
 }

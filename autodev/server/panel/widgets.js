@@ -26,8 +26,9 @@ export function link(url) {
 }
 
 export function loaded({ value, error }, describe) {
-  if (value !== undefined) return describe(value);
-  return error ? h("p.problem", { role: "alert" }, prose(error)) : h("p.empty.late", "Loading…");
+  const failure = error && h("p.problem", { role: "alert" }, prose(error));
+  if (value !== undefined) return [failure, describe(value)];
+  return failure || h("p.empty.late", "Loading…");
 }
 
 /** Why the action of that name failed, if it did. */
