@@ -4,7 +4,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-versi
 AGENT_CLIS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0
 NTFY := ntfy=2.21.0
 
-.PHONY: demo test test-slow test-real soak bench lint lock
+.PHONY: demo test test-slow test-real test-install soak bench lint lock
 
 demo: .venv/runtime
 	@$(BIN)/autodev demo
@@ -17,6 +17,11 @@ test-slow: .venv/dev
 
 test-real: .venv/dev .agent-clis/installed .ntfy/installed
 	sh tests/real/offline.sh $(BIN)/pytest -q -m real
+
+test-install: .venv/runtime
+	rm -rf dist
+	$(BIN)/python -m pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir dist .
+	$(BIN)/python tests/install.py dist/*.whl
 
 soak: .venv/dev
 	$(BIN)/autodev sim --nights 10000

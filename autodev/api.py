@@ -61,8 +61,8 @@ class AutoDev:
         `tower` stands in for the home's tower.json.
         """
         full_env = _with_basics(env)
-        async with hosting(Home(home), full_env, providers or {}) as host:
-            yield cls(host, full_env, tower)
+        async with hosting(Home(home), full_env, providers or {}) as served:
+            yield cls(served.host, full_env, tower)
 
     @classmethod
     @asynccontextmanager

@@ -6,15 +6,28 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+from autodev.version import VERSION
+
 
 class Server(NamedTuple):
     url: str
     token: str
     pid: int
+    version: str
 
     @property
     def port(self) -> int:
         return int(self.url.rpartition(":")[2])
+
+    @property
+    def mismatch(self) -> str | None:
+        """Why this process must not send it commands."""
+        if self.version == VERSION:
+            return None
+        return (
+            f"The running server is AutoDev {self.version}, and this is {VERSION}. Run "
+            "`autodev server stop`: the next command starts this version, and runs go on."
+        )
 
 
 class Home:
@@ -46,7 +59,7 @@ class Home:
             found = json.loads(self.server.read_bytes())
             if sys.platform != "win32":
                 os.kill(found["pid"], 0)  # its port may be a stranger's by now
-            return Server(found["url"], found["token"], found["pid"])
+            return Server(found["url"], found["token"], found["pid"], found.get("version", "?"))
         except (OSError, ValueError, KeyError):
             return None
 

@@ -7,6 +7,7 @@ import click
 
 from autodev.cli.terminal import fail
 from autodev.errors import AutoDevError, BadInput
+from autodev.version import VERSION
 
 _MODULES = {
     "start": "start",
@@ -33,6 +34,7 @@ _MODULES = {
     "notify": "notify",
     "browser": "browser",
     "server": "server",
+    "completion": "completion",
     "tool": "tool",
     "sim": "sim",
     "demo": "demo",
@@ -60,6 +62,6 @@ class _Commands(click.Group):
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="autodev-actors")
+@click.version_option(VERSION)
 def main() -> None:
     """Give a team of coding agents a goal, and get back a checked, audited branch."""

@@ -87,6 +87,8 @@ class Client:
     def request(self, route: str, body: object) -> HTTPResponse:
         if not (server := self.home.find_server()):
             raise Unreachable("The server is not running.")
+        if server.mismatch and route not in ("/api/ping", "/api/shutdown") and self.ping():
+            raise AutoDevError(server.mismatch)
         return request(server.url, server.token, route, body)
 
     def start_server(self) -> None:

@@ -20,6 +20,13 @@ from autodev.home import Home
 _VERBATIM = {"allow_interspersed_args": False}
 
 
+def _complete(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
+    before = list(context.params.get("words") or ())
+    key = KEYS.get(before[0]) if len(before) == 1 else None
+    offered = key.kind.choices if key else () if before else KEYS
+    return [word for word in offered if word.startswith(typed)]
+
+
 @click.group(invoke_without_command=True)
 @json_option
 @click.pass_context
@@ -37,7 +44,7 @@ def config(context: click.Context, as_json: bool) -> None:
 
 
 @config.command("set", context_settings=_VERBATIM)
-@click.argument("words", nargs=-1, metavar="KEY VALUE")
+@click.argument("words", nargs=-1, metavar="KEY VALUE", shell_complete=_complete)
 def set_(words: tuple[str, ...]) -> None:
     """Store a setting in the project's file or the machine's, whichever it belongs in."""
     only_the_user()
@@ -54,7 +61,7 @@ def set_(words: tuple[str, ...]) -> None:
 
 
 @config.command(context_settings=_VERBATIM)
-@click.argument("words", nargs=-1, metavar="KEY")
+@click.argument("words", nargs=-1, metavar="KEY", shell_complete=_complete)
 def unset(words: tuple[str, ...]) -> None:
     """Remove a setting, so that its default applies."""
     only_the_user()

@@ -1,11 +1,15 @@
 """The server, for when it should be started or stopped by hand."""
 
+import os
+
 import click
 
 from autodev.cli.client import Client
 from autodev.cli.guard import only_the_user
 from autodev.cli.terminal import json_option, show, show_json
 from autodev.errors import AutoDevError
+from autodev.home import Home
+from autodev.platforms.services import UserService, user_service
 
 STOP_PATIENCE_S = 60
 
@@ -39,11 +43,35 @@ def status(as_json: bool) -> None:
     client = Client()
     found = client.home.find_server() if client.ping() else None
     if as_json:
-        where = {"url": found.url, "pid": found.pid} if found else {}
+        where = {"url": found.url, "pid": found.pid, "version": found.version} if found else {}
         show_json({"running": bool(found), "home": str(client.home.path), **where})
     else:
         show(_describe(client) if found else "The server is not running.")
     raise SystemExit(0 if found else 1)
+
+
+@server.command()
+def install() -> None:
+    """Have the system start it when you log in, so that runs go on after a reboot."""
+    service = _user_service()
+    service.install()
+    show(f"Wrote {service.file}. The server will start when you log in.")
+    show(f"To hand it over now: autodev server stop; {service.start}")
+
+
+@server.command()
+def uninstall() -> None:
+    """Undo `install`. A server that is running goes on."""
+    service = _user_service()
+    if not service.file.exists():
+        raise AutoDevError("This home's server is not installed.")
+    service.uninstall()
+    show(f"Removed {service.file}.")
+
+
+def _user_service() -> UserService:
+    only_the_user()
+    return user_service(Home(), os.environ)
 
 
 def stop_server(client: Client) -> bool:
@@ -61,4 +89,6 @@ def stop_server(client: Client) -> bool:
 
 def _describe(client: Client) -> str:
     found = client.home.find_server()
-    return f"The server runs at {found.url}, pid {found.pid}." if found else "The server has gone."
+    if not found:
+        return "The server has gone."
+    return f"The server runs at {found.url}, pid {found.pid}. {found.mismatch or ''}".strip()

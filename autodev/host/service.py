@@ -38,7 +38,7 @@ from autodev.runs import messages as m
 from autodev.runs.participant import ParticipantState
 from autodev.runs.repository import Repositories
 from autodev.runs.services import Gateway, Services
-from autodev.runs.state import RunState
+from autodev.runs.state import BRANCH_TROUBLE, RunState
 from autodev.runs.train import TrainState
 from autodev.store.journal import Journal
 from autodev.store.port import Store
@@ -65,7 +65,7 @@ class Service:
         clock: Clock,
         open_review: OpenReview | None,
     ) -> None:
-        self.host = host
+        self._host = host
         self._services = services
         self._machine = machine
         self._home = home
@@ -128,6 +128,19 @@ class Service:
     def seq(self) -> int:
         return self._services.journal.seq
 
+    async def wait_stopped(self) -> None:
+        await self._host.wait_stopped()
+
+    async def has_duties(self) -> bool:
+        """Whether anything may yet happen without a command from the user."""
+        journal, runs = self._services.journal, await self._records.latest_runs()
+        activity = await journal.state(suspender.SUSPENDER, Activity) or Activity()
+        return (
+            any(not run.at_rest or BRANCH_TROUBLE in run.troubles for run in runs)
+            or bool(activity.active or activity.ending)
+            or (await self.execute(c.AutoLook())).mode != "off"
+        )
+
     def activity(self) -> dict[str, dict[str, str]]:
         """What each turn last said that it is doing, by run and participant."""
         found: dict[str, dict[str, str]] = {}
@@ -169,18 +182,18 @@ class Service:
                 )
                 return [await inbox.with_diff(self._services, records, wait) for wait in found]
             case c.Answer():
-                return await inbox.answer(self._services, self.host, command)
+                return await inbox.answer(self._services, self._host, command)
             case c.Checkpoints(run):
                 return await restoring.checkpoints(records, run)
             case c.Restore(run, number):
                 return await steering.restore(run, number)
             case c.Claim(id):
-                return await (await self.host.ask(FindNotifier())).ask(notifier.Claim(id))
+                return await (await self._host.ask(FindNotifier())).ask(notifier.Claim(id))
             case c.Release(id):
-                await (await self.host.ask(FindNotifier())).ask(notifier.Release(id))
+                await (await self._host.ask(FindNotifier())).ask(notifier.Release(id))
                 return None
             case c.NotifyTest(project):
-                actor = await self.host.ask(FindNotifier())
+                actor = await self._host.ask(FindNotifier())
                 await notifier.send_test(self._machine, actor, project)
                 return None
             case c.BrowserLogin() if self._home:
@@ -202,4 +215,6 @@ class Service:
         raise TypeError(f"this host cannot carry out {command!r}")
 
     async def _root(self, project: str) -> Path:
+        if project in (await self._records.registry()).latest:  # so that `status` waits for no git
+            return Path(project)
         return await self._services.repositories.root(Path(project))

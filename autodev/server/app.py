@@ -3,7 +3,6 @@
 import json
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from importlib.metadata import version
 from pathlib import Path
 
 import anyio
@@ -18,9 +17,11 @@ from autodev.runs.progress import explain
 from autodev.server.bodies import body_of, read
 from autodev.server.devices import Denied, Devices
 from autodev.server.guard import CALLER, MAX_BODY_BYTES, Guard
+from autodev.server.idling import Idling
 from autodev.server.pairing import Pairing
 from autodev.tools import mcp
 from autodev.tools.gateway import Toolbox
+from autodev.version import VERSION
 
 PANEL = Path(__file__).with_name("panel")
 LIVE_EVERY_S = 1
@@ -45,10 +46,11 @@ class Routes:
     def __init__(
         self, host: Service, guard: Guard, devices: Devices, shut_down: Callable[[], None] | None
     ) -> None:
-        self._host = host
+        self.host = host
         self._guard = guard
         self._devices = devices
         self._shut_down = shut_down
+        self._idling = Idling()
 
     def app(self, pairing: Pairing) -> web.Application:
         app = web.Application(middlewares=[self._guarded], client_max_size=MAX_BODY_BYTES)
@@ -69,11 +71,19 @@ class Routes:
         )
         return app
 
+    async def until_idle(self) -> None:
+        await self._idling.until_idle(self._is_needed)
+
+    async def _is_needed(self) -> bool:
+        """A phone cannot start the server again."""
+        return bool(await self._devices.phone_can_answer()) or await self.host.has_duties()
+
     @web.middleware
     async def _guarded(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         try:
             request[CALLER] = self._guard.admit(request)
-            return await handler(request)
+            with self._idling.serving():
+                return await handler(request)
         except Denied as denied:
             return _error(denied.status, str(denied))
         except web.HTTPClientError as error:
@@ -89,8 +99,8 @@ class Routes:
             {
                 "embedded": self._shut_down is None,
                 "role": "phone" if request[CALLER].is_phone else "user",
-                "seq": self._host.seq,
-                "version": version("autodev-actors"),
+                "seq": self.host.seq,
+                "version": VERSION,
             }
         )
 
@@ -106,18 +116,18 @@ class Routes:
             raise Denied(404, f"There is no command {name!r}.")
         # `given` carries settings, a team and an environment, none of which is a phone's to give.
         command = await read(request, c.COMMANDS[name], without="given" * request[CALLER].is_phone)
-        return web.json_response(encode(await self._host.execute(command)))
+        return web.json_response(encode(await self.host.execute(command)))
 
     async def _patch(self, request: web.Request) -> web.Response:
         diff = c.Diff(request.query.get("run", ""), request.query.get("car"))
-        return web.Response(body=await self._host.execute(diff), content_type="text/plain")
+        return web.Response(body=await self.host.execute(diff), content_type="text/plain")
 
     async def _events(self, request: web.Request) -> web.StreamResponse:
         query = request.query
         if not (after := query.get("after", "0")).isdecimal() or len(after) > 18:
             raise BadInput("`after` must be an event's seq.")
         if run := query.get("run"):
-            await self._host.execute(c.Look(run))  # an error is possible only before the stream
+            await self.host.execute(c.Look(run))  # an error is possible only before the stream
         response = web.StreamResponse(headers={"Content-Type": "application/x-ndjson"})
         await response.prepare(request)
         with self._devices.until_hung_up(request[CALLER].device):
@@ -125,7 +135,7 @@ class Routes:
                 if "live" in query:
                     beside.start_soon(self._send_activity, response)
                 with suppress(ConnectionError):
-                    async for event in self._host.events(run, int(after), follow="follow" in query):
+                    async for event in self.host.events(run, int(after), follow="follow" in query):
                         await _write_line(response, event.to_json())
                 beside.cancel_scope.cancel()
         return response
@@ -135,7 +145,7 @@ class Routes:
         sent, quiet = None, 0
         with suppress(ConnectionError):
             while True:
-                activity, quiet = self._host.activity(), quiet + 1
+                activity, quiet = self.host.activity(), quiet + 1
                 if activity != sent or quiet >= HEARTBEAT_EVERY:
                     await _write_line(response, {"event": "live", "activity": activity})
                     sent, quiet = activity, 0

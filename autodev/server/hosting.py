@@ -31,6 +31,7 @@ from autodev.server.pairing import Pairing
 from autodev.store.sqlite import SqliteStore
 from autodev.tools.gateway import ToolGateway
 from autodev.tools.launcher import write_launcher
+from autodev.version import VERSION
 
 HANDOVER_S = 30
 
@@ -45,7 +46,7 @@ async def hosting(
     env: Mapping[str, str],
     providers: Mapping[str, Provider],
     shut_down: Callable[[], None] | None = None,
-) -> AsyncIterator[Service]:
+) -> AsyncIterator[Routes]:
     home.create()
     stack = AsyncExitStack()
     try:
@@ -75,7 +76,8 @@ async def hosting(
             )
         )
         outside, guard = Outside(devices), Guard(port, token, devices, gateway)
-        app = Routes(service, guard, devices, shut_down).app(Pairing(url, devices, outside))
+        routes = Routes(service, guard, devices, shut_down)
+        app = routes.app(Pairing(url, devices, outside))
         runner = web.AppRunner(
             app, handler_cancellation=True, shutdown_timeout=0.1, access_log=None
         )
@@ -85,7 +87,7 @@ async def hosting(
         await outside.serve(runner)
         _advertise(home, url, token)
         stack.callback(home.server.unlink, missing_ok=True)
-        yield service
+        yield routes
     finally:
         with anyio.CancelScope(shield=True):
             await stack.aclose()
@@ -139,5 +141,7 @@ async def _answers(home: Home) -> bool:
 def _advertise(home: Home, url: str, token: str) -> None:
     draft = home.server.with_suffix(".new")
     draft.touch(mode=0o600)
-    draft.write_text(json.dumps({"url": url, "token": token, "pid": os.getpid()}))
+    draft.write_text(
+        json.dumps({"url": url, "token": token, "pid": os.getpid(), "version": VERSION})
+    )
     draft.replace(home.server)

@@ -42,6 +42,8 @@ class RemoteHost:
         server = self._home.find_server()
         if not server:
             raise AutoDevError(f"No host runs in {self._home.path}; run `autodev server start`.")
+        if server.mismatch:
+            raise AutoDevError(server.mismatch)
         url, headers = f"{server.url}/api/{route}", {"Authorization": f"Bearer {server.token}"}
         try:
             async with self._session.request(method, url, headers=headers, **options) as response:

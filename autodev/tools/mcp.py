@@ -2,13 +2,13 @@
 
 import base64
 import json
-from importlib.metadata import version
 from typing import Any
 
 import anyio
 
 from autodev.errors import AutoDevError
 from autodev.tools.gateway import Toolbox
+from autodev.version import VERSION
 
 PROTOCOLS = ("2025-11-25", "2025-06-18", "2025-03-26")
 INVALID_REQUEST = -32600
@@ -37,7 +37,7 @@ async def _result(toolbox: Toolbox, method: str, params: dict[str, Any]) -> dict
             return {
                 "protocolVersion": asked if asked in PROTOCOLS else PROTOCOLS[0],
                 "capabilities": {"tools": {}},
-                "serverInfo": {"name": "autodev", "version": version("autodev-actors")},
+                "serverInfo": {"name": "autodev", "version": VERSION},
             }
         case "ping":
             return {}

@@ -1,0 +1,3 @@
+"""A constant, since reading the package's metadata would slow every command."""
+
+VERSION = "0.1.0"
