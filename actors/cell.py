@@ -9,16 +9,17 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
+from enum import Enum, auto
 from functools import partial
-from typing import Any, Generic, TypeVar, assert_never
+from typing import Any, Final, Generic, TypeVar, assert_never
 
 import anyio
 from attrs import frozen
 
 from actors.actor import Actor
 from actors.errors import Died, Rejected
-from actors.mailbox import DeadLetter, Envelope, Mailbox, Reply
-from actors.policy import Deliver, Reject, Shelve
+from actors.mailbox import FULL, DeadLetter, Envelope, Mailbox, Reply, enveloped
+from actors.policy import Deliver, Reject, Shelve, Verdict
 from actors.ref import Ref
 from actors.supervision import Restarts
 from actors.timers import Alarms, Clock, Deadlines, Handle
@@ -30,6 +31,13 @@ CLEAN_UP_DEADLINE_S = 30
 MESSAGES_PER_SLICE = 64
 
 log = logging.getLogger("actors")
+
+
+class _Hand(Enum):
+    EMPTY = auto()  # not None, which can be a message
+
+
+_EMPTY: Final = _Hand.EMPTY
 
 
 @frozen
@@ -88,7 +96,7 @@ class Cell(Generic[M]):
     async def stop(self) -> None:
         self.stopping = True
         if self._life:
-            self._life.scope.cancel()
+            self._life.end()
         await self.gone.wait()
 
     async def _supervise(
@@ -127,18 +135,19 @@ class Life(Generic[M]):
 
     def __init__(self, cell: Cell[M]) -> None:
         self.cell = cell
-        self.scope = anyio.CancelScope()
         self.children = Children(cell.world, self._child_failed, cell)
+        self._scope = anyio.CancelScope()
+        self._ending = False
         self._actor: Actor[M] | None = None
         self._error: Exception | None = None
-        self._in_hand: Envelope[M] | None = None
+        self._in_hand: M | Envelope[M] | _Hand = _EMPTY
         self._handles: dict[Handle, None] = {}
         self._jobs: dict[asyncio.Task[None], None] = {}
         self._owed: dict[Reply, None] = {}
 
     async def live(self, factory: Callable[[], Actor[M]]) -> Exception | None:
         try:
-            with self._crash_on_error(), self.scope:
+            with self._crash_on_error(), self._scope:
                 self.cell.mailbox.set_policy(None)
                 self._actor = actor = factory()
                 actor._life = self
@@ -148,39 +157,40 @@ class Life(Generic[M]):
             await self._clean_up()
         return self._error
 
+    def end(self) -> None:
+        self._ending = True
+        self._scope.cancel()
+
     async def _serve(self, actor: Actor[M]) -> None:
+        """A told message costs no call here but the policy and the handler: each would show."""
         mailbox = self.cell.mailbox
         queue, handled = mailbox._queue, 0
-        while not self.scope.cancel_called:
+        while not self._ending:
             if not queue:
                 handled = 0
                 await mailbox._next_arrival()
                 continue
-            envelope = queue.popleft()
-            if envelope.withdrawn:
-                continue
-            self._in_hand = envelope
-            verdict = mailbox._judge(envelope)
-            if envelope.origin and not isinstance(verdict, Shelve):
-                envelope.origin._release()
-            if isinstance(verdict, Deliver):
-                await self._deliver(actor, envelope)
-            elif isinstance(verdict, Reject):
-                await actor.turned_away(envelope.message, verdict)
-                if not envelope.taken_reply:
-                    mailbox._bounce(envelope, Rejected(verdict.why))
-            elif isinstance(verdict, Shelve):
-                self._in_hand = None  # it is safe on the shelf, whatever happens now
-                if not envelope.was_shelved:
-                    await actor.turned_away(envelope.message, verdict)
+            self._in_hand = entry = queue.popleft()
+            policy = mailbox._policy
+            if type(entry) is Envelope:
+                if not entry.withdrawn:
+                    await self._open(actor, entry, policy(entry.message))
+            elif isinstance(verdict := policy(entry), Deliver):
+                await actor.receive(entry)
             else:
-                assert_never(verdict)
-            self._in_hand = None
+                await self._turn_away(actor, self._envelope_in_hand(), verdict)
+            self._in_hand = _EMPTY
             handled += 1
-            if handled % MESSAGES_PER_SLICE == 0:
+            if handled == MESSAGES_PER_SLICE:
+                handled = 0
                 await asyncio.sleep(0)
 
-    async def _deliver(self, actor: Actor[M], envelope: Envelope[M]) -> None:
+    async def _open(self, actor: Actor[M], envelope: Envelope[M], verdict: Verdict) -> None:
+        if not isinstance(verdict, Deliver):
+            await self._turn_away(actor, envelope, verdict)
+            return
+        if envelope.origin:
+            envelope.origin._release()
         try:
             answer = await actor.receive(envelope.message)
         except actor.refusals as refusal:
@@ -191,9 +201,32 @@ class Life(Generic[M]):
             if envelope.reply and not envelope.taken_reply:
                 envelope.reply.send(answer)
 
+    async def _turn_away(
+        self, actor: Actor[M], envelope: Envelope[M], verdict: Reject | Shelve
+    ) -> None:
+        mailbox = self.cell.mailbox
+        if isinstance(verdict, Shelve) and not mailbox._shelve(envelope):
+            verdict = Reject(FULL)
+        if isinstance(verdict, Reject):
+            if envelope.origin:
+                envelope.origin._release()
+            await actor.turned_away(envelope.message, verdict)
+            if not envelope.taken_reply:
+                mailbox._bounce(envelope, Rejected(verdict.why))
+        elif isinstance(verdict, Shelve):
+            self._in_hand = _EMPTY  # it is safe on the shelf, whatever happens now
+            if not envelope.was_shelved:
+                await actor.turned_away(envelope.message, verdict)
+        else:
+            assert_never(verdict)
+
+    def _envelope_in_hand(self) -> Envelope[M]:
+        assert self._in_hand is not _EMPTY, "there is no message in hand"
+        self._in_hand = envelope = enveloped(self._in_hand)
+        return envelope
+
     def take_reply(self) -> Reply:
-        envelope = self._in_hand
-        assert envelope, "there is no message in hand"
+        envelope = self._envelope_in_hand()
         if not envelope.taken_reply:
             envelope.taken_reply = envelope.reply or Reply()
             if envelope.reply:
@@ -250,15 +283,15 @@ class Life(Generic[M]):
 
     def _crash(self, error: Exception) -> None:
         self._error = self._error or error
-        self.scope.cancel()
+        self.end()
 
     async def _clean_up(self) -> None:
         mailbox = self.cell.mailbox
         fate = f"crashed: {self._error!r}" if self._error else "has stopped"
         death = Died(f"{mailbox.name} {fate}")
-        if self._in_hand and not self._in_hand.answered:
-            mailbox._bounce(self._in_hand, death)
-        self._in_hand = None
+        if self._in_hand is not _EMPTY and not (envelope := enveloped(self._in_hand)).answered:
+            mailbox._bounce(envelope, death)
+        self._in_hand = _EMPTY
         for reply in self._owed:
             reply.fail(death)
         if self.cell.stopping:

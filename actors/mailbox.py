@@ -7,12 +7,12 @@ was queued behind a change of policy would slip through under the old one.
 import asyncio
 from collections import deque
 from collections.abc import Callable, Iterable
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, final
 
 from attrs import define, frozen
 
 from actors.errors import Died, Rejected
-from actors.policy import Deliver, Policy, Reject, Shelve, Verdict
+from actors.policy import Deliver, Policy
 from actors.timers import Handle
 
 M = TypeVar("M")
@@ -43,8 +43,11 @@ class Reply(asyncio.Future[Any]):
             self.exception()  # or asyncio logs it as never retrieved when nobody waits
 
 
+@final
 @define
 class Envelope(Generic[M]):
+    """A message and what travels with it. A told one is queued bare, for speed."""
+
     message: M
     reply: Reply | None = None
     origin: Handle | None = None
@@ -62,6 +65,14 @@ class Envelope(Generic[M]):
         return self.taken_reply is not None and self.taken_reply.done()
 
 
+def enveloped(entry: M | Envelope[M]) -> Envelope[M]:
+    return entry if type(entry) is Envelope else Envelope(entry)
+
+
+def _deliver_all(message: object) -> Deliver:
+    return _DELIVER
+
+
 class Mailbox(Generic[M]):
     """What an actor sees of it: `set_policy`, `shelved`, `unshelve` and `refill`."""
 
@@ -71,15 +82,15 @@ class Mailbox(Generic[M]):
         self.name = name
         self._capacity = capacity
         self._on_dead_letter = on_dead_letter
-        self._policy: Policy[M] | None = None
-        self._queue: deque[Envelope[M]] = deque()
+        self._policy: Policy[M] = _deliver_all
+        self._queue: deque[M | Envelope[M]] = deque()
         self._shelf: list[Envelope[M]] = []
         self._arrival: asyncio.Future[None] | None = None
         self._closed = False
 
     def set_policy(self, policy: Policy[M] | None) -> None:
         """Offer the shelf again, oldest first and ahead of newer messages. None delivers all."""
-        self._policy = policy
+        self._policy = policy or _deliver_all
         if self._shelf:
             self._queue.extendleft(reversed(self._shelf))
             self._shelf.clear()
@@ -107,9 +118,9 @@ class Mailbox(Generic[M]):
         The shelf outlives a crash, so a message equal to one that survived is not added again.
         """
         survivors = [
-            envelope.message
-            for envelope in (*self._shelf, *self._queue)
-            if envelope.was_shelved and not envelope.withdrawn
+            entry.message
+            for entry in (*self._shelf, *self._queue)
+            if type(entry) is Envelope and entry.was_shelved and not entry.withdrawn
         ]
         missing = []
         for message in messages:
@@ -122,13 +133,13 @@ class Mailbox(Generic[M]):
 
     # The rest is for refs and cells.
 
-    def _put(self, envelope: Envelope[M]) -> None:
+    def _put(self, entry: M | Envelope[M]) -> None:
         if self._closed:
-            self._bounce(envelope, Died(f"{self.name} has stopped"))
-        elif len(self._queue) >= self._capacity and envelope.origin is None:
-            self._bounce(envelope, Rejected(FULL))
+            self._bounce(enveloped(entry), Died(f"{self.name} has stopped"))
+        elif len(self._queue) >= self._capacity and enveloped(entry).origin is None:
+            self._bounce(enveloped(entry), Rejected(FULL))
         else:
-            self._queue.append(envelope)
+            self._queue.append(entry)
             if self._arrival:
                 self._wake()
 
@@ -136,15 +147,14 @@ class Mailbox(Generic[M]):
         self._arrival = asyncio.get_running_loop().create_future()
         await self._arrival
 
-    def _judge(self, envelope: Envelope[M]) -> Verdict:
-        verdict = self._policy(envelope.message) if self._policy else _DELIVER
-        if isinstance(verdict, Shelve):
-            if len(self._shelf) >= self._capacity:
-                self._shelf = [kept for kept in self._shelf if not kept.withdrawn]
-            if len(self._shelf) >= self._capacity:
-                return Reject(FULL)
-            self._shelf.append(Envelope(envelope.message, envelope.reply, envelope.origin, True))
-        return verdict
+    def _shelve(self, envelope: Envelope[M]) -> bool:
+        """False if there is no room."""
+        if len(self._shelf) >= self._capacity:
+            self._shelf = [kept for kept in self._shelf if not kept.withdrawn]
+        if len(self._shelf) >= self._capacity:
+            return False
+        self._shelf.append(Envelope(envelope.message, envelope.reply, envelope.origin, True))
+        return True
 
     def _bounce(self, envelope: Envelope[M], error: Exception) -> None:
         if envelope.reply and not envelope.reply.done():
@@ -156,7 +166,7 @@ class Mailbox(Generic[M]):
         self._closed = True
         self.set_policy(None)
         while self._queue:
-            envelope = self._queue.popleft()
+            envelope = enveloped(self._queue.popleft())
             if envelope.origin is None:
                 self._put(envelope)
 

@@ -36,18 +36,18 @@ class _Askable(Protocol[M_co, R_co]):
 class Ref(Generic[M_contra]):
     """An actor's address. It stays good across the actor's restarts."""
 
-    __slots__ = ("_cell", "_put")
+    __slots__ = ("_cell", "_mailbox")
 
     def __init__(self, cell: "Cell[Any]") -> None:
         self._cell = cell
-        self._put = cell.mailbox._put
+        self._mailbox = cell.mailbox
 
     def __repr__(self) -> str:
-        return f"<Ref {self._cell.mailbox.name}>"
+        return f"<Ref {self._mailbox.name}>"
 
     def tell(self, message: M_contra) -> None:
         """Send at most once, in order, without waiting. What cannot arrive is a dead letter."""
-        self._put(Envelope(message))
+        self._mailbox._put(message)
 
     async def ask(self, question: _Askable[M_contra, R], *, timeout_s: float = 30) -> R:
         """Send and wait for the answer. A rejection or a death fails at once."""
@@ -55,7 +55,7 @@ class Ref(Generic[M_contra]):
         deadlines = self._cell.world.deadlines
         deadlines.add(reply, timeout_s)
         try:
-            self._put(Envelope(question, reply))
+            self._mailbox._put(Envelope(question, reply))
             if reply.done():
                 await asyncio.sleep(0)  # or a sender that retries would never let the actor run
             return cast(R, await reply)

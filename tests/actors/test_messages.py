@@ -176,6 +176,26 @@ async def test_a_told_message_that_is_never_handled_is_a_dead_letter(system, dea
     ]
 
 
+async def test_none_is_a_message_like_any_other(system, dead_letters):
+    class Stuck(Probe):
+        async def receive(self, message):
+            await hang()
+
+    ref = system.spawn(Stuck, "stuck")
+    ref.tell(None)
+    await settle()
+    await ref.stop()
+    assert dead_letters == [DeadLetter("stuck", None, "stuck has stopped")]
+
+
+async def test_a_told_message_answered_before_a_crash_is_not_a_dead_letter(system, dead_letters):
+    ref, _ = spawn_probe(system)
+    ref.tell(lambda actor: crash(actor.reply_later().send("done")))
+    ref.tell(crash)
+    await settle()
+    assert [letter.message for letter in dead_letters] == [crash]
+
+
 async def test_a_question_is_a_dead_letter_only_if_its_asker_has_left(system, dead_letters):
     ref, _ = spawn_probe(system)
     with pytest.raises(Died):
