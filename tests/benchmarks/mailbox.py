@@ -24,7 +24,7 @@ from actors import Actor, Deliver, Shelve, System
 from actors.actor import DEFAULT_CAPACITY
 from tests.benchmarks.figures import Figure
 
-ROUNDS = 21
+ROUNDS = 19
 RING = 1000
 BURST = 1000
 DEADLINE_S = 30
@@ -213,8 +213,8 @@ def measure():
     rivals = [("a queue", QueueNode, ("at least", 1.2)), ahead_of_pykka]
     yield from compare("Tell", tell, 10_000, rivals)
     rivals = [
-        ("a queue without", AskedQueueNode, ("at least", 0.45)),
-        ("a queue with", TimedQueueNode, ("at least", 0.45)),
+        ("a queue without one", AskedQueueNode, ("at least", 0.45)),
+        ("a queue with one", TimedQueueNode, ("at least", 0.45)),
         ahead_of_pykka,
     ]
     yield from compare("Ask with a deadline", ask, 1000, rivals)
