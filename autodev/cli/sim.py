@@ -6,6 +6,7 @@ import shutil
 import traceback
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -75,7 +76,7 @@ def _check_many(seeds: range, as_json: bool) -> None:
 
 
 def _results(seeds: range) -> Iterator[tuple[str | None, bytes]]:
-    pool = ProcessPoolExecutor()
+    pool = ProcessPoolExecutor(mp_context=get_context("spawn"))  # the same on every system
     try:
         yield from pool.map(_try_night, seeds, chunksize=NIGHTS_PER_BATCH)
     finally:

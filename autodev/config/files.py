@@ -70,9 +70,10 @@ def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
 
 
 def _syntax_error(error: json.JSONDecodeError) -> str:
-    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    # From 3.13, Python blames a trailing comma. Before, it blames the bracket that follows.
+    at = error.pos + error.doc.startswith(",", error.pos)
+    before, after = error.doc[:at].rstrip(), error.doc[at:].lstrip()
     if before.endswith(",") and after.startswith(("}", "]")):
-        # Before 3.13, Python blames the bracket, which is often on the next line.
         line = before.count("\n") + 1
         return f"line {line} has a trailing comma, which JSON does not allow"
     if after.startswith(("//", "/*", "#")):

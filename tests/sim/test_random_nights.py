@@ -177,7 +177,7 @@ def test_completing_over_an_unread_message_is_caught(monkeypatch):
 
 def test_a_failure_prints_a_seed_that_replays_it(monkeypatch):
     put_in(monkeypatch, *BUGS["only turns that end well are paid for"][:3])
-    monkeypatch.setattr("autodev.cli.sim.ProcessPoolExecutor", lambda: ThreadPoolExecutor(1))
+    monkeypatch.setattr("autodev.cli.sim.ProcessPoolExecutor", lambda **_: ThreadPoolExecutor(1))
     found = CliRunner().invoke(main, "sim --nights 5")
     failure, advice = found.output.split("\n")[:2]
     replayed = CliRunner().invoke(main, advice.partition("autodev ")[2])
