@@ -9,7 +9,7 @@ from autodev.runs.board import Post
 from autodev.runs.board_tools import describe
 from autodev.runs.repository import Changes, Worktree
 from autodev.runs.state import RunState
-from autodev.text import count, head, one_line, some, tail
+from autodev.text import count, fenced, head, one_line, sections, some, tail
 
 MAX_NEWS_CHARS = 100_000
 MAX_FILE_LIST_CHARS = 20_000
@@ -70,7 +70,7 @@ _TEST_OR_CHECK = re.compile(
 def for_participant(run: RunState, name: str, worktree: Worktree) -> str:
     verify = run.terms.settings.verify_command
     check = f"The work lands once `{verify}` passes." if verify else "No check is set."
-    return _sections(
+    return sections(
         (f"You are {name}, on an AutoDev team", _HOW_TO_WORK.format(check=check)),
         ("The browser", _HOW_TO_BROWSE if run.terms.settings.computer_use_enabled else ""),
         *_goal(run),
@@ -84,15 +84,15 @@ def for_participant(run: RunState, name: str, worktree: Worktree) -> str:
 def for_auditor(run: RunState, changes: Changes) -> str:
     assert run.claim
     check = run.claim.check
-    outcome = f"`{check.command}` passed:\n\n{_fenced(check.output)}" if check else "None is set."
+    outcome = f"`{check.command}` passed:\n\n{fenced(check.output)}" if check else "None is set."
     commands = f"{run.terms.settings.verify_command} {run.terms.settings.setup_command}"
     suspect = [
         path for path in changes.files if _TEST_OR_CHECK.search(path) or basename(path) in commands
     ]
-    return _sections(
+    return sections(
         ("Audit", _HOW_TO_AUDIT),
         *_goal(run),
-        (f"The claim, by {run.claim.by}", _fenced(run.claim.text)),
+        (f"The claim, by {run.claim.by}", fenced(run.claim.text)),
         ("The check", outcome),
         ("Loose ends", "\n".join(_loose_ends(run))),
         (
@@ -100,12 +100,8 @@ def for_auditor(run: RunState, changes: Changes) -> str:
             _files(changes, suspect) or "None is named like one; see below.",
         ),
         ("All changed files", _files(changes, changes.files) or "None."),
-        ("The diff", _fenced(changes.diff)),
+        ("The diff", fenced(changes.diff)),
     )
-
-
-def _sections(*sections: tuple[str, str]) -> str:
-    return "\n\n".join(f"# {title}\n\n{body}" for title, body in sections if body) + "\n"
 
 
 def _goal(run: RunState) -> Iterator[tuple[str, str]]:
@@ -118,7 +114,7 @@ def _goal(run: RunState) -> Iterator[tuple[str, str]]:
         "What the user has answered": [p.text for p in run.board.posts if p.kind == "answer"],
     }
     for title, texts in said.items():
-        yield title, tail("\n\n".join(map(_fenced, texts)), MAX_NEWS_CHARS)
+        yield title, tail("\n\n".join(map(fenced, texts)), MAX_NEWS_CHARS)
 
 
 def _team(run: RunState, name: str) -> Iterator[str]:
@@ -152,7 +148,7 @@ def _news(run: RunState, name: str) -> list[Post]:
 
 def _post(post: Post) -> str:
     to = f" to {post.to}" if post.to else ""
-    return f"From {post.author}{to} ({post.kind}):\n{_fenced(post.text)}"
+    return f"From {post.author}{to} ({post.kind}):\n{fenced(post.text)}"
 
 
 def _situation(run: RunState, name: str, worktree: Worktree) -> Iterator[str]:
@@ -164,7 +160,7 @@ def _situation(run: RunState, name: str, worktree: Worktree) -> Iterator[str]:
             "If it had claimed the goal or asked to wait, that did not count."
         )
     if member.hold:
-        yield f"You were holding for this; look again:\n{_fenced(member.hold.text)}"
+        yield f"You were holding for this; look again:\n{fenced(member.hold.text)}"
     if run.stack:
         yield (
             f"This worktree includes {count(len(run.stack), 'commit')} that will land once the "
@@ -172,7 +168,7 @@ def _situation(run: RunState, name: str, worktree: Worktree) -> Iterator[str]:
         )
     for id, wait in run.waits.items():
         if wait.participant == name and not wait.car:
-            yield f"The user has yet to answer your {wait.kind} {id}:\n{_fenced(wait.gist)}"
+            yield f"The user has yet to answer your {wait.kind} {id}:\n{fenced(wait.gist)}"
     if worktree.withheld:
         yield f"These hold a secret, and are not committed while they do: {some(worktree.withheld)}"
     if worktree.conflicts:
@@ -199,9 +195,3 @@ def _loose_ends(run: RunState) -> Iterator[str]:
 def _files(changes: Changes, paths: Iterable[str]) -> str:
     listed = "\n".join(f"- {changes.files[path]}: {one_line(path, 500)}" for path in paths)
     return head(listed, MAX_FILE_LIST_CHARS)
-
-
-def _fenced(text: str) -> str:
-    """In a fence that the text cannot close, so that it cannot pose as another section."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}\n{text.rstrip()}\n{fence}"
