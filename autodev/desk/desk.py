@@ -99,6 +99,10 @@ DeskMessage = _FromRuns | Answer | Decide | CatchUp | Event | _Show | _Rejected
 STORED = (Waits, GateCar, Withdraw, WaitChanged)
 
 
+async def waits_of(journal: Journal) -> Waits:
+    return await journal.state(DESK, Waits) or Waits()
+
+
 def policy(waits: Waits, message: DeskMessage) -> Verdict:
     match message:
         case Hear(id) if (wait := waits.by_id.get(id)) and wait.holds_a_turn:

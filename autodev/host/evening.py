@@ -13,14 +13,13 @@ from autodev.host.host import FindCrew
 from autodev.host.terms import read_tower_terms
 from autodev.night import main_tower
 from autodev.night.auto import Auto, Turn, switch_of
-from autodev.night.chat import MainTowerState
 from autodev.night.crew import Crew
 from autodev.night.morning import Morning, morning
 from autodev.runs.board import MAX_POST_CHARS
 from autodev.runs.services import Services
 from autodev.towers import memory
 from autodev.towers.attendant import ENV
-from autodev.towers.purse import PURSE, Equip, Funds
+from autodev.towers.purse import Equip, funds_of
 
 REPLY_PATIENCE_S = 6 * 3600
 """Longer than any queue of turns can take; the caller may leave sooner."""
@@ -132,8 +131,8 @@ class Evening:
         return (await switch_of(self._journal)).seen(self._clock())
 
     async def _tower(self) -> c.TowerStatus:
-        tower = await self._journal.state(main_tower.MAIN_TOWER, MainTowerState) or MainTowerState()
-        funds = await self._journal.state(PURSE, Funds) or Funds()
+        tower = await main_tower.main_tower_of(self._journal)
+        funds = await funds_of(self._journal)
         return c.TowerStatus(
             open=tower.open,
             working_on=tower.turn.engine.label if tower.turn else None,

@@ -6,8 +6,7 @@ from pathlib import Path
 from attrs import evolve
 
 from actors import AskError, Ref
-from autodev.desk.desk import DESK, Answer
-from autodev.desk.ledger import Waits
+from autodev.desk.desk import Answer, waits_of
 from autodev.desk.waits import Wait
 from autodev.errors import AutoDevError, BadInput
 from autodev.host import commands
@@ -19,7 +18,7 @@ from autodev.runs.services import Services
 
 
 async def open_waits(services: Services, project: Path | None) -> list[Wait]:
-    waits = await services.journal.state(DESK, Waits) or Waits()
+    waits = await waits_of(services.journal)
     return [wait for wait in waits.unanswered if project is None or wait.project == str(project)]
 
 

@@ -7,8 +7,7 @@ from attrs import frozen
 
 from actors import Clock, Question, Ref
 from autodev.codec import encode
-from autodev.desk.desk import DESK
-from autodev.desk.ledger import Waits
+from autodev.desk.desk import waits_of
 from autodev.errors import AutoDevError, BadInput
 from autodev.night.auto import Heard, refusal, switch_of
 from autodev.night.chat import Exchange, Relayed
@@ -89,7 +88,7 @@ class MainTools:
         return {"mode": auto.mode, "note": _NOTES[auto.mode]}
 
     async def _overview(self) -> dict[str, Any]:
-        lookout, unanswered = self._station.lookout, (await self._waits()).unanswered
+        lookout, unanswered = self._station.lookout, (await waits_of(self._journal)).unanswered
         projects = []
         for run in await lookout.latest_runs():
             status = encode(await lookout.status(run.id))
@@ -134,7 +133,7 @@ class MainTools:
             raise AutoDevError("Auto mode is off, so the user answers waits, in `autodev inbox`.")
         if not call.wait:
             return Errand(text=call.text, night=night, at=now)
-        wait = (await self._waits()).find(call.wait)
+        wait = (await waits_of(self._journal)).find(call.wait)
         if wait.project != run.project or not wait.unanswered:
             raise BadInput(f"wait: {wait.id} is not an unanswered wait of that project's.")
         if wait.only_for_the_user:
@@ -157,6 +156,3 @@ class MainTools:
             known = ", ".join(run.project for run in named or runs) or "none, as there is no run"
             raise BadInput(f"project: must be one of {known}.")
         return named[0]
-
-    async def _waits(self) -> Waits:
-        return await self._journal.state(DESK, Waits) or Waits()

@@ -22,6 +22,7 @@ from autodev.night.chat import Exchange, MainStep, MainTowerState
 from autodev.night.main_tools import MainTools, Refused, Relay
 from autodev.night.vigil import Ending, Reading, Vigil
 from autodev.store.durable import DELIVER
+from autodev.store.journal import Journal
 from autodev.towers.attendant import Attendant, Brief, HeldUp, Station
 from autodev.towers.memory import recall
 
@@ -58,6 +59,10 @@ class Close(Question[None]):
 
 MainMessage = Say | AwaitReply | Open | Close | CatchUp | Reading | Event | Relay | Refused
 STORED = (MainTowerState, Reading)
+
+
+async def main_tower_of(journal: Journal) -> MainTowerState:
+    return await journal.state(MAIN_TOWER, MainTowerState) or MainTowerState()
 
 
 class MainTower(Attendant[MainTowerState, MainMessage]):

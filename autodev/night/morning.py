@@ -6,20 +6,20 @@ from typing import Literal
 
 from attrs import asdict, frozen
 
-from autodev.desk.desk import DESK
+from autodev.desk.desk import waits_of
 from autodev.desk.ledger import Waits
 from autodev.desk.waits import Wait
 from autodev.night.auto import switch_of
-from autodev.night.chat import MainTowerState, Relayed
+from autodev.night.chat import Relayed
 from autodev.night.findings import Finding
-from autodev.night.main_tower import MAIN_TOWER
+from autodev.night.main_tower import main_tower_of
 from autodev.night.vigil import Places
 from autodev.runs.state import RunState
 from autodev.runs.status import Status
 from autodev.store.journal import Journal
 from autodev.towers.attendant import Lookout
 from autodev.towers.memory import Entries, recall
-from autodev.towers.purse import PURSE, Funds
+from autodev.towers.purse import funds_of
 
 _ENDS_A_WAIT = ("turn.started", "run.waiting", "run.blocked", "run.paused", "run.stopped")
 
@@ -79,7 +79,7 @@ class Morning:
 
 
 async def morning(journal: Journal, lookout: Lookout, now: datetime) -> Morning:
-    switch, waits = await switch_of(journal), await journal.state(DESK, Waits) or Waits()
+    switch, waits = await switch_of(journal), await waits_of(journal)
     runs = [
         run
         for run in await lookout.runs()
@@ -138,8 +138,8 @@ def _waiting(
 
 
 async def _watch(journal: Journal, unfinished: Sequence[str]) -> WatchReport:
-    tower = await journal.state(MAIN_TOWER, MainTowerState) or MainTowerState()
-    funds, vigil = await journal.state(PURSE, Funds) or Funds(), tower.vigil
+    tower, funds = await main_tower_of(journal), await funds_of(journal)
+    vigil = tower.vigil
     return WatchReport(
         readings=vigil.readings,
         calm=vigil.calm,

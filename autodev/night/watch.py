@@ -10,8 +10,7 @@ from datetime import datetime, timedelta
 from attrs import Factory, frozen
 
 from actors import Handle
-from autodev.desk.desk import DESK
-from autodev.desk.ledger import Waits
+from autodev.desk.desk import waits_of
 from autodev.events import Event
 from autodev.night import findings
 from autodev.night.findings import Finding, Trail, View
@@ -105,7 +104,7 @@ class Watch(Durable[Rounds, Event | _Due]):
         fault = self._journal.faults.get(tower)
         return View(
             run=run,
-            waits=[w for w in (await state(DESK, Waits) or Waits()).unanswered if w.run == run.id],
+            waits=[w for w in (await waits_of(self._journal)).unanswered if w.run == run.id],
             train=await state(run.train, TrainState),
             tower=await state(tower, TowerState),
             tower_fault=explain(fault) if fault else None,

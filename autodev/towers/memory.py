@@ -7,8 +7,7 @@ from typing import Literal, assert_never
 from attrs import evolve, frozen
 
 from actors import Question
-from autodev.desk.desk import DESK
-from autodev.desk.ledger import Waits
+from autodev.desk.desk import waits_of
 from autodev.errors import AutoDevError, BadInput
 from autodev.events import Event
 from autodev.store.durable import Durable
@@ -122,7 +121,7 @@ class Memory(Durable[Entries, MemoryMessage]):
 
     async def _note_decision(self, step: Step[Entries], id: str) -> None:
         """Only answers that could hold for another time: a consent or a chore is for its own."""
-        wait = (await self._journal.state(DESK, Waits) or Waits()).by_id.get(id)
+        wait = (await waits_of(self._journal)).by_id.get(id)
         if wait and wait.state == "answered" and wait.answer and wait.form in ("text", "choice"):
             step.update(decisions=step.state.decisions + 1)
             entry = Entry(

@@ -77,6 +77,10 @@ PurseMessage = Equip | Draw | Spent | Event
 STORED = (Funds, Spent, PurseChanged)
 
 
+async def funds_of(journal: Journal) -> Funds:
+    return await journal.state(PURSE, Funds) or Funds()
+
+
 class Purse(Durable[Funds, PurseMessage]):
     def __init__(self, journal: Journal) -> None:
         super().__init__(journal, PURSE, Funds())

@@ -1,15 +1,13 @@
 """A project's tower. It takes a turn only for the errands that the main tower sends at night."""
 
 import zlib
-from datetime import datetime
 from pathlib import PurePath
 from typing import Any, assert_never
 
 from attrs import evolve, frozen
 
 from actors import Question
-from autodev.desk.desk import DESK, Decide
-from autodev.desk.ledger import Waits
+from autodev.desk.desk import Decide, waits_of
 from autodev.engines.provider import Failed, Finished, Outcome
 from autodev.errors import AutoDevError, BadInput
 from autodev.runs.messages import PassOn
@@ -20,7 +18,7 @@ from autodev.towers.attendant import Attendant, Brief, Duty, Station
 from autodev.towers.calls import DecideCall, NudgeCall, TowerCall
 from autodev.towers.errand import Errand
 from autodev.towers.memory import recall
-from autodev.towers.purse import PURSE, Funds
+from autodev.towers.purse import funds_of
 
 TRIES = 2
 
@@ -65,10 +63,8 @@ class Tower(Attendant[TowerState, Errand | _Nudge]):
     async def has_work(self, step: Step[TowerState]) -> bool:
         """An errand lapses with its night, or when its wait has been answered meanwhile."""
         if step.state.errands:
-            tonight, waits = (
-                await self._tonight(),
-                [it.id for it in (await self._waits()).unanswered],
-            )
+            tonight = (await funds_of(self._journal)).tonight
+            waits = [it.id for it in (await waits_of(self._journal)).unanswered]
             live = (
                 e for e in step.state.errands if e.night == tonight and e.wait in (None, *waits)
             )
@@ -79,14 +75,13 @@ class Tower(Attendant[TowerState, Errand | _Nudge]):
         errands, run = step.state.errands, await self._latest_run()
         step.update(in_hand=len(errands))
         status, memory = await self.station.lookout.status(run.id), await recall(self._journal)
-        prompt = prompts.for_tower(status, errands, await self._waits(), memory.of(self._project))
+        waits = await waits_of(self._journal)
+        prompt = prompts.for_tower(status, errands, waits, memory.of(self._project))
         return Brief(prompt, self._use_tool)
 
     def put_down(self, step: Step[TowerState], outcome: Outcome | None, text: str) -> None:
-        held, later = (
-            step.state.errands[: step.state.in_hand],
-            step.state.errands[step.state.in_hand :],
-        )
+        errands, in_hand = step.state.errands, step.state.in_hand
+        held, later = errands[:in_hand], errands[in_hand:]
         if isinstance(outcome, Finished):
             held = ()
         elif isinstance(outcome, Failed):
@@ -96,7 +91,7 @@ class Tower(Attendant[TowerState, Errand | _Nudge]):
     async def _use_tool(self, call: TowerCall) -> dict[str, Any]:
         match call:
             case DecideCall(id, answer, citation):
-                wait = (await self._waits()).find(id)
+                wait = (await waits_of(self._journal)).find(id)
                 if wait.project != self._project:
                     raise BadInput(f"wait: {wait.id} is another project's.")
                 entry = (await recall(self._journal)).basis(citation, self._project)
@@ -110,12 +105,6 @@ class Tower(Attendant[TowerState, Errand | _Nudge]):
                     raise BadInput(f"participant: the team is {', '.join(run.terms.names)}.")
                 await self.ref.ask(_Nudge(run.id, PassOn("nudge", text, name)))
                 return {"note": "Posted. If the run is paused, it waits for the user to resume it."}
-
-    async def _tonight(self) -> datetime | None:
-        return (await self._journal.state(PURSE, Funds) or Funds()).tonight
-
-    async def _waits(self) -> Waits:
-        return await self._journal.state(DESK, Waits) or Waits()
 
     async def _latest_run(self) -> RunState:
         runs = await self.station.lookout.latest_runs()
