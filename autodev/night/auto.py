@@ -5,7 +5,8 @@ from typing import Literal, assert_never
 
 from attrs import frozen
 
-from actors import Handle, Question
+from actors import Question
+from autodev.alarm import Alarm
 from autodev.errors import AutoDevError
 from autodev.night.bedtime import read_words
 from autodev.store.durable import Durable
@@ -83,7 +84,7 @@ def refusal(why: str, *, on: bool) -> AutoDevError:
 class AutoMode(Durable[Switch, AutoMessage]):
     def __init__(self, journal: Journal) -> None:
         super().__init__(journal, AUTO, Switch())
-        self._alarm: Handle | None = None
+        self._alarm = Alarm(self, _Lapse())
 
     async def decide(self, step: Step[Switch], message: AutoMessage) -> Auto:
         mode = step.state.seen(step.now).mode
@@ -103,10 +104,7 @@ class AutoMode(Durable[Switch, AutoMessage]):
         return step.state.seen(step.now)
 
     def follow_state(self) -> None:
-        if self._alarm:
-            self._alarm.cancel()
-        if self.state.lapses_at:
-            self._alarm = self.tell_at(self.state.lapses_at, _Lapse())
+        self._alarm.set(self.state.lapses_at)
 
 
 def _obey(step: Step[Switch], heard: Heard) -> None:

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 
 from attrs import Factory, frozen
 
-from actors import Handle
+from autodev.alarm import Alarm
 from autodev.desk.desk import waits_of
 from autodev.events import Event
 from autodev.night import findings
@@ -49,7 +49,7 @@ class Watch(Durable[Rounds, Event | _Due]):
     def __init__(self, journal: Journal, lookout: Lookout) -> None:
         super().__init__(journal, WATCH, Rounds())
         self._lookout = lookout
-        self._alarm: Handle | None = None
+        self._alarm = Alarm(self, _Due())
 
     async def decide(self, step: Step[Rounds], message: Event | _Due) -> None:
         match message:
@@ -61,10 +61,7 @@ class Watch(Durable[Rounds, Event | _Due]):
                 await self._read(step)
 
     def follow_state(self) -> None:
-        if self._alarm:
-            self._alarm.cancel()
-        if self.state.next_at:
-            self._alarm = self.tell_at(self.state.next_at, _Due())
+        self._alarm.set(self.state.next_at)
 
     async def _read(self, step: Step[Rounds]) -> None:
         night, due_at = step.state.night, step.state.next_at

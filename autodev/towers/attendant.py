@@ -12,7 +12,8 @@ from typing import Any, ClassVar, Generic, Literal, Protocol, TypeVar
 
 from attrs import evolve, frozen
 
-from actors import Handle, Ref, Rejected
+from actors import Ref, Rejected
+from autodev.alarm import Alarm
 from autodev.blanks import Blanks
 from autodev.config.settings import Settings
 from autodev.engines.chain import HOUR, Delay, Standing
@@ -109,7 +110,7 @@ class Attendant(Durable[S, M | _Own], Generic[S, M]):
         self._name = name
         self._failover = Failover(station.services.engine, address)
         self._unstarted: Callable[[], Awaitable[_TurnOver]] | None = None
-        self._alarm: Handle | None = None
+        self._alarm = Alarm(self, _TryAgain())
 
     @abstractmethod
     async def attend(self, step: Step[S], message: M) -> object:
@@ -167,10 +168,7 @@ class Attendant(Durable[S, M | _Own], Generic[S, M]):
             self.progress = None
             self.ref.tell(_TryAgain())
         self._unstarted = None
-        if self._alarm:
-            self._alarm.cancel()
-        if self.state.held_up and (try_at := self.state.held_up.try_at):
-            self._alarm = self.tell_at(try_at, _TryAgain())
+        self._alarm.set(self.state.held_up.try_at if self.state.held_up else None)
 
     async def _offer_turn(self, step: Step[S]) -> None:
         services = self.station.services
