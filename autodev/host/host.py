@@ -23,7 +23,7 @@ from autodev.runs.services import Services
 from autodev.runs.state import BRANCH_TROUBLE, RunState
 from autodev.store.durable import Durable
 from autodev.store.step import Step
-from autodev.towers.attendant import Lookout
+from autodev.towers.station import Lookout
 from autodev.towers.tower import Tower, tower_address
 
 ADDRESS = "host"

@@ -16,7 +16,7 @@ from autodev.night.watch import WATCH, Rounds, Watch
 from autodev.runs.services import Services
 from autodev.store.journal import Journal
 from autodev.towers import memory, purse, tower
-from autodev.towers.attendant import Lookout, Station
+from autodev.towers.station import Lookout, Station
 
 STORED = (Switch, Rounds, memory.Entries, *main_tower.STORED, *tower.STORED, *purse.STORED)
 

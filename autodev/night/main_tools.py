@@ -14,11 +14,11 @@ from autodev.night.chat import Exchange, Relayed
 from autodev.runs.messages import PassOn
 from autodev.runs.state import RunState
 from autodev.text import head
-from autodev.towers.attendant import Station
 from autodev.towers.calls import AutoCall, MainTowerCall, OverviewCall, RelayCall, RememberCall
 from autodev.towers.errand import Errand
 from autodev.towers.memory import Note, recall
 from autodev.towers.prompts import asked_in
+from autodev.towers.station import Station
 from autodev.towers.tower import tower_address
 
 MAX_RELAYS_A_TURN = 50

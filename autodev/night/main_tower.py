@@ -23,8 +23,9 @@ from autodev.night.main_tools import MainTools, Refused, Relay
 from autodev.night.vigil import Ending, Reading, Vigil
 from autodev.store.durable import DELIVER
 from autodev.store.journal import Journal
-from autodev.towers.attendant import Attendant, Brief, HeldUp, Station
+from autodev.towers.attendant import Attendant, Brief, HeldUp
 from autodev.towers.memory import recall
+from autodev.towers.station import Station
 
 MAIN_TOWER = "main-tower"
 MAX_PENDING = 10

@@ -17,9 +17,9 @@ from autodev.night.vigil import Places
 from autodev.runs.state import RunState
 from autodev.runs.status import Status
 from autodev.store.journal import Journal
-from autodev.towers.attendant import Lookout
 from autodev.towers.memory import Entries, recall
 from autodev.towers.purse import funds_of
+from autodev.towers.station import Lookout
 
 _ENDS_A_WAIT = ("turn.started", "run.waiting", "run.blocked", "run.paused", "run.stopped")
 

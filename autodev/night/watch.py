@@ -23,7 +23,7 @@ from autodev.runs.train import TrainState
 from autodev.store.durable import Durable
 from autodev.store.journal import Journal
 from autodev.store.step import Step
-from autodev.towers.attendant import Lookout
+from autodev.towers.station import Lookout
 from autodev.towers.tower import TowerState, tower_address
 
 WATCH = "watch"

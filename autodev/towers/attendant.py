@@ -7,12 +7,11 @@ from abc import abstractmethod
 from collections.abc import Awaitable, Callable, Mapping
 from datetime import datetime
 from functools import partial
-from pathlib import Path
-from typing import Any, ClassVar, Generic, Literal, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 from attrs import evolve, frozen
 
-from actors import Ref, Rejected
+from actors import Rejected
 from autodev.alarm import Alarm
 from autodev.blanks import Blanks
 from autodev.config.settings import Settings
@@ -21,40 +20,16 @@ from autodev.engines.engine import EngineBack
 from autodev.engines.provider import Finished, Outcome, Role, Turn
 from autodev.runs.failover import Failover, OpenTurn, learn_from, name_of, reset_of, text_of
 from autodev.runs.progress import Progressed, Remark, TurnProgress
-from autodev.runs.services import Services
-from autodev.runs.state import RunState
-from autodev.runs.status import Status
 from autodev.store.durable import Durable
 from autodev.store.step import Step
 from autodev.text import head, one_line
-from autodev.towers.memory import MemoryMessage
-from autodev.towers.purse import PURSE, Draw, Funds, PurseChanged, PurseMessage, Spent
+from autodev.towers.purse import PURSE, Draw, Funds, PurseChanged, Spent
+from autodev.towers.station import Station
 
 TURN_TIMEOUT_S = 30 * 60
 MAX_REPLY_CHARS = 8_000
 ENV = "towers"
 """Their key among the runs' environments."""
-
-
-class Lookout(Protocol):
-    """The runs, as they were last committed."""
-
-    async def latest_runs(self) -> list[RunState]: ...
-
-    async def runs(self) -> list[RunState]: ...
-
-    async def status(self, run: str) -> Status: ...
-
-
-@frozen(kw_only=True)
-class Station:
-    """What a tower is given to work with."""
-
-    services: Services
-    lookout: Lookout
-    purse: Ref[PurseMessage]
-    memory: Ref[MemoryMessage]
-    folder: Path
 
 
 @frozen
@@ -200,11 +175,8 @@ class Attendant(Durable[S, M | _Own], Generic[S, M]):
         self, progress: TurnProgress, brief: Brief, funds: Funds, env: Mapping[str, str]
     ) -> _TurnOver:
         assert self.state.turn
-        services, folder, engine = (
-            self.station.services,
-            self.station.folder,
-            self.state.turn.engine,
-        )
+        services, folder = self.station.services, self.station.folder
+        engine = self.state.turn.engine
         access = services.gateway.open(self.role, self.role, brief.use_tool, Blanks())
         with progress.scope, access as tools:
             turn = Turn(

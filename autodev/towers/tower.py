@@ -14,11 +14,12 @@ from autodev.runs.messages import PassOn
 from autodev.runs.state import RunState
 from autodev.store.step import Step
 from autodev.towers import prompts
-from autodev.towers.attendant import Attendant, Brief, Duty, Station
+from autodev.towers.attendant import Attendant, Brief, Duty
 from autodev.towers.calls import DecideCall, NudgeCall, TowerCall
 from autodev.towers.errand import Errand
 from autodev.towers.memory import recall
 from autodev.towers.purse import funds_of
+from autodev.towers.station import Station
 
 TRIES = 2
 
