@@ -15,6 +15,7 @@ from autodev.host.commands import Draft, Plan
 from autodev.host.host import Found, HostMessage, NoteDraft, refuse_second_run
 from autodev.host.records import Records
 from autodev.host.terms import read_terms
+from autodev.host.texts import check_text
 from autodev.runs.repository import Check, Repository
 from autodev.runs.services import Services
 from autodev.runs.state import RunState
@@ -126,13 +127,3 @@ class Drafts:
         with anyio.CancelScope(shield=True):
             await repository.discard()
             await self._host.ask(NoteDraft(folder, None))
-
-
-def check_text(what: str, text: str, limit: int) -> None:
-    if not isinstance(text, str) or not text.strip():
-        raise BadInput(f"The {what} is empty, or is not text; say what you want done.")
-    if len(text) > limit:
-        raise BadInput(
-            f"The {what} has {len(text):,} characters, and the most is {limit:,}; "
-            "put the detail in a file of the project, and point to it."
-        )

@@ -8,9 +8,9 @@ from autodev.desk.desk import CatchUp
 from autodev.errors import AutoDevError
 from autodev.home import Home
 from autodev.host import commands as c
-from autodev.host.drafts import check_text
 from autodev.host.host import FindCrew
 from autodev.host.terms import read_tower_terms
+from autodev.host.texts import check_text
 from autodev.night import main_tower
 from autodev.night.auto import Auto, Turn, switch_of
 from autodev.night.crew import Crew

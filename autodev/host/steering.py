@@ -10,10 +10,10 @@ from autodev.errors import AutoDevError
 from autodev.home import Home
 from autodev.host import restoring
 from autodev.host.commands import Given
-from autodev.host.drafts import check_text
 from autodev.host.host import FindRun, HostMessage
 from autodev.host.records import Records
 from autodev.host.terms import guarded, read_terms
+from autodev.host.texts import check_text
 from autodev.runs import messages as m
 from autodev.runs.board import MAX_POST_CHARS
 from autodev.runs.run import RunMessage
