@@ -1,0 +1,121 @@
+"""Auto mode, the main tower and the memory."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from attrs import field, frozen
+
+from autodev.host.commands.base import Command
+from autodev.night.auto import Auto
+from autodev.night.chat import Exchange
+from autodev.night.morning import Morning
+from autodev.towers.memory import Entry
+from autodev.towers.purse import TowerTerms
+
+
+@frozen(kw_only=True)
+class TowerGiven:
+    """What the towers take from the user. With no `tower`, the home's tower.json is read."""
+
+    env: Mapping[str, str] | None = field(default=None, repr=False)
+    tower: Mapping[str, Any] | None = None
+
+
+@frozen
+class AutoLook(Command[Auto]):
+    pass
+
+
+@frozen
+class AutoDraft(Command[Auto]):
+    given: TowerGiven = TowerGiven()
+
+
+@frozen
+class AutoConfirm(Command[Auto]):
+    given: TowerGiven = TowerGiven()
+
+
+@frozen
+class AutoOn(Command[Auto]):
+    given: TowerGiven = TowerGiven()
+
+
+@frozen
+class AutoOff(Command[Morning]):
+    pass
+
+
+@frozen
+class AutoReport(Command[Morning]):
+    pass
+
+
+@frozen(kw_only=True)
+class TowerStatus:
+    open: bool
+    working_on: str | None
+    """The engine of its turn."""
+    held_up: str | None
+    """Why a notice is waiting."""
+    terms: TowerTerms
+    spend_usd: float
+    """All towers', in the latest night."""
+    chat: tuple[Exchange, ...]
+
+
+@frozen
+class TowerLook(Command[TowerStatus]):
+    pass
+
+
+@frozen
+class TowerOpen(Command[TowerStatus]):
+    given: TowerGiven = TowerGiven()
+
+
+@frozen
+class TowerClose(Command[TowerStatus]):
+    pass
+
+
+@frozen(kw_only=True)
+class Reply:
+    text: str
+    refusals: tuple[str, ...] = ()
+    """Why the host did not switch auto mode, in its own words."""
+    auto: Auto
+    to_confirm: tuple[Entry, ...] = ()
+    """What the main tower has just written down."""
+    morning: Morning | None = None
+    """If the message ended a night."""
+
+
+@frozen
+class TowerSay(Command[Reply]):
+    text: str
+    project: str | None = None
+    given: TowerGiven = TowerGiven()
+
+
+@frozen
+class Recall(Command[list[Entry]]):
+    """The entries that hold for one project, the machine's among them; or all."""
+
+    project: str | None = None
+
+
+@frozen
+class Remember(Command[Entry]):
+    text: str
+    project: str | None = None
+
+
+@frozen
+class ConfirmEntry(Command[Entry]):
+    id: str
+
+
+@frozen
+class Forget(Command[Entry]):
+    id: str

@@ -1,0 +1,70 @@
+"""The settings and the team."""
+
+from typing import Any
+
+from attrs import field, frozen
+
+from autodev.config.team import Teammate
+from autodev.host.commands.base import Command
+
+
+@frozen(kw_only=True)
+class KeyView:
+    name: str
+    value: Any
+    source: str
+    scope: str
+    expected: str
+    choices: tuple[str, ...]
+    secret: bool
+
+
+@frozen
+class ConfigView:
+    keys: tuple[KeyView, ...]
+    problems: tuple[str, ...]
+
+
+@frozen
+class ConfigLook(Command[ConfigView]):
+    project: str | None = None
+
+
+@frozen
+class ConfigSet(Command[ConfigView]):
+    name: str
+    text: str = field(repr=False)
+    project: str | None = None
+
+
+@frozen
+class ConfigUnset(Command[ConfigView]):
+    name: str
+    project: str | None = None
+
+
+@frozen
+class TeamLook(Command[tuple[Teammate, ...]]):
+    project: str
+
+
+@frozen
+class TeamAdd(Command[tuple[Teammate, ...]]):
+    project: str
+    name: str
+    provider: str
+    role: str = ""
+
+
+@frozen
+class TeamPin(Command[tuple[Teammate, ...]]):
+    project: str
+    name: str
+    model: str | None = None
+    effort: str | None = None
+
+
+@frozen
+class TeamRemove(Command[tuple[Teammate, ...]]):
+    project: str
+    name: str

@@ -1,0 +1,53 @@
+"""What needs the user: waits, their announcement, and logins."""
+
+from collections.abc import Mapping
+
+from attrs import field, frozen
+
+from autodev.desk.answers import Verb
+from autodev.desk.waits import Wait
+from autodev.host.commands.base import Command
+from autodev.machine.ports import Notification
+
+
+@frozen
+class Inbox(Command[list[Wait]]):
+    """The open waits, of one project or of all."""
+
+    project: str | None = None
+
+
+@frozen(kw_only=True)
+class Answer(Command[Wait]):
+    """With no id, it is for the project's only pending gate or proposal."""
+
+    verb: Verb
+    id: str | None = None
+    project: str | None = None
+    text: str = field(default="", repr=False)
+
+
+@frozen
+class Claim(Command[Notification | None]):
+    id: int
+
+
+@frozen
+class Release(Command[None]):
+    id: int
+
+
+@frozen
+class NotifyTest(Command[None]):
+    project: str | None = None
+
+
+@frozen
+class BrowserLogin(Command[str]):
+    """Show the page until the user closes its window. Its result is the profile that was saved."""
+
+    url: str = field(repr=False)
+    project: str | None = None
+    profile: str | None = None
+    run: str | None = None
+    env: Mapping[str, str] | None = field(default=None, repr=False)
