@@ -11,10 +11,11 @@ import anyio
 from actors import testing
 from autodev.sim.draw import draw_scenario
 from autodev.sim.observer import Observer
+from autodev.sim.parsing import parse_scenario
 from autodev.sim.reading import read_scenario
 from autodev.sim.referee import Referee
 from autodev.sim.result import Night, Violation
-from autodev.sim.scenario import Action, Scenario, parse_scenario
+from autodev.sim.scenario import Action, Scenario
 from autodev.sim.world import SETTLE_S, World
 
 PathLike = str | os.PathLike[str]

@@ -12,7 +12,8 @@ from autodev.config.team import Teammate
 from autodev.config.team_files import blaming, load_team
 from autodev.errors import BadInput
 from autodev.host.terms import DEFAULT_CHAIN, LONE_PARTICIPANT
-from autodev.sim.scenario import Scenario, parse_scenario
+from autodev.sim.parsing import parse_scenario
+from autodev.sim.scenario import Scenario
 
 
 def read_scenario(

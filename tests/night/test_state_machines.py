@@ -11,8 +11,9 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 from actors import testing
 from autodev.night.findings import Finding
 from autodev.night.vigil import Reading, Vigil
+from autodev.sim.parsing import parse_scenario
 from autodev.sim.referee import Referee
-from autodev.sim.scenario import Action, parse_scenario
+from autodev.sim.scenario import Action
 from autodev.sim.world import SETTLE_S, World
 
 
