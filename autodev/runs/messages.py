@@ -217,6 +217,11 @@ class Cost:
     metered: bool = False
     known: bool = False
 
+    @property
+    def reported(self) -> float | None:
+        """What is not known is never shown as nothing."""
+        return self.usd if self.known or self.usd else None
+
 
 @frozen(kw_only=True)
 class TurnEnded:

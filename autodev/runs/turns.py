@@ -218,7 +218,7 @@ def _announce(step: RunStep, turn: TurnEnded) -> None:
         outcome=turn.outcome,
         resetsAt=turn.resets_at,
         text=turn.text,
-        usd=turn.cost.usd if turn.cost.known or turn.cost.usd else None,
+        usd=turn.cost.reported,
         durationS=turn.duration_s,
         spendUsd=run.spend.usd,
         unknownTurns=run.spend.unknown_turns,

@@ -218,7 +218,7 @@ class Attendant(Durable[S, M | _Own], Generic[S, M]):
             outcome=name_of(outcome),
             resetsAt=reset_of(outcome),
             text=text,
-            usd=turn.cost.usd if turn.cost.known or turn.cost.usd else None,
+            usd=turn.cost.reported,
             durationS=round((step.now - turn.began_at).total_seconds(), 3),
         )
         step.update(turn=None)
