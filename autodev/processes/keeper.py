@@ -7,18 +7,16 @@ and a host that dies by `kill -9` cannot clean up at all. The keeper is a separa
 adopts every orphan below it. Its stdin is a lifeline: one byte means go, and the end of it, for
 whatever reason, means stop. If STDIN_FILE is `-`, what comes in between is the program's stdin.
 
-It starts once per turn and check, so it imports little, and nothing of AutoDev.
+Every turn and check waits for it to start, so it imports nothing of AutoDev, and does without
+`subprocess`, `threading`, `signal` and `contextlib`, which together would double that wait.
 """
 
-import contextlib
+import _signal as signal  # type: ignore[import-not-found]
 import ctypes
 import os
-import queue
-import signal
-import subprocess
 import sys
-import threading
 import time
+from _thread import start_new_thread
 
 GRACE_S = 2.5
 HANG_UP_S = 0.75
@@ -27,6 +25,9 @@ CANNOT_START = 127
 CANNOT_START_WORDS = "cannot start"
 
 if sys.platform == "win32":
+    from subprocess import Popen
+
+    Child = Popen[bytes]
 
     def adopt_orphans() -> None:
         """Join a job that the system ends, with all its members, when this process exits."""
@@ -38,74 +39,108 @@ if sys.platform == "win32":
         kernel.SetInformationJobObject(job, 9, limits, ctypes.sizeof(limits))
         kernel.AssignProcessToJobObject(job, ctypes.c_void_p(-1))
 
-    def wait_for(child: subprocess.Popen[bytes]) -> int:
+    def start(argv: list[str], stdin: int) -> Child:
+        return Popen(argv, stdin=stdin)
+
+    def wait_for(child: Child) -> int:
         return child.wait()
 
-    def interrupt(child: subprocess.Popen[bytes]) -> None:
+    def interrupt(child: Child) -> None:
         child.terminate()
 
-    def end_descendants(child: subprocess.Popen[bytes]) -> None:
+    def end_descendants(child: Child) -> None:
         """The job does it."""
 
 else:
+    Child = int
 
     def adopt_orphans() -> None:
         if sys.platform == "linux":
             ctypes.CDLL(None).prctl(36, 1, 0, 0, 0)  # PR_SET_CHILD_SUBREAPER
 
-    def wait_for(child: subprocess.Popen[bytes]) -> int:
+    def start(argv: list[str], stdin: int) -> Child:
+        """It returns once the program runs in a session of its own, where signals can find it."""
+        report, reporter = os.pipe()  # a successful exec closes it
+        if not (child := os.fork()):
+            try:
+                os.setsid()
+                os.dup2(stdin, 0)
+                for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+                    signal.signal(ignored_by_python, signal.SIG_DFL)
+                os.execvp(argv[0], argv)
+            except OSError as error:
+                os.write(reporter, str(error.strerror).encode())
+            finally:
+                os._exit(CANNOT_START)
+        os.close(reporter)
+        if cause := os.read(report, 2**10):
+            os.waitpid(child, 0)
+            raise OSError(None, cause.decode())
+        return child
+
+    def wait_for(child: Child) -> int:
         while True:  # adopted orphans are reaped too, or they would pile up as zombies
             pid, status = os.wait()
-            if pid == child.pid:
-                child.returncode = os.waitstatus_to_exitcode(status)
-                return child.returncode if child.returncode >= 0 else 128 - child.returncode
+            if pid == child:
+                code = os.waitstatus_to_exitcode(status)
+                return code if code >= 0 else 128 - code
 
-    def interrupt(child: subprocess.Popen[bytes]) -> None:
-        with contextlib.suppress(OSError):
-            os.killpg(child.pid, signal.SIGINT)  # only then does Claude Code report its cost
+    def interrupt(child: Child) -> None:
+        signal_group(child, signal.SIGINT)  # only then does Claude Code report its cost
 
-    def end_descendants(child: subprocess.Popen[bytes]) -> None:
-        with contextlib.suppress(OSError):
-            os.killpg(child.pid, signal.SIGKILL)
+    def end_descendants(child: Child) -> None:
+        signal_group(child, signal.SIGKILL)
         give_up = time.monotonic() + GRACE_S  # on what runs as another user
-        with contextlib.suppress(ChildProcessError):
+        try:
             while time.monotonic() < give_up:
                 if os.waitpid(-1, os.WNOHANG) == (0, 0):
                     kill_all_below()
                     time.sleep(0.005)
+        except ChildProcessError:
+            return
+
+    def signal_group(child: Child, number: int) -> None:
+        try:
+            os.killpg(child, number)
+        except OSError:
+            return
 
 
 def kill_all_below() -> None:
+    from contextlib import suppress
+
     import psutil
 
     for process in psutil.Process().children(recursive=True):
-        with contextlib.suppress(psutil.Error):
+        with suppress(psutil.Error):
             process.kill()
 
 
-def relay_lifeline(child: subprocess.Popen[bytes]) -> None:
+def relay_lifeline(relay: int) -> None:
     """Another thread writes, so that a program that does not read cannot hide the end."""
-    chunks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    from contextlib import suppress
+    from queue import SimpleQueue
+
+    chunks: SimpleQueue[bytes] = SimpleQueue()
 
     def write() -> None:
-        assert child.stdin
-        with contextlib.suppress(OSError), child.stdin:
+        with suppress(OSError), open(relay, "wb") as pipe:
             for chunk in iter(chunks.get, b""):
-                child.stdin.write(chunk)
-                child.stdin.flush()
+                pipe.write(chunk)
+                pipe.flush()
 
-    threading.Thread(target=write, daemon=True).start()
+    start_new_thread(write, ())
     while chunk := os.read(0, 2**16):
         chunks.put(chunk)
     chunks.put(b"")
 
 
-def watch_lifeline(child: subprocess.Popen[bytes]) -> None:
-    if child.stdin:
-        relay_lifeline(child)
-        time.sleep(HANG_UP_S)  # the end of its input is the gentlest way to stop a program
-    else:
+def watch_lifeline(child: Child, relay: int | None) -> None:
+    if relay is None:
         os.read(0, 1)
+    else:
+        relay_lifeline(relay)
+        time.sleep(HANG_UP_S)  # the end of its input is the gentlest way to stop a program
     interrupt(child)
     time.sleep(GRACE_S)
     kill_all_below()
@@ -118,13 +153,15 @@ def keep(stdin_file: str, argv: list[str]) -> int:
     # A host that was started in the background passes SIGINT on as ignored.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
-        stdin = subprocess.PIPE if stdin_file == RELAYED else os.open(stdin_file, os.O_RDONLY)
-        child = subprocess.Popen(argv, stdin=stdin, start_new_session=True)
+        is_relayed = stdin_file == RELAYED
+        stdin, relay = os.pipe() if is_relayed else (os.open(stdin_file, os.O_RDONLY), None)
+        child = start(argv, stdin)
     except OSError as error:
         print(f"{CANNOT_START_WORDS} {argv[0]}: {error.strerror}", file=sys.stderr)
         return CANNOT_START
+    os.close(stdin)
     signal.signal(signal.SIGTERM, lambda *_: kill_all_below())
-    threading.Thread(target=watch_lifeline, args=(child,), daemon=True).start()
+    start_new_thread(watch_lifeline, (child, relay))
     try:
         return wait_for(child)
     finally:

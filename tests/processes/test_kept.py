@@ -95,6 +95,29 @@ async def test_a_program_that_cannot_start_says_so(run):
     assert "cannot start no-such-program" in ended.stderr
 
 
+async def test_a_file_that_is_no_program_cannot_start(run, tmp_path):
+    (tmp_path / "notes").touch()
+    assert await run(["./notes"]) == Exit(127, "", "cannot start ./notes: Permission denied\n")
+
+
+@pytest.mark.parametrize("name", ["INT", "PIPE", "XFSZ"])
+async def test_a_program_ignores_no_signal_for_the_keepers_sake(run, name):
+    ended = await run(f"ulimit -c 0; kill -{name} $$")
+    assert ended.code == 128 + signal.Signals[f"SIG{name}"]
+
+
+@linux_only
+async def test_a_program_inherits_only_its_three_streams(run):
+    assert (await run("ls /proc/$$/fd; true")).stdout.split() == ["0", "1", "2"]
+
+
+async def test_the_keeper_starts_without_the_slow_modules(run, monkeypatch):
+    monkeypatch.setattr(kept, "_KEEPER", (sys.executable, "-Ximporttime", *kept._KEEPER[1:]))
+    imported = set((await run("true")).stderr.split())
+    assert "os" in imported
+    assert imported.isdisjoint({"subprocess", "threading", "enum", "collections", "psutil"})
+
+
 async def test_a_flood_is_bounded_in_memory_and_on_disk(run, tmp_path):
     ended = await run("head -c 30000000 /dev/zero >&2; echo end >&2")
     assert len(ended.stderr) == TAIL_BYTES
