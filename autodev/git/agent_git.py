@@ -1,5 +1,6 @@
 """The repository that an agent's own git commands see."""
 
+import fnmatch
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -55,9 +56,10 @@ class AgentGit:
         """Detach HEAD there, and drop whatever git was in the middle of."""
         if not self.is_whole:
             self._create()
+        present = [path.name for path in self.path.iterdir()]
         for pattern in _UNFINISHED:
-            for path in self.path.glob(pattern):
-                disk.remove(path)
+            for name in fnmatch.filter(present, pattern):
+                disk.remove(self.path / name)
         disk.copy(index, self.path / "index")
         disk.write(self.path / "HEAD", f"{commit}\n".encode())
 

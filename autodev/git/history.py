@@ -7,6 +7,7 @@ from attrs import frozen
 from autodev.git.command import Git, listed, split_names
 
 _MARKER = "^(<{7,}|>{7,}) "  # not `=======`, which also underlines headings
+_TOUCHING_MARKERS = "-r", "-M100%", "--diff-filter=AMT", f"-G{_MARKER}"
 _NOBODY = b"AutoDev <autodev@localhost> 0 +0000"
 _ANONYMOUS = b"author %b\ncommitter %b" % (_NOBODY, _NOBODY)
 _STATUS = {"A": "added", "D": "deleted"}
@@ -92,6 +93,12 @@ def patch(git: Git, old: str, new: str, *options: str) -> bytes:
     return git.run("diff-tree", "-r", "--patch", "--find-renames", *options, old, new).stdout
 
 
+def is_plainly_on(git: Git, commit: str, parent: str) -> bool:
+    """Whether that is its only parent, and it touches no conflict marker. One process says both."""
+    printed = git.names("diff-tree", "--always", "--format=%P", *_TOUCHING_MARKERS, commit)
+    return printed == [parent]
+
+
 def newly_marked(git: Git, old: str, new: str) -> tuple[str, ...]:
     """The files that gained conflict markers. One that only moved with its markers did not."""
 
@@ -100,6 +107,6 @@ def newly_marked(git: Git, old: str, new: str) -> tuple[str, ...]:
         return len(re.findall(_MARKER.encode(), content, re.MULTILINE))
 
     # Each entry is ":MODE MODE BLOB BLOB STATUS" and a name; an absent blob is all zeros.
-    fields = git.names("diff-tree", "-r", "-M100%", "--diff-filter=AMT", f"-G{_MARKER}", old, new)
+    fields = git.names("diff-tree", *_TOUCHING_MARKERS, old, new)
     entries = zip(map(str.split, fields[::2]), fields[1::2], strict=True)
     return listed(name for entry, name in entries if markers(entry[3]) > markers(entry[2]))

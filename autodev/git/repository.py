@@ -85,7 +85,7 @@ class GitRepository:
         await vacate(bench.pid_file)
         conflicts = await off_loop(bench.catch_up, tip, landed)
         commands = Commands(bench, seat.slot, tooling)
-        due = await off_loop(commands.due_setup)
+        due = await off_loop(commands.due_setup) if tooling.setup_command else None
         setup = await commands.set_up(due) if due else None
         return Worktree(
             path=bench.path,
@@ -102,7 +102,7 @@ class GitRepository:
     ) -> str | None:
         bench = Bench(self._clone, seat.name)
         await vacate(bench.pid_file)
-        return await off_loop(bench.capture, tip, await self._message(summary), landed)
+        return await off_loop(lambda: bench.capture(tip, self._message(summary), landed))
 
     async def withheld(self, seat: Seat) -> tuple[str, ...]:
         return listed(Bench(self._clone, seat.name).withheld)
@@ -127,7 +127,9 @@ class GitRepository:
         await off_loop(delivery.publish, self._clone, tip, branch)
 
     async def rewind(self, tip: str, to: str, summary: str) -> str:
-        return await off_loop(restoring.rewind, self._clone, tip, to, await self._message(summary))
+        return await off_loop(
+            lambda: restoring.rewind(self._clone, tip, to, self._message(summary))
+        )
 
     async def restack(self, commit: str, parent: str) -> str:
         return await off_loop(restoring.restack, self._clone, commit, parent)
@@ -197,11 +199,13 @@ class GitRepository:
         await self.remove_worktrees()
         await off_loop(disk.remove, self._clone.folder)
 
-    async def _message(self, summary: str) -> bytes:
-        return commit_message(Blanks(await self.secrets()).text(plain(summary)))
+    def _message(self, summary: str) -> bytes:
+        return commit_message(Blanks(Secrets(self._clone).values()).text(plain(summary)))
 
     def _merge(self, car: str, tip: str) -> str | Conflict:
         git = self._clone.git
+        if history.is_plainly_on(git, car, tip):
+            return car
         commit = history.read_commit(git, car)
         if marked := history.newly_marked(git, commit.parents[0], car):
             return Conflict(marked)

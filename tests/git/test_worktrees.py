@@ -110,6 +110,20 @@ async def test_landed_work_does_not_come_back_to_clash_with_later_edits(run):
     assert await run.capture() is None
 
 
+async def test_six_git_commands_lie_between_one_turn_and_the_next(run, write, monkeypatch):
+    write((await run.prepare()).path, edited(1))
+    commands, run_git = [], Git.run
+
+    def counted(git, command, *args, **options):
+        commands.append(command)
+        return run_git(git, command, *args, **options)
+
+    monkeypatch.setattr(Git, "run", counted)
+    await run.land(await run.capture())
+    await run.prepare()
+    assert len(commands) == 6, commands
+
+
 async def test_two_edits_of_one_line_go_back_and_no_marker_lands(run, write):
     car = await run.car(edited(1, "ann's") | {"extra": "kept"})
     await run.work(edited(1, "bob's"), "bob")
