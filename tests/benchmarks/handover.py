@@ -14,8 +14,8 @@ from autodev import AutoDev
 from tests.benchmarks.figures import Figure, scratch
 
 FILES = 200
-TURNS = 16
-ROUNDS = 4
+TURNS = 14
+ROUNDS = 3
 
 AGENT = """
 began=$EPOCHREALTIME
