@@ -19,6 +19,8 @@ from autodev.git.tooling import Commands, Setup, digest
 from autodev.processes import vacate
 from autodev.runs.repository import Check, Tooling
 
+_FAILED = "failed"
+
 
 @frozen
 class Checker:
@@ -67,7 +69,8 @@ class Checker:
         """A secret that came while the check ran may be what it lacked."""
         with self._bench.lock():
             if check.passed or self._bench.secrets.drops() == drops:
-                disk.write(record, json.dumps(asdict(check)).encode())
+                place = record if check.passed else _among_failures(record)
+                disk.write(place, json.dumps(asdict(check)).encode())
 
     async def _set_up(self, commit: str) -> Check | None:
         await vacate(self._bench.pid_file)
@@ -122,10 +125,15 @@ class Checker:
 
 
 def forget_failures(clone: Clone) -> None:
-    for record in clone.checks.glob("[!.]*"):
-        if (check := _recall(record)) and not check.passed:
-            record.unlink(missing_ok=True)
+    for record in (clone.checks / _FAILED).glob("[!.]*"):
+        record.unlink(missing_ok=True)
+
+
+def _among_failures(record: Path) -> Path:
+    """They lie apart, so that a resume need not read a long run's every pass to find them."""
+    return record.parent / _FAILED / record.name
 
 
 def _recall(record: Path) -> Check | None:
-    return Check(**json.loads(content)) if (content := disk.read(record)) else None
+    content = disk.read(record) or disk.read(_among_failures(record))
+    return Check(**json.loads(content)) if content else None

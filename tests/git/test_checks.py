@@ -5,6 +5,7 @@ import sys
 import anyio
 import pytest
 
+from autodev.git import disk
 from autodev.git.environment import worktree_env
 from autodev.runs.repository import Advice, Check
 
@@ -80,6 +81,16 @@ async def test_a_failure_stands_until_it_is_forgotten(run, tally):
     assert not (await run.check()).passed
     await run.repository.forget_failures()
     assert (await run.check()).passed
+
+
+async def test_forgetting_failures_reads_none_of_the_passes(run, monkeypatch):
+    await run.begin()
+    run.use(verify_command="true")
+    assert (await run.check()).passed
+    read = []
+    monkeypatch.setattr(disk, "read", read.append)
+    await run.repository.forget_failures()
+    assert not read
 
 
 async def test_set_up_runs_again_only_when_it_is_due(run, git, write, tally):
