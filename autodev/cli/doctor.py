@@ -95,7 +95,8 @@ def _clis(terms: Json) -> Iterator[Finding]:
         elif not login_check or name in terms["metered"] or _run(program, *login_check)[0]:
             yield Finding(name, "ok", version)
         else:  # only a warning: its own settings may name a provider that needs no login
-            yield Finding(name, "warning", f"{version} is not logged in; run `{name}` and log in")
+            advice = f"run `{name}` and log in, unless it uses a provider of your own"
+            yield Finding(name, "warning", f"{version} is not logged in; {advice}")
 
 
 def _browser(settings: Json) -> Iterator[Finding]:

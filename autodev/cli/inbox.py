@@ -27,18 +27,20 @@ def inbox(context: click.Context, as_json: bool) -> None:
     """List what needs you, in every project, or answer it."""
     if context.invoked_subcommand:
         return
-    waits = Client().send("inbox")
+    client = Client()
+    waits = client.send("inbox")
     if as_json:
         show_json(waits)
         return
+    runs = {run["run"]: run for run in client.send("overview")} if waits else {}
     for wait in waits:
-        show_wait(wait)
+        show_wait(wait, _unheard(runs.get(wait["run"])))
         show(f"{_INDENT}{wait['todo']}\n", bold=True)
     if not waits:
         show("Nothing needs you.")
 
 
-def show_wait(wait: Json) -> None:
+def show_wait(wait: Json, caveat: str | None = None) -> None:
     """All that is needed to decide. The agent's words are indented, so none can pass for ours."""
     holding = ", and its turn is waiting" if wait["blocking"] else ""
     holding += "" if wait["state"] == "open" else f", {wait['state']} by auto mode"
@@ -57,7 +59,14 @@ def show_wait(wait: Json) -> None:
         for path, change in wait["files"].items():
             show(f"{_INDENT}{change:<8} {one_line(path, 500)}")
         show(f"{_INDENT}The whole diff: autodev diff {wait['id']}")
-    show(_INDENT + one_line(wait["then"], 1000))
+    show(_INDENT + one_line(caveat or wait["then"], 1000))
+
+
+def _unheard(run: Json | None) -> str | None:
+    if not run or run["state"] not in ("paused", "completed"):
+        return None
+    how = "autodev start" if run["state"] == "paused" else "autodev say"
+    return f"Run {run['run']} is {run['state']}, so the team hears of it only after `{how}`."
 
 
 def _reply(verb: str, purpose: str, *, needs_text: bool) -> Callable[..., Any]:
@@ -136,7 +145,5 @@ def _send(as_json: bool, **answer: object) -> None:
         show_json(wait)
         return
     show(f"{wait['id']} is {wait['state']}: {one_line(wait['answer'] or '')}".rstrip(": "))
-    state = client.send("look", run=wait["run"])["state"]
-    if state in ("paused", "completed"):
-        how = "autodev start" if state == "paused" else "autodev say"
-        show(f"Run {wait['run']} is {state}, so the team hears of it only after `{how}`.")
+    if caveat := _unheard(client.send("look", run=wait["run"])):
+        show(caveat)

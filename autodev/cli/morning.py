@@ -51,7 +51,7 @@ def _show_run(run: Json) -> None:
     lost = words.duration(run["limitedMin"] * 60) if run["limitedMin"] else "no time"
     show("  In all: " + ", ".join([*facts, words.spend(run), f"{lost} lost to limits"]))
     if run["landed"]:
-        show(f"  Review: {run['review']}")
+        show(f"  Review in its folder: autodev diff, or {run['review']}; then autodev apply")
 
 
 def _heading(text: str) -> None:
@@ -82,9 +82,9 @@ def _show_waits(title: str, waits: list[Json]) -> None:
 def _show_wait(wait: Json) -> None:
     whose = f"{wait['participant']}'s {wait['kind']} in {_name(wait['project'])}"
     show(f"  {wait['id']:<3} {whose}, {words.clock(wait['openedAt'])}", color="magenta")
-    options = "  ".join(f"{n}. {option}" for n, option in enumerate(wait["options"], 1))
+    options = [f"{n}. {option}" for n, option in enumerate(wait["options"], 1)]
     command = wait["command"] and f"$ {wait['command']}"
-    for part in filter(None, [wait["text"], options, command, wait["url"]]):
+    for part in filter(None, [wait["text"], *options, command, wait["url"]]):
         show(f"      │ {one_line(part, 300)}")
 
 
@@ -102,7 +102,7 @@ def _show_waiting(things: list[Json]) -> None:
         _heading("Still waiting")
     for thing in things:
         where = f" in {_name(thing['project'])}" if thing["project"] else ""
-        show(f"  {thing['id']:<3} {thing['kind']}{where}", color="magenta")
+        show(f"  {thing['id']:<3} {thing['what']}{where}", color="magenta")
         show(f"      │ {one_line(thing['text'], 300)}")
         show(f"      {thing['todo']}")
 

@@ -1,5 +1,6 @@
 """What the user sees before a run begins: what it starts from, and whether its commands work."""
 
+import re
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -16,6 +17,7 @@ from autodev.config.team import EngineSpec
 from autodev.errors import AutoDevError
 from autodev.text import count, some
 
+_NOT_THERE = re.compile("not found|not recognized|No module named|Missing script|No rule to make")
 _COMMANDS = (
     ("Set-up", "setup", "setupCommand", "worktrees start with no dependencies installed"),
     ("Check", "verify", "verifyCommand", "work will land unchecked"),
@@ -70,7 +72,11 @@ def try_commands(client: Client, plan: Json) -> Iterator[Trial]:
             lines = [f"`{command}` {result}", *(f"│ {line}" for line in output)]
         else:
             result, lines = "unset", [f"none is set, so {consequence}"]
-        if result != "passed" and (advice := plan["advice"][key]) and advice != command:
+        # A check that ran and failed is often what the goal is about.
+        ran = (label, result) == ("Check", "failed") and not _NOT_THERE.search(check["output"])
+        if ran:
+            lines.append("until it first passes, work lands marked unchecked")
+        elif result != "passed" and (advice := plan["advice"][key]) and advice != command:
             lines.append(f"perhaps: autodev config set {key} {shlex.quote(advice)}")
         yield Trial(label, result, "\n".join(lines))
         if result == "failed":

@@ -102,6 +102,8 @@ def _leave_for_the_night(
         checks = chain(doctor.examine(client, plan), overnight.examine(client, plan))
         findings = doctor.shown(checks, err=as_json)
         if not yes and any(finding.result == "problem" for finding in findings):
+            if not can_ask():
+                raise AutoDevError("Nothing was started; mend the problem above, or give --yes.")
             _ask(default=False)
         if resumed:
             status = _resume(client, resumed, terms, yes=yes)

@@ -14,7 +14,7 @@ from autodev.config import team_edit
 from autodev.config.participant import engine_fields
 from autodev.config.settings import Settings
 from autodev.config.team import EngineSpec, Teammate
-from autodev.config.team_files import load_team
+from autodev.config.team_files import load_team, team_folder
 from autodev.config.values import Unfit, choice, describe
 from autodev.errors import AutoDevError, BadInput
 from autodev.text import one_line
@@ -45,6 +45,12 @@ def team(context: click.Context, as_json: bool) -> None:
     if context.invoked_subcommand:
         return
     teammates = load_team(_project())
+    for mate in teammates:
+        for engine in (it for it in mate.chain if it.provider not in _PROVIDER.choices):
+            file = team_folder(_project()) / f"{mate.name}.json"
+            warn(
+                f"In {file}, the provider {describe(engine.provider)} is not {_PROVIDER.expected}."
+            )
     if as_json:
         show_json([_as_json(teammate) for teammate in teammates])
     elif teammates:

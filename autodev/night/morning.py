@@ -37,6 +37,8 @@ class Waiting:
     """Something else that needs the user."""
 
     kind: Literal["wait", "pause", "trouble", "memory"]
+    what: str
+    """The kind, in a few words."""
     id: str
     project: str | None
     text: str
@@ -120,20 +122,39 @@ def _waiting(
     for wait in waits.unanswered:
         if not wait.by_night:
             yield Waiting(
-                kind="wait", id=wait.id, project=wait.project, text=wait.text, todo=wait.todo
+                kind="wait",
+                what=f"{wait.participant}'s {wait.kind}",
+                id=wait.id,
+                project=wait.project,
+                text=wait.text,
+                todo=wait.todo,
             )
     for run, result in zip(runs, results, strict=True):
         if result.state == "paused":
             text, todo = result.detail or "You paused it.", "Go on with `autodev start`."
-            yield Waiting(kind="pause", id=run.id, project=run.project, text=text, todo=todo)
+            yield Waiting(
+                kind="pause",
+                what="a paused run",
+                id=run.id,
+                project=run.project,
+                text=text,
+                todo=todo,
+            )
         for text in run.troubles.values():
             todo = "Once it is mended, check with `autodev doctor`."
-            yield Waiting(kind="trouble", id=run.id, project=run.project, text=text, todo=todo)
+            yield Waiting(
+                kind="trouble", what="trouble", id=run.id, project=run.project, text=text, todo=todo
+            )
     for entry in memory.all:
         if not entry.confirmed:
             todo = f"If you meant it, `autodev memory confirm {entry.id}`."
             yield Waiting(
-                kind="memory", id=entry.id, project=entry.project, text=entry.text, todo=todo
+                kind="memory",
+                what="an instruction to confirm",
+                id=entry.id,
+                project=entry.project,
+                text=entry.text,
+                todo=todo,
             )
 
 

@@ -189,3 +189,8 @@ def test_bad_input_says_what_to_do(refused, dev, words, advice):
 def test_an_agent_cannot_change_the_team(refused, dev, monkeypatch, line):
     monkeypatch.setenv("AUTODEV_TOKEN", "dummy")
     assert "Only the user" in refused("team", *line.split(), status=1)
+
+
+def test_a_misspelt_provider_is_warned_of_with_its_file(write, folder, autodev):
+    write(folder / "lead.json", {"provider": "Claude"})
+    assert 'lead.json, the provider "Claude" is not claude, codex' in autodev("team").stderr

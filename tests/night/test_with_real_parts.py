@@ -248,3 +248,12 @@ def test_a_tower_cannot_say_yes_to(asked, refusal):
     request = Request(run="r1", project="p", participant="dev", text="?", **asked)
     with pytest.raises(AutoDevError, match=refusal):
         read_decision(enter(step, request, fate="refused"), "yes", away=True)
+
+
+def test_no_night_begins_unasked_on_settings_that_cannot_be_read(autodev, agents, project):
+    agents.join(project, dev=[FOREVER])
+    (project / ".autodev" / "config.json").write_text('{"maxSpendUsd": 25,}')
+    refused = autodev("start", "work", "--overnight", expect=1)
+    assert "trailing comma" in refused.stdout and "Nothing was started" in refused.stderr
+    assert autodev.awaits("autolook")["mode"] == "off"
+    assert "no runs yet" in autodev("status", "--all").stdout
