@@ -113,7 +113,7 @@ def test_a_card_is_answered_by_keyboard_and_typing_outlives_events(browsers, sta
     expect(card(page, "W1")).to_contain_text("Shelved by auto mode")
     page.keyboard.type(" 16\n")
     expect(page.get_by_text("Nothing needs you.")).to_be_visible()
-    assert answers(autodev) == {"W1": "Postgres. Version 16"}
+    assert answers(autodev) == {"W1": "Postgres\nVersion 16"}
 
 
 def test_every_other_form_of_card_can_be_answered(browsers, start, autodev):
