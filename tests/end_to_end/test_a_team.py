@@ -7,6 +7,8 @@ import pytest
 
 from tests.user import DONE, FOREVER
 
+pytestmark = pytest.mark.slow
+
 PLAN = (
     """autodev tool tasks '{"add": [{"title": "A", "for": "ann"}, {"title": "B", "for": "bob"}]}'"""
 )

@@ -6,6 +6,8 @@ import pytest
 from autodev.cli.arguments import next_time
 from tests.user import DONE
 
+pytestmark = pytest.mark.slow
+
 
 def test_bad_input_gets_one_sentence_and_changes_nothing(autodev, agents, project, tmp_path, git):
     def refused(*args, saying, expect=2, **options):

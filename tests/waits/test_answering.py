@@ -13,6 +13,8 @@ import pytest
 from autodev import AutoDev, AutoDevError, BadInput, Finished, Provider
 from tests.user import DONE, FOREVER, eventually
 
+pytestmark = pytest.mark.slow
+
 SECRET = "sk-s3cr3t/with spaces"
 
 

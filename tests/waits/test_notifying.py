@@ -10,6 +10,8 @@ import pytest
 
 from tests.user import DONE, eventually
 
+pytestmark = pytest.mark.slow
+
 TOPIC = "unguessable-topic"
 
 
@@ -50,7 +52,6 @@ def test_the_json_format_and_the_test_command(autodev, agents, project, receiver
     assert (finished["kind"], finished["title"]) == ("finished", "AutoDev · my 專案")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("status", [500, None], ids=["fails", "hangs"])
 def test_a_bad_receiver_gets_two_tries_delays_no_run_and_its_address_is_never_shown(
     status, autodev, agents, project, receiver, env
