@@ -1,5 +1,6 @@
 """Values to JSON and back, with camelCase keys and UTC times, for the store and the wire alike."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
@@ -8,6 +9,26 @@ from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, overrid
 from cattrs.preconf.json import make_converter
 
 T = TypeVar("T")
+
+
+class Tags(dict[str, type[Any]]):
+    """Classes by the fixed names that they have in JSON, so that a rename breaks nobody."""
+
+    def __init__(self) -> None:
+        self.tag_of: dict[type, str] = {}
+
+    def add(self, tag: str, kind: type[T]) -> type[T]:
+        assert tag not in self, f"two classes have the tag {tag}"
+        self[tag], self.tag_of[kind] = kind, tag
+        return kind
+
+
+STORED = Tags()
+
+
+def stored(tag: str) -> Callable[[type[T]], type[T]]:
+    """Mark an actor's state, or a message that is sent through the store."""
+    return lambda kind: STORED.add(tag, kind)
 
 
 def iso(moment: datetime) -> str:

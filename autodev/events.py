@@ -6,12 +6,13 @@ from typing import Any, Self
 
 from attrs import frozen
 
-from autodev.codec import iso
+from autodev.codec import iso, stored
 
 SWITCHES = ("auto.on", "auto.off")
 """Whoever must know whether it is night subscribes to these."""
 
 
+@stored("Event")
 @frozen
 class Event:
     seq: int

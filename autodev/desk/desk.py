@@ -11,9 +11,10 @@ from typing import assert_never
 from attrs import evolve, field, frozen
 
 from actors import Question, Reject, Shelve, Verdict
+from autodev.codec import stored
 from autodev.desk import ledger
 from autodev.desk.answers import Verb, read_answer, read_decision
-from autodev.desk.ledger import DeskStep, WaitChanged, Waits
+from autodev.desk.ledger import DeskStep, Waits
 from autodev.desk.waits import Request, TurnedAway, Wait
 from autodev.errors import AutoDevError
 from autodev.events import Event
@@ -69,11 +70,13 @@ class CatchUp(Question[None]):
     """Answered once all that was sent before it has taken effect."""
 
 
+@stored("GateCar")
 @frozen
 class GateCar:
     request: Request
 
 
+@stored("Withdraw")
 @frozen
 class Withdraw:
     run: str
@@ -96,7 +99,6 @@ class _Rejected(Question[Wait]):
 
 _FromRuns = Raise | Hear | TimeOut | Abandoned | GateCar | Withdraw
 DeskMessage = _FromRuns | Answer | Decide | CatchUp | Event | _Show | _Rejected
-STORED = (Waits, GateCar, Withdraw, WaitChanged)
 
 
 async def waits_of(journal: Journal) -> Waits:

@@ -5,6 +5,7 @@ from typing import Any
 
 from attrs import Factory, asdict, evolve, fields, frozen
 
+from autodev.codec import stored
 from autodev.desk.waits import Request, State, TurnedAway, Wait, form_of, to_do, what_follows
 from autodev.errors import BadInput
 from autodev.store.step import Step
@@ -14,6 +15,7 @@ MAX_OPEN_PER_PARTICIPANT = 20
 KEPT_SETTLED = 100
 
 
+@stored("Waits")
 @frozen(kw_only=True)
 class Waits:
     last: int = 0
@@ -33,6 +35,7 @@ class Waits:
         raise BadInput(f"There is no wait {one_line(id, 20)}; `autodev inbox` lists what is open.")
 
 
+@stored("WaitChanged")
 @frozen
 class WaitChanged:
     """To the wait's run."""

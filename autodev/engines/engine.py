@@ -10,6 +10,7 @@ from typing import assert_never
 from attrs import frozen
 
 from actors import Handle, Question, Reject, Shelve, Verdict
+from autodev.codec import stored
 from autodev.config.team import EngineSpec
 from autodev.engines import limits
 from autodev.engines.limits import Account
@@ -32,6 +33,7 @@ class Offer(Question[bool]):
         return f"{self.sender}#{self.number}"
 
 
+@stored("LimitHit")
 @frozen
 class LimitHit:
     engine: EngineSpec
@@ -40,12 +42,14 @@ class LimitHit:
     at: datetime
 
 
+@stored("WentWell")
 @frozen
 class WentWell:
     engine: EngineSpec
     began_at: datetime
 
 
+@stored("EngineBack")
 @frozen
 class EngineBack:
     """To those who were turned away: the engine is back sooner than they were told."""
@@ -57,7 +61,6 @@ class _ResetPassed:
 
 
 EngineMessage = Offer | LimitHit | WentWell | _ResetPassed
-STORED = (Account, LimitHit, WentWell, EngineBack)
 
 
 def account_address(engine: EngineSpec, *, metered: bool) -> str:

@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 from attrs import evolve, frozen
 
+from autodev.codec import stored
 from autodev.config.team import EngineSpec
 from autodev.store.step import Step
 
@@ -35,6 +36,7 @@ class Limit:
         return max(self.resets_at + AFTER_RESET, self.try_at)
 
 
+@stored("Account")
 @frozen
 class Account:
     limits: tuple[Limit, ...] = ()

@@ -9,6 +9,7 @@ from typing import Any, assert_never
 from attrs import Factory, evolve, field, frozen
 
 from actors import Question, Ref
+from autodev.codec import stored
 from autodev.desk.desk import DESK, Desk, DeskMessage, Withdraw
 from autodev.desk.waits import Wait
 from autodev.engines.engine import Engine, Offer
@@ -29,6 +30,7 @@ from autodev.towers.tower import Tower, tower_address
 ADDRESS = "host"
 
 
+@stored("Registry")
 @frozen(kw_only=True)
 class Registry:
     last_run: int = 0

@@ -4,11 +4,10 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, Self, TypeVar, cast, get_args
+from typing import Any, Self, TypeVar, cast
 
 from actors import AskError, Clock, Ref, System
 from autodev.desk import desk
-from autodev.engines import engine
 from autodev.engines.provider import Provider
 from autodev.errors import AutoDevError
 from autodev.events import SWITCHES, Event
@@ -23,36 +22,23 @@ from autodev.host.host import (
     FindNotifier,
     Host,
     HostMessage,
-    Registry,
 )
 from autodev.host.login import browser_login
 from autodev.host.records import Records
 from autodev.host.review import OpenReview, clean, review
 from autodev.host.steering import Steering
 from autodev.machine import announcements, notifier, suspender
-from autodev.machine.notifier import Notices
 from autodev.machine.ports import Machine
 from autodev.machine.suspender import Activity
 from autodev.night import crew
 from autodev.runs import messages as m
-from autodev.runs.participant import ParticipantState
 from autodev.runs.repository import Repositories
 from autodev.runs.services import Gateway, Services
-from autodev.runs.state import BRANCH_TROUBLE, RunState
-from autodev.runs.train import TrainState
+from autodev.runs.state import BRANCH_TROUBLE
 from autodev.store.journal import Journal
 from autodev.store.port import Store
 
 R = TypeVar("R")
-
-STORED: tuple[type, ...] = (
-    *(Registry, RunState, ParticipantState, TrainState),
-    *(Notices, Activity, Event),
-    *engine.STORED,
-    *desk.STORED,
-    *crew.STORED,
-    *get_args(m.FromRun | m.FromParticipant | m.FromTrain | m.PassOn),
-)
 
 
 class Service:

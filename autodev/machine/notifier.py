@@ -12,6 +12,7 @@ import anyio
 from attrs import Factory, frozen
 
 from actors import Question, Ref, Shelve, Verdict
+from autodev.codec import stored
 from autodev.errors import AutoDevError
 from autodev.events import SWITCHES, Event
 from autodev.machine.announcements import announcement, title
@@ -36,6 +37,7 @@ class Notice:
     stage: Stage
 
 
+@stored("Notices")
 @frozen
 class Notices:
     by_id: Mapping[int, Notice] = Factory(dict)

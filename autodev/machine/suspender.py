@@ -9,6 +9,7 @@ import anyio
 from attrs import frozen
 
 from actors import Handle, Ref
+from autodev.codec import stored
 from autodev.errors import AutoDevError
 from autodev.events import Event
 from autodev.machine.notifier import Drained
@@ -37,6 +38,7 @@ class Ending:
     at: datetime
 
 
+@stored("Activity")
 @frozen(kw_only=True)
 class Activity:
     active: tuple[str, ...] = ()

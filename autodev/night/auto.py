@@ -7,6 +7,7 @@ from attrs import frozen
 
 from actors import Question
 from autodev.alarm import Alarm
+from autodev.codec import stored
 from autodev.errors import AutoDevError
 from autodev.night.bedtime import read_words
 from autodev.store.durable import Durable
@@ -28,6 +29,7 @@ class Auto:
     """A draft's end."""
 
 
+@stored("Switch")
 @frozen(kw_only=True)
 class Switch:
     since: datetime | None = None

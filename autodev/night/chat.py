@@ -5,6 +5,7 @@ from typing import Any
 
 from attrs import evolve, frozen
 
+from autodev.codec import stored
 from autodev.night.vigil import Vigil
 from autodev.store.step import Step
 from autodev.text import one_line
@@ -41,6 +42,7 @@ class Exchange:
         return self.reply is None and self.failure is None
 
 
+@stored("MainTowerState")
 @frozen(kw_only=True, slots=False)
 class MainTowerState(Duty):
     open: bool = False

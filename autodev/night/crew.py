@@ -9,16 +9,13 @@ from attrs import frozen
 
 from actors import Actor, Ref
 from autodev.events import SWITCHES
-from autodev.night import main_tower
-from autodev.night.auto import AutoMessage, AutoMode, Switch
+from autodev.night.auto import AutoMessage, AutoMode
 from autodev.night.main_tower import MAIN_TOWER, MainMessage, MainTower
-from autodev.night.watch import WATCH, Rounds, Watch
+from autodev.night.watch import WATCH, Watch
 from autodev.runs.services import Services
 from autodev.store.journal import Journal
-from autodev.towers import memory, purse, tower
+from autodev.towers import memory, purse
 from autodev.towers.station import Lookout, Station
-
-STORED = (Switch, Rounds, memory.Entries, *main_tower.STORED, *tower.STORED, *purse.STORED)
 
 Spawn = Callable[[Callable[[], Actor[Any]], str], Ref[Any]]
 

@@ -59,7 +59,6 @@ class Close(Question[None]):
 
 
 MainMessage = Say | AwaitReply | Open | Close | CatchUp | Reading | Event | Relay | Refused
-STORED = (MainTowerState, Reading)
 
 
 async def main_tower_of(journal: Journal) -> MainTowerState:

@@ -15,6 +15,7 @@ from typing import Literal
 
 from attrs import Factory, evolve, frozen
 
+from autodev.codec import stored
 from autodev.night.findings import Finding, Output
 
 CRASHES_TO_PARK = 2
@@ -25,6 +26,7 @@ Ending = Literal["well", "crashed", "ended", "put back"]
 Fate = Literal["told", "parked", "dropped"]
 
 
+@stored("Reading")
 @frozen(kw_only=True)
 class Reading:
     night: datetime

@@ -10,6 +10,7 @@ from datetime import datetime, timedelta
 from attrs import Factory, frozen
 
 from autodev.alarm import Alarm
+from autodev.codec import stored
 from autodev.desk.desk import waits_of
 from autodev.events import Event
 from autodev.night import findings
@@ -31,6 +32,7 @@ EVERY = timedelta(minutes=15)
 LATE = timedelta(minutes=1)
 
 
+@stored("Rounds")
 @frozen(kw_only=True)
 class Rounds:
     night: datetime | None = None

@@ -1,7 +1,6 @@
 """What a run, its participants and its train say to each other, and what a run is asked.
 
-Questions are asked in memory. The rest travel as letters, so their names are part of the
-store's format.
+Questions are asked in memory. The rest travel as letters, so they have tags.
 """
 
 from collections.abc import Mapping, Sequence
@@ -13,6 +12,7 @@ from attrs import field, frozen
 from actors import Question, Ref
 from autodev.browser.browser import Browse
 from autodev.browser.calls import BrowserCall
+from autodev.codec import stored
 from autodev.config.team import EngineSpec
 from autodev.desk.waits import Kind
 from autodev.engines.chain import Delay
@@ -67,6 +67,7 @@ class Restore(Question[int]):
 # From a tower
 
 
+@stored("PassOn")
 @frozen
 class PassOn:
     """A post that lifts no pause. It is for the lead, unless it names someone."""
@@ -160,11 +161,13 @@ class BriefMe(Question[Briefing]):
 # From the run to a participant or the train
 
 
+@stored("TakeTurn")
 @frozen
 class TakeTurn:
     pass
 
 
+@stored("Suspend")
 @frozen
 class Suspend:
     """Start nothing more."""
@@ -172,11 +175,13 @@ class Suspend:
     interrupt: bool
 
 
+@stored("CarryOn")
 @frozen
 class CarryOn:
     pass
 
 
+@stored("Land")
 @frozen
 class Land:
     author: str
@@ -187,6 +192,7 @@ class Land:
     """Its gate is up and unanswered, so it can be stacked but cannot land."""
 
 
+@stored("FastForward")
 @frozen
 class FastForward:
     """Stacked cars have landed, up to this one."""
@@ -194,6 +200,7 @@ class FastForward:
     tip: str
 
 
+@stored("Rewind")
 @frozen
 class Rewind:
     """Forget the cars that wait, and go on from this tip."""
@@ -201,6 +208,7 @@ class Rewind:
     tip: str
 
 
+@stored("CheckTip")
 @frozen
 class CheckTip:
     pass
@@ -223,6 +231,7 @@ class Cost:
         return self.usd if self.known or self.usd else None
 
 
+@stored("TurnEnded")
 @frozen(kw_only=True)
 class TurnEnded:
     name: str
@@ -245,6 +254,7 @@ class TurnEnded:
     gave_up: bool = False
 
 
+@stored("NoEngine")
 @frozen
 class NoEngine:
     name: str
@@ -252,6 +262,7 @@ class NoEngine:
     """None when every engine is unusable."""
 
 
+@stored("StoodDown")
 @frozen
 class StoodDown:
     """The turn did not begin, because the run was already halting."""
@@ -259,6 +270,7 @@ class StoodDown:
     name: str
 
 
+@stored("DelayOver")
 @frozen
 class DelayOver:
     name: str
@@ -267,6 +279,7 @@ class DelayOver:
 # From the train to the run
 
 
+@stored("Landed")
 @frozen
 class Landed:
     land: Land
@@ -277,6 +290,7 @@ class Landed:
     check: Check | None
 
 
+@stored("Returned")
 @frozen
 class Returned:
     land: Land
@@ -284,6 +298,7 @@ class Returned:
     check: Check | None = None
 
 
+@stored("AtGate")
 @frozen
 class AtGate:
     """The car is fit to land, and needs the user's approval."""
@@ -291,6 +306,7 @@ class AtGate:
     land: Land
 
 
+@stored("Stacked")
 @frozen
 class Stacked:
     """The car is fit to go on the stack, if the head is still the one that it was tried on."""
@@ -302,22 +318,26 @@ class Stacked:
     check: Check | None
 
 
+@stored("TipChecked")
 @frozen
 class TipChecked:
     check: Check | None
 
 
+@stored("TrainFault")
 @frozen
 class TrainFault:
     cause: str
 
 
+@stored("PublishTrouble")
 @frozen
 class PublishTrouble:
     cause: str | None
     """None once it is over."""
 
 
+@stored("TrainStopped")
 @frozen
 class TrainStopped:
     pass

@@ -13,6 +13,7 @@ import anyio
 from attrs import Factory, evolve, frozen
 
 from actors import Ref, Shelve, Verdict
+from autodev.codec import stored
 from autodev.config.team import AUDITOR
 from autodev.engines.chain import Standing
 from autodev.engines.engine import EngineBack
@@ -33,6 +34,7 @@ from autodev.text import head
 MAX_SUMMARY_CHARS = 4_000
 
 
+@stored("ParticipantState")
 @frozen(kw_only=True, slots=False)
 class ParticipantState:
     suspended: bool = False

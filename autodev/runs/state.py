@@ -6,6 +6,7 @@ from typing import Any, Literal, get_args
 
 from attrs import Factory, frozen
 
+from autodev.codec import stored
 from autodev.config.settings import Settings
 from autodev.config.team import AUDITOR, EngineSpec, Teammate
 from autodev.desk.waits import Wait
@@ -204,6 +205,7 @@ class Counts:
     """Steps in a row that failed on AutoDev's own side."""
 
 
+@stored("RunState")
 @frozen(kw_only=True, slots=False)
 class RunState:
     id: str

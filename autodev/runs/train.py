@@ -9,6 +9,7 @@ import anyio
 from attrs import frozen
 
 from actors import Handle, Ref
+from autodev.codec import stored
 from autodev.logs import INFO, log
 from autodev.runs import messages as m
 from autodev.runs.caps import error_wait_s
@@ -22,6 +23,7 @@ from autodev.store.step import Step
 REPUBLISH_S = 300
 
 
+@stored("TrainState")
 @frozen(kw_only=True, slots=False)
 class TrainState:
     tip: str

@@ -18,7 +18,7 @@ from autodev.engines.providers import built_in
 from autodev.errors import AutoDevError
 from autodev.git import GitRepositories
 from autodev.home import Home
-from autodev.host.service import STORED, Service
+from autodev.host.service import Service
 from autodev.host.terms import machine_settings
 from autodev.machine.ports import Machine, MachineSettings
 from autodev.platforms.power import system_power
@@ -54,7 +54,7 @@ async def hosting(
         home.server.unlink(missing_ok=True)
         write_launcher(home.bin)
         home.towers.mkdir(exist_ok=True)
-        store = await stack.enter_async_context(SqliteStore.open(home.store, STORED))
+        store = await stack.enter_async_context(SqliteStore.open(home.store))
         # Listening comes first: a run that goes on at once has to tell its agents the address.
         devices = Devices(home.devices, _now)
         devices.load()

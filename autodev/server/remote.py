@@ -11,7 +11,7 @@ from autodev.codec import decode, encode
 from autodev.errors import AutoDevError, BadInput
 from autodev.events import Event
 from autodev.home import Home
-from autodev.host.commands import Command
+from autodev.host.commands import COMMANDS, Command
 
 R = TypeVar("R")
 
@@ -23,7 +23,7 @@ class RemoteHost:
 
     async def execute(self, command: Command[R]) -> R:
         kind: Any = type(command)
-        async with self._request("POST", kind.__name__.lower(), json=encode(command)) as response:
+        async with self._request("POST", COMMANDS.tag_of[kind], json=encode(command)) as response:
             data = await response.json()
         (result,) = get_args(kind.__orig_bases__[0])
         return cast(R, None if data is None else decode(data, result))

@@ -16,8 +16,8 @@ def _create_tables(db: sqlite3.Connection) -> None:
 
 
 # A store's format version is the number of these that it has been through. Rows hold attrs
-# values as JSON under their class's name: a new field with a default needs no migration, and
-# renaming or reshaping anything does.
+# values as JSON under their class's tag: a new field with a default needs no migration, and
+# renaming or moving a field does.
 MIGRATIONS: Sequence[Migration] = (_create_tables,)
 
 

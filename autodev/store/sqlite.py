@@ -3,7 +3,7 @@
 import asyncio
 import json
 import sqlite3
-from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any, Self, TypeVar
 
 import anyio
 
-from autodev.codec import decode, encode
+from autodev.codec import STORED, decode, encode
 from autodev.events import Event
 from autodev.store.port import Commit, Letter, StoreError
 from autodev.store.schema import MIGRATIONS, Migration, upgrade
@@ -22,9 +22,8 @@ T = TypeVar("T")
 class SqliteStore:
     _db: sqlite3.Connection
 
-    def __init__(self, path: Path, kinds: Iterable[type]) -> None:
+    def __init__(self, path: Path) -> None:
         self._path = path
-        self._kinds = {kind.__name__: kind for kind in kinds}
         self._thread = ThreadPoolExecutor(1, "autodev-store")
         self._batch: list[tuple[Commit, asyncio.Future[None]]] = []
         self._flushing: asyncio.Task[None] | None = None
@@ -32,10 +31,9 @@ class SqliteStore:
     @classmethod
     @asynccontextmanager
     async def open(
-        cls, path: Path, kinds: Iterable[type], migrations: Sequence[Migration] = MIGRATIONS
+        cls, path: Path, migrations: Sequence[Migration] = MIGRATIONS
     ) -> AsyncIterator[Self]:
-        """`kinds` are the classes of every state and letter that the store may hold."""
-        store = cls(path, kinds)
+        store = cls(path)
         with store._thread:
             await store._on_thread(store._connect)
             try:
@@ -114,12 +112,10 @@ class SqliteStore:
                 )
 
     def _freeze(self, value: object) -> tuple[str, str]:
-        kind = type(value).__name__
-        assert self._kinds.get(kind) is type(value), f"{kind} could not be read back"
-        return kind, json.dumps(encode(value))
+        return STORED.tag_of[type(value)], json.dumps(encode(value))
 
     def _thaw(self, kind: str, body: str) -> object:
-        return decode(json.loads(body), self._kinds[kind])
+        return decode(json.loads(body), STORED[kind])
 
     async def _select(self, sql: str, *parameters: object) -> list[Any]:
         return await self._on_thread(lambda: self._db.execute(sql, parameters).fetchall())

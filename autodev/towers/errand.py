@@ -4,7 +4,10 @@ from datetime import datetime
 
 from attrs import frozen
 
+from autodev.codec import stored
 
+
+@stored("Errand")
 @frozen(kw_only=True)
 class Errand:
     text: str

@@ -7,6 +7,7 @@ from typing import Literal, assert_never
 from attrs import evolve, frozen
 
 from actors import Question
+from autodev.codec import stored
 from autodev.desk.desk import waits_of
 from autodev.errors import AutoDevError, BadInput
 from autodev.events import Event
@@ -44,6 +45,7 @@ class Entry:
         return f"{self.kind} {self.id}: {self.text}{about}"
 
 
+@stored("Entries")
 @frozen(kw_only=True)
 class Entries:
     all: tuple[Entry, ...] = ()

@@ -9,6 +9,7 @@ from typing import assert_never
 from attrs import frozen
 
 from actors import Question, Reject, Verdict
+from autodev.codec import stored
 from autodev.config.team import EngineSpec
 from autodev.events import Event
 from autodev.runs.messages import Cost
@@ -31,6 +32,7 @@ class TowerTerms:
     warnings: tuple[str, ...] = ()
 
 
+@stored("Funds")
 @frozen(kw_only=True)
 class Funds:
     terms: TowerTerms = TowerTerms()
@@ -62,19 +64,20 @@ class Draw(Question[Funds]):
     sender: str
 
 
+@stored("Spent")
 @frozen
 class Spent:
     night: datetime
     cost: Cost
 
 
+@stored("PurseChanged")
 @frozen
 class PurseChanged:
     """To the towers: whatever held one up may have passed."""
 
 
 PurseMessage = Equip | Draw | Spent | Event
-STORED = (Funds, Spent, PurseChanged)
 
 
 async def funds_of(journal: Journal) -> Funds:

@@ -7,6 +7,7 @@ from typing import Any, assert_never
 from attrs import evolve, frozen
 
 from actors import Question
+from autodev.codec import stored
 from autodev.desk.desk import Decide, waits_of
 from autodev.engines.provider import Failed, Finished, Outcome
 from autodev.errors import AutoDevError, BadInput
@@ -24,6 +25,7 @@ from autodev.towers.station import Station
 TRIES = 2
 
 
+@stored("TowerState")
 @frozen(kw_only=True, slots=False)
 class TowerState(Duty):
     errands: tuple[Errand, ...] = ()
@@ -35,9 +37,6 @@ class TowerState(Duty):
 class _Nudge(Question[None]):
     run: str
     post: PassOn
-
-
-STORED = (TowerState, Errand)
 
 
 def tower_address(project: str) -> str:

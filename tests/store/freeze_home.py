@@ -4,36 +4,19 @@ Run it once for each new format version, and never again for an old one: the fix
 what users already have. It is a real home and project, from a server killed in mid-turn.
 """
 
-import json
 import os
 import shutil
 import signal
 import subprocess
 import tarfile
-import typing
 from pathlib import Path
 
-import attrs
-
-from autodev.host.service import STORED
 from autodev.store.schema import MIGRATIONS
 from tests.conftest import FALSE, POWER_PROGRAMS
 from tests.user import DONE, FOREVER, Agents, User, eventually, is_gone
 
 ORIGIN = Path("/tmp/autodev-fixture")
 LEFT_OUT = ("bin", "hooks", "server.json", "server.log", "store.sqlite-shm")
-
-
-def stored_fields():
-    """Every field of every class that the store can hold, and whether it must be present."""
-    fields, pending = {}, list(STORED)
-    while pending:
-        kind = pending.pop()
-        pending += typing.get_args(kind)
-        if isinstance(kind, type) and attrs.has(kind):
-            fields[kind.__name__] = {f.name: f.default is attrs.NOTHING for f in attrs.fields(kind)}
-            pending += [field.type for field in attrs.fields(kind)]
-    return fields
 
 
 def run_until_killed():
@@ -69,8 +52,4 @@ if __name__ == "__main__":
     fixture = Path(__file__).with_name(f"format-{len(MIGRATIONS)}")
     with tarfile.open(f"{fixture}.tar.xz", "w:xz") as tar:
         tar.add(ORIGIN, ".", filter=lambda it: None if Path(it.name).name in LEFT_OUT else it)
-    lines = (
-        f" {json.dumps(kind)}: {json.dumps(its)}" for kind, its in sorted(stored_fields().items())
-    )
-    Path(f"{fixture}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
     shutil.rmtree(ORIGIN)

@@ -6,6 +6,7 @@ import pytest
 from attrs import frozen
 
 from actors import Question, System
+from autodev.codec import STORED
 from autodev.store.durable import Durable
 from autodev.store.journal import Journal
 from autodev.store.port import StoreError
@@ -45,8 +46,11 @@ class Clerk(Durable):
 
 
 @pytest.fixture
-def opened(tmp_path):
-    return partial(SqliteStore.open, tmp_path / "store", [Tally, Note])
+def opened(tmp_path, monkeypatch):
+    for kind in (Tally, Note):
+        monkeypatch.setitem(STORED, kind.__name__, kind)
+        monkeypatch.setitem(STORED.tag_of, kind, kind.__name__)
+    return partial(SqliteStore.open, tmp_path / "store")
 
 
 async def seen_by(journal, address, count):

@@ -1,6 +1,5 @@
 """What users have stored opens whole in every later release."""
 
-import json
 import sqlite3
 import tarfile
 from contextlib import closing
@@ -9,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from autodev.store.schema import MIGRATIONS
-from tests.store.freeze_home import ORIGIN, stored_fields
+from tests.store.freeze_home import ORIGIN
 from tests.user import User
 
 HERE = Path(__file__).parent
@@ -46,16 +45,3 @@ def test_a_home_of_each_format_opens_and_its_run_goes_on(version, tmp_path, env,
     assert outcomes == ["ok", "limited", "interrupted", "ok", "ok"]
     assert git(folder / "project", "ls-tree", "--name-only", "autodev/r1").split() == ["one", "two"]
     assert "And mind the gap." in (folder / "agents" / "dev.prompt4").read_text()
-
-
-def test_without_a_migration_stored_classes_only_gain_fields_with_defaults():
-    frozen, current = (
-        json.loads((HERE / f"format-{len(MIGRATIONS)}.json").read_text()),
-        stored_fields(),
-    )
-    for kind, fields in frozen.items():
-        assert fields.keys() <= current[kind].keys(), f"{kind} has lost a field"
-        required = [
-            name for name, needed in current[kind].items() if needed and not fields.get(name)
-        ]
-        assert not required, f"{kind} now needs {required}, which older stores lack"

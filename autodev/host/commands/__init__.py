@@ -1,8 +1,6 @@
 """The one API. The library hands these to the host in process; everyone else sends them as JSON."""
 
-from collections.abc import Mapping
-from typing import Any
-
+from autodev.host.commands.base import COMMANDS as COMMANDS
 from autodev.host.commands.base import Command as Command
 from autodev.host.commands.base import Commander as Commander
 from autodev.host.commands.base import R as R
@@ -10,9 +8,3 @@ from autodev.host.commands.night import *  # noqa: F403
 from autodev.host.commands.runs import *  # noqa: F403
 from autodev.host.commands.settings import *  # noqa: F403
 from autodev.host.commands.waits import *  # noqa: F403
-
-COMMANDS: Mapping[str, type[Command[Any]]] = {
-    name.lower(): kind
-    for name, kind in globals().items()
-    if isinstance(kind, type) and Command in kind.__bases__
-}

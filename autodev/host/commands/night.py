@@ -5,7 +5,7 @@ from typing import Any
 
 from attrs import field, frozen
 
-from autodev.host.commands.base import Command
+from autodev.host.commands.base import Command, command
 from autodev.night.auto import Auto
 from autodev.night.chat import Exchange
 from autodev.night.morning import Morning
@@ -21,32 +21,32 @@ class TowerGiven:
     tower: Mapping[str, Any] | None = None
 
 
-@frozen
+@command("autolook")
 class AutoLook(Command[Auto]):
     pass
 
 
-@frozen
+@command("autodraft")
 class AutoDraft(Command[Auto]):
     given: TowerGiven = TowerGiven()
 
 
-@frozen
+@command("autoconfirm")
 class AutoConfirm(Command[Auto]):
     given: TowerGiven = TowerGiven()
 
 
-@frozen
+@command("autoon")
 class AutoOn(Command[Auto]):
     given: TowerGiven = TowerGiven()
 
 
-@frozen
+@command("autooff")
 class AutoOff(Command[Morning]):
     pass
 
 
-@frozen
+@command("autoreport")
 class AutoReport(Command[Morning]):
     pass
 
@@ -64,17 +64,17 @@ class TowerStatus:
     chat: tuple[Exchange, ...]
 
 
-@frozen
+@command("towerlook")
 class TowerLook(Command[TowerStatus]):
     pass
 
 
-@frozen
+@command("toweropen")
 class TowerOpen(Command[TowerStatus]):
     given: TowerGiven = TowerGiven()
 
 
-@frozen
+@command("towerclose")
 class TowerClose(Command[TowerStatus]):
     pass
 
@@ -91,31 +91,31 @@ class Reply:
     """If the message ended a night."""
 
 
-@frozen
+@command("towersay")
 class TowerSay(Command[Reply]):
     text: str
     project: str | None = None
     given: TowerGiven = TowerGiven()
 
 
-@frozen
+@command("recall")
 class Recall(Command[list[Entry]]):
     """The entries that hold for one project, the machine's among them; or all."""
 
     project: str | None = None
 
 
-@frozen
+@command("remember")
 class Remember(Command[Entry]):
     text: str
     project: str | None = None
 
 
-@frozen
+@command("confirmentry")
 class ConfirmEntry(Command[Entry]):
     id: str
 
 
-@frozen
+@command("forget")
 class Forget(Command[Entry]):
     id: str

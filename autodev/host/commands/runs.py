@@ -6,7 +6,7 @@ from typing import Any
 
 from attrs import Factory, field, frozen
 
-from autodev.host.commands.base import Command
+from autodev.host.commands.base import Command, command
 from autodev.runs.repository import Advice, Check, Snapshot
 from autodev.runs.state import Terms
 from autodev.runs.status import Status
@@ -38,7 +38,7 @@ class Plan:
     advice: Advice
 
 
-@frozen
+@command("draft")
 class Draft(Command[Plan]):
     """Take the snapshot. With no goal, the draft can be tried but not begun."""
 
@@ -47,83 +47,83 @@ class Draft(Command[Plan]):
     given: Given = Given()
 
 
-@frozen
+@command("setup")
 class SetUp(Command[Check | None]):
     draft: str
 
 
-@frozen
+@command("verify")
 class Verify(Command[Check | None]):
     draft: str
 
 
-@frozen
+@command("discard")
 class Discard(Command[None]):
     draft: str
 
 
-@frozen
+@command("begin")
 class Begin(Command[Status]):
     draft: str
 
 
-@frozen
+@command("latest")
 class Latest(Command[Status]):
     project: str
 
 
-@frozen
+@command("overview")
 class Overview(Command[list[Status]]):
     """Each project's latest run."""
 
 
-@frozen
+@command("look")
 class Look(Command[Status]):
     run: str
 
 
-@frozen
+@command("resume")
 class Resume(Command[Status]):
     run: str
     given: Given = Given()
 
 
-@frozen
+@command("say")
 class Say(Command[Status]):
     run: str
     text: str
     given: Given = Given()
 
 
-@frozen
+@command("pause")
 class Pause(Command[Status]):
     run: str
 
 
-@frozen
+@command("stop")
 class Stop(Command[Status]):
     run: str
 
 
-@frozen
+@command("diff")
 class Diff(Command[bytes]):
     run: str
     car: str | None = None
     """One that waits at a gate, instead of all that has landed."""
 
 
-@frozen
+@command("apply")
 class Apply(Command[tuple[str, ...]]):
     run: str
 
 
-@frozen
+@command("replay")
 class Replay(Command[int]):
     run: str
     branch: str
 
 
-@frozen
+@command("unlanded")
 class Unlanded(Command[dict[str, str]]):
     """The worktrees that hold work which has not landed, by participant."""
 
@@ -137,7 +137,7 @@ class Cleaned:
     """Worktrees that hold work which has not landed."""
 
 
-@frozen
+@command("clean")
 class Clean(Command[Cleaned]):
     project: str
     force: bool = False
@@ -158,12 +158,12 @@ class Checkpoint:
     """Denied work that was on its way to a participant, as pairs of a base and a top commit."""
 
 
-@frozen
+@command("checkpoints")
 class Checkpoints(Command[list[Checkpoint]]):
     run: str
 
 
-@frozen
+@command("restore")
 class Restore(Command[int]):
     """Its result is the number of the checkpoint that undoes it."""
 

@@ -5,7 +5,7 @@ from typing import Any
 from attrs import field, frozen
 
 from autodev.config.team import Teammate
-from autodev.host.commands.base import Command
+from autodev.host.commands.base import Command, command
 
 
 @frozen(kw_only=True)
@@ -25,30 +25,30 @@ class ConfigView:
     problems: tuple[str, ...]
 
 
-@frozen
+@command("configlook")
 class ConfigLook(Command[ConfigView]):
     project: str | None = None
 
 
-@frozen
+@command("configset")
 class ConfigSet(Command[ConfigView]):
     name: str
     text: str = field(repr=False)
     project: str | None = None
 
 
-@frozen
+@command("configunset")
 class ConfigUnset(Command[ConfigView]):
     name: str
     project: str | None = None
 
 
-@frozen
+@command("teamlook")
 class TeamLook(Command[tuple[Teammate, ...]]):
     project: str
 
 
-@frozen
+@command("teamadd")
 class TeamAdd(Command[tuple[Teammate, ...]]):
     project: str
     name: str
@@ -56,7 +56,7 @@ class TeamAdd(Command[tuple[Teammate, ...]]):
     role: str = ""
 
 
-@frozen
+@command("teampin")
 class TeamPin(Command[tuple[Teammate, ...]]):
     project: str
     name: str
@@ -64,7 +64,7 @@ class TeamPin(Command[tuple[Teammate, ...]]):
     effort: str | None = None
 
 
-@frozen
+@command("teamremove")
 class TeamRemove(Command[tuple[Teammate, ...]]):
     project: str
     name: str

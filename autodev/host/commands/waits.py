@@ -2,22 +2,22 @@
 
 from collections.abc import Mapping
 
-from attrs import field, frozen
+from attrs import field
 
 from autodev.desk.answers import Verb
 from autodev.desk.waits import Wait
-from autodev.host.commands.base import Command
+from autodev.host.commands.base import Command, command
 from autodev.machine.ports import Notification
 
 
-@frozen
+@command("inbox")
 class Inbox(Command[list[Wait]]):
     """The open waits, of one project or of all."""
 
     project: str | None = None
 
 
-@frozen(kw_only=True)
+@command("answer")
 class Answer(Command[Wait]):
     """With no id, it is for the project's only pending gate or proposal."""
 
@@ -27,22 +27,22 @@ class Answer(Command[Wait]):
     text: str = field(default="", repr=False)
 
 
-@frozen
+@command("claim")
 class Claim(Command[Notification | None]):
     id: int
 
 
-@frozen
+@command("release")
 class Release(Command[None]):
     id: int
 
 
-@frozen
+@command("notifytest")
 class NotifyTest(Command[None]):
     project: str | None = None
 
 
-@frozen
+@command("browserlogin")
 class BrowserLogin(Command[str]):
     """Show the page until the user closes its window. Its result is the profile that was saved."""
 
