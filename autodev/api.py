@@ -39,11 +39,11 @@ class AutoDev:
     """A home's runs. Get one from `open` or `connect`."""
 
     def __init__(
-        self, host: c.Commander, env: Mapping[str, str], tower: Mapping[str, Any] | None
+        self, host: c.HostApi, env: Mapping[str, str], tower: Mapping[str, Any] | None
     ) -> None:
         self._host = host
         self._env = env
-        self.night = NightShift(host, c.TowerGiven(env=env, tower=tower))
+        self.night = NightApi(host, c.TowerOverrides(env=env, tower=tower))
 
     @classmethod
     @asynccontextmanager
@@ -93,16 +93,16 @@ class AutoDev:
     ) -> "Run":
         """`config` overrides the project's settings, and `team` replaces its team."""
         given = _given(self._env, env or {}, config, team, until)
-        plan = await self._host.execute(c.Draft(_absolute(project), goal, given))
+        plan = await self._host.execute(c.CreateDraft(_absolute(project), goal, given))
         with anyio.CancelScope(shield=True):
-            status = await self._host.execute(c.Begin(plan.draft))
+            status = await self._host.execute(c.StartDraft(plan.draft))
         return Run(self, status.run)
 
     async def run(self, id: str) -> "Run":
-        return Run(self, (await self._host.execute(c.Look(id))).run)
+        return Run(self, (await self._host.execute(c.GetStatus(id))).run)
 
     async def latest(self, project: PathLike) -> "Run":
-        return Run(self, (await self._host.execute(c.Latest(_absolute(project)))).run)
+        return Run(self, (await self._host.execute(c.GetCurrentRun(_absolute(project)))).run)
 
     async def overview(self) -> list[Status]:
         """Each project's latest run."""
@@ -114,7 +114,7 @@ class AutoDev:
 
     async def inbox(self, project: PathLike | None = None) -> list[Wait]:
         """The unanswered waits of one project, or of all."""
-        return await self._host.execute(c.Inbox(_optional(project)))
+        return await self._host.execute(c.ListWaits(_optional(project)))
 
     async def answer(self, id: str, verb: Verb, text: str = "") -> Wait:
         """`verb` is the command's: answer, choose, done, decline, secret, approve or deny."""
@@ -123,11 +123,13 @@ class AutoDev:
     async def claim(self, event: Event) -> Notification | None:
         """What to tell the user of this event, if it merits it and nobody else has claimed it."""
         failed = event.event == "notify.failed"
-        return await self._host.execute(c.Claim(event.fields["id"] if failed else event.seq))
+        return await self._host.execute(
+            c.ClaimNotification(event.fields["id"] if failed else event.seq)
+        )
 
     async def release(self, notification: Notification) -> None:
         """Give a claim up, having failed to tell the user."""
-        await self._host.execute(c.Release(notification.id))
+        await self._host.execute(c.ReleaseNotification(notification.id))
 
     async def clean(self, project: PathLike, *, force: bool = False) -> int:
         """Remove finished runs' worktrees and count them. Unlanded work stays, unless forced."""
@@ -146,7 +148,7 @@ class Run:
         return f"<Run {self.id}>"
 
     async def status(self) -> Status:
-        return await self._host.execute(c.Look(self.id))
+        return await self._host.execute(c.GetStatus(self.id))
 
     def events(self, *, after: int = 0, follow: bool = True) -> AsyncIterator[Event]:
         """The run's events with the machine's, until it is paused, completed or stopped."""
@@ -181,7 +183,7 @@ class Run:
         return await self._host.execute(c.Stop(self.id))
 
     async def checkpoints(self) -> list[Checkpoint]:
-        return await self._host.execute(c.Checkpoints(self.id))
+        return await self._host.execute(c.ListCheckpoints(self.id))
 
     async def restore(self, number: int) -> int:
         """Go back to a checkpoint, and return the number of the one that undoes this."""
@@ -197,18 +199,18 @@ class Run:
 
     async def apply_to_branch(self, branch: str) -> int:
         """Replay the landed commits onto the checkout's HEAD as a new branch, and count them."""
-        return await self._host.execute(c.Replay(self.id, branch))
+        return await self._host.execute(c.ApplyToBranch(self.id, branch))
 
 
-class NightShift:
+class NightApi:
     """Auto mode, the main tower and its memory. It is `AutoDev.night`."""
 
-    def __init__(self, host: c.Commander, given: c.TowerGiven) -> None:
+    def __init__(self, host: c.HostApi, given: c.TowerOverrides) -> None:
         self._host = host
         self._given = given
 
     async def mode(self) -> Auto:
-        return await self._host.execute(c.AutoLook())
+        return await self._host.execute(c.GetAutoMode())
 
     async def begin(self) -> Auto:
         """Switch auto mode on, without asking."""
@@ -237,7 +239,7 @@ class NightShift:
 
     async def memory(self, project: PathLike | None = None) -> list[Entry]:
         """The entries that hold for a project, or all."""
-        return await self._host.execute(c.Recall(_optional(project)))
+        return await self._host.execute(c.ListMemory(_optional(project)))
 
     async def remember(self, text: str, project: PathLike | None = None) -> Entry:
         """Add a standing instruction, for a project or else for the machine."""
@@ -256,8 +258,8 @@ def _given(
     config: Mapping[str, Any] | None,
     team: Sequence[Mapping[str, Any]] | None,
     until: datetime | None,
-) -> c.Given:
-    return c.Given(
+) -> c.RunOverrides:
+    return c.RunOverrides(
         env=None if env is None else {**base_env, **env},
         config=config,
         team=None if team is None else tuple(team),

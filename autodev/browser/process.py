@@ -11,7 +11,7 @@ import anyio
 
 from autodev.browser.calls import Launch, Order, Seen
 from autodev.codec import decode, encode
-from autodev.processes import run_kept, vacate
+from autodev.processes import run_supervised, vacate
 from autodev.processes.output import Lines
 from autodev.text import head, plain
 
@@ -50,7 +50,7 @@ class DriverProcess:
         lines = Lines(lambda line: self._on_seen(decode(json.loads(line), Seen)), lambda: None)
         try:
             await vacate(pid_file)
-            ended = await run_kept(
+            ended = await run_supervised(
                 [sys.executable, "-I", "-c", code],
                 cwd=pid_file.parent,
                 env=_for_the_driver(env),

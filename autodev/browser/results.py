@@ -3,16 +3,16 @@
 from typing import Any
 from urllib.parse import unquote_plus
 
-from autodev.blanks import Blanks
 from autodev.browser.calls import BrowserCall, Seen
 from autodev.errors import AutoDevError
+from autodev.redaction import Redactor
 from autodev.text import head, one_line, plain, tail
 
 MAX_TEXT_CHARS = 20_000
 _MAX_LINE_CHARS = 2_000
 
 
-def result_of(call: BrowserCall, seen: Seen, blanks: Blanks) -> dict[str, Any]:
+def result_of(call: BrowserCall, seen: Seen, blanks: Redactor) -> dict[str, Any]:
     def clean(text: str) -> str:
         return "\n".join(_blanked(line, blanks) for line in blanks.text(plain(text)).split("\n"))
 
@@ -32,7 +32,7 @@ def result_of(call: BrowserCall, seen: Seen, blanks: Blanks) -> dict[str, Any]:
     return result | {"snapshot": text[start:end]} | ({"nextOffset": end} if text[end:] else {})
 
 
-def _blanked(line: str, blanks: Blanks) -> str:
+def _blanked(line: str, blanks: Redactor) -> str:
     """A form puts a secret into an address in a spelling of its own."""
     if "%" not in line and "+" not in line:
         return line

@@ -15,7 +15,7 @@ from autodev.config.participant import engine_fields
 from autodev.config.settings import Settings
 from autodev.config.team import EngineSpec, Teammate
 from autodev.config.team_files import load_team, team_folder
-from autodev.config.values import Unfit, choice, describe
+from autodev.config.values import InvalidValue, choice, describe
 from autodev.errors import AutoDevError, BadInput
 from autodev.text import one_line
 
@@ -69,13 +69,13 @@ def init() -> None:
     """Make a team to start from: a lead, a builder and a reviewer, on the installed CLIs."""
     # Not at the top: the other team commands need no provider.
     from autodev.engines.providers import built_in
-    from autodev.host.terms import lone_chain
+    from autodev.host.run_config import default_chain
 
     only_the_user()
     if load_team(project := _project()):
         raise AutoDevError("This project has a team already; see `autodev team`.")
     warnings: list[str] = []
-    engines = lone_chain(Settings(), built_in(), os.environ, warnings)
+    engines = default_chain(Settings(), built_in(), os.environ, warnings)
     for warning in warnings:
         warn(warning)
     for place, (name, role) in enumerate(_ROLES.items()):
@@ -162,7 +162,7 @@ def _project() -> Path:
 def _provider(text: str) -> str:
     try:
         return _PROVIDER.parse("The provider", text)
-    except Unfit as problem:
+    except InvalidValue as problem:
         raise BadInput(f"{problem}.") from None
 
 

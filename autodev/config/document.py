@@ -7,7 +7,7 @@ from attrs import frozen
 
 from autodev.config.files import PROJECT_FOLDER
 from autodev.config.keys import KEYS, Scope, keys_under
-from autodev.config.values import Unfit
+from autodev.config.values import InvalidValue
 
 Document = Mapping[str, object]
 
@@ -40,11 +40,11 @@ def validate(document: Document, scope: Scope) -> Contents:
             try:
                 checked = key.kind.check(name, value)
                 if values.setdefault(name, checked) != checked:
-                    raise Unfit(f"{name} is given twice, with different values")
-            except Unfit as problem:
+                    raise InvalidValue(f"{name} is given twice, with different values")
+            except InvalidValue as problem:
                 problems.append(str(problem))
     if problems:
-        raise Unfit("; ".join(problems))
+        raise InvalidValue("; ".join(problems))
     return Contents(values, tuple(ignored))
 
 

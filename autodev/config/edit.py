@@ -7,7 +7,7 @@ from pathlib import Path
 from autodev.config.document import project_file, validate, with_value, without
 from autodev.config.files import read_object, write_object
 from autodev.config.keys import KEYS, Scope, keys_under, no_such_key
-from autodev.config.values import Unfit, is_blank
+from autodev.config.values import InvalidValue, is_blank
 from autodev.errors import BadInput
 from autodev.home import Home
 
@@ -22,7 +22,7 @@ def set_key(project: Path | None, home: Home, name: str, text: str) -> Path:
         raise BadInput(f"The value is empty; to clear it, run `autodev config unset {name}`.")
     try:
         value = key.kind.parse(name, text)
-    except Unfit as problem:
+    except InvalidValue as problem:
         raise BadInput(f"{problem}.") from None
     with _refusing_broken(path):
         document = with_value(read_object(path), name, value)
@@ -65,5 +65,5 @@ def _files_for(name: str, project: Path | None, home: Home) -> dict[Scope, Path]
 def _refusing_broken(path: Path) -> Iterator[None]:
     try:
         yield
-    except Unfit as problem:
+    except InvalidValue as problem:
         raise BadInput(f"Nothing was changed; first fix {path} ({problem}).") from None

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import TypeVar
 
-from autodev.config.values import Kind, Unfit, describe, nearest
+from autodev.config.values import InvalidValue, Kind, describe, nearest
 
 T = TypeVar("T")
 
@@ -13,13 +13,15 @@ class Fields:
 
     def __init__(self, content: object, known: Collection[str], path: str = "") -> None:
         if not isinstance(content, Mapping):
-            raise Unfit(f"{path} must be an object in braces, not {describe(content)}")
+            raise InvalidValue(f"{path} must be an object in braces, not {describe(content)}")
         self._content = content
         self._prefix = f"{path}." if path else ""
         for name in map(str, content):
             if name not in known:
                 unknown = describe(self.path(name))
-                raise Unfit(f"{unknown} is not a field; the nearest is {nearest(name, known)}")
+                raise InvalidValue(
+                    f"{unknown} is not a field; the nearest is {nearest(name, known)}"
+                )
 
     def path(self, name: str) -> str:
         return self._prefix + name
@@ -34,7 +36,7 @@ class Fields:
     def required(self, name: str, kind: Kind[T]) -> T:
         value = self.optional(name, kind)
         if value is None:
-            raise Unfit(f"{self.path(name)} is missing, and must be {kind.expected}")
+            raise InvalidValue(f"{self.path(name)} is missing, and must be {kind.expected}")
         return value
 
     def nested(self, name: str, known: Collection[str]) -> "Fields | None":
@@ -44,5 +46,5 @@ class Fields:
     def objects(self, name: str, known: Collection[str]) -> "list[Fields]":
         items, path = self._content.get(name), self.path(name)
         if not isinstance(items, list | tuple | None):
-            raise Unfit(f"{path} must be a list of objects, not {describe(items)}")
+            raise InvalidValue(f"{path} must be a list of objects, not {describe(items)}")
         return [Fields(item, known, f"{path}[{at}]") for at, item in enumerate(items or ())]

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from autodev.config.values import Unfit, describe
+from autodev.config.values import InvalidValue, describe
 from autodev.errors import AutoDevError
 
 PROJECT_FOLDER = ".autodev"
@@ -19,21 +19,21 @@ def read_object(path: Path) -> dict[str, object]:
         content = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
     except FileNotFoundError:
         if path.is_symlink():
-            raise Unfit("it is a link to a file that does not exist") from None
+            raise InvalidValue("it is a link to a file that does not exist") from None
         return {}
     except OSError as error:
-        raise Unfit(f"it cannot be opened: {error.strerror}") from None
+        raise InvalidValue(f"it cannot be opened: {error.strerror}") from None
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise Unfit(f"line {line} is not saved as UTF-8") from None
+        raise InvalidValue(f"line {line} is not saved as UTF-8") from None
     except json.JSONDecodeError as error:
         if not error.doc.strip():
             return {}
-        raise Unfit(_syntax_error(error)) from None
+        raise InvalidValue(_syntax_error(error)) from None
     except (ValueError, RecursionError):
-        raise Unfit("it holds a number too long, or nesting too deep, to read") from None
+        raise InvalidValue("it holds a number too long, or nesting too deep, to read") from None
     if not isinstance(content, dict):
-        raise Unfit(f"it must hold one JSON object in braces, not {describe(content)}")
+        raise InvalidValue(f"it must hold one JSON object in braces, not {describe(content)}")
     return content
 
 
@@ -64,7 +64,7 @@ def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
     content: dict[str, object] = {}
     for name, value in pairs:
         if name in content and content[name] != value:
-            raise Unfit(f"{describe(name)} is given twice, with different values")
+            raise InvalidValue(f"{describe(name)} is given twice, with different values")
         content[name] = value
     return content
 

@@ -10,7 +10,7 @@ from autodev.config.document import project_file, validate
 from autodev.config.files import read_object
 from autodev.config.keys import KEYS, Key, Scope, no_such_key
 from autodev.config.settings import Settings
-from autodev.config.values import BOOLEAN, Unfit
+from autodev.config.values import BOOLEAN, InvalidValue
 from autodev.errors import BadInput
 from autodev.home import Home
 
@@ -78,7 +78,7 @@ def _first(key: Key, layers: tuple[_Layer, ...]) -> InForce:
 def _from_overrides(overrides: Mapping[str, object]) -> _Layer:
     try:
         contents = validate(overrides, "project")
-    except Unfit as problem:
+    except InvalidValue as problem:
         raise BadInput(f"In the config argument, {problem}.") from None
     if contents.ignored:
         raise BadInput(f"In the config argument, {no_such_key(contents.ignored[0])}")
@@ -95,7 +95,7 @@ def _from_environment(env: Mapping[str, str]) -> _Layer:
             text = _MORE_BOOLEANS.get(text.lower(), text)
         try:
             values[name] = key.kind.parse(name, text)
-        except Unfit as problem:
+        except InvalidValue as problem:
             warnings.append(f"{key.variable} is ignored: {problem}.")
     return _Layer("env", values, tuple(warnings))
 
@@ -105,7 +105,7 @@ def _from_file(path: Path | None, scope: Scope) -> _Layer:
         return _Layer(scope)
     try:
         contents = validate(read_object(path), scope)
-    except Unfit as problem:
+    except InvalidValue as problem:
         lost = "none of its settings, including any caps, are in force until you fix it"
         return _Layer(scope, unreadable=f"{path} is read as empty ({problem}), so {lost}.")
     return _Layer(scope, contents.values, tuple(_ignored(path, name) for name in contents.ignored))

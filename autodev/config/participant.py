@@ -14,7 +14,7 @@ from autodev.config.values import (
     RATE,
     TEXT,
     WHOLE,
-    Unfit,
+    InvalidValue,
     describe,
 )
 
@@ -38,17 +38,17 @@ def folded(name: str) -> str:
 def check_name(name: object, taken: Collection[str]) -> str:
     checked = NAME.check("the name", name)
     if folded(checked) in RESERVED_NAMES:
-        raise Unfit(f"the name {describe(name)} is reserved for AutoDev's own use")
+        raise InvalidValue(f"the name {describe(name)} is reserved for AutoDev's own use")
     for other in taken:
         if folded(other) == folded(checked):
-            raise Unfit(f"the team already has a participant named {describe(other)}")
+            raise InvalidValue(f"the team already has a participant named {describe(other)}")
     return checked
 
 
 def parse_participant(name: str, content: object) -> Participant:
     fields = Fields(content, _PARTICIPANT_FIELDS)
     if folded(fields.optional("name", TEXT) or name) != folded(name):
-        raise Unfit(f"name must be left out, or be {describe(name)} like the file")
+        raise InvalidValue(f"name must be left out, or be {describe(name)} like the file")
     teammate = Teammate(name, chain_of(fields), fields.optional("role", TEXT) or "")
     return Participant(teammate, fields.optional("order", WHOLE))
 

@@ -9,7 +9,7 @@ from autodev.config.files import read_object, write_object
 from autodev.config.participant import check_name, engine_fields, folded, parse_participant
 from autodev.config.team import EngineSpec, Teammate
 from autodev.config.team_files import blaming, load_participants, participant_files, team_folder
-from autodev.config.values import Unfit, describe, is_blank
+from autodev.config.values import InvalidValue, describe, is_blank
 from autodev.errors import AutoDevError, BadInput
 from autodev.text import some
 
@@ -21,7 +21,7 @@ def add_participant(project: Path, name: str, fields: Mapping[str, object]) -> T
     try:
         check_name(name, taken=[path.stem for path in team])
         added = parse_participant(name, content)
-    except Unfit as problem:
+    except InvalidValue as problem:
         raise BadInput(f"Nobody was added: {problem}.") from None
     order = max((each.order for each in team.values() if each.order is not None), default=0)
     # Files without an order sort last, so they need one to stay ahead of the newcomer.

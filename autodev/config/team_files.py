@@ -16,7 +16,7 @@ from autodev.config.participant import (
     parse_participant,
 )
 from autodev.config.team import AUDITOR, EngineSpec, Teammate
-from autodev.config.values import DOLLARS, Unfit, describe
+from autodev.config.values import DOLLARS, InvalidValue, describe
 from autodev.errors import BadInput
 
 _LITTER_PREFIXES = (".", "#", "~")  # what editors and file managers leave beside a file
@@ -49,7 +49,7 @@ def parse_team(items: Sequence[Mapping[str, object]]) -> tuple[Teammate, ...]:
     for position, item in enumerate(items):
         with blaming(f"team[{position}]"):
             if not isinstance(item, Mapping) or "name" not in item:
-                raise Unfit('it must be an object with a "name" and a "provider"')
+                raise InvalidValue('it must be an object with a "name" and a "provider"')
             name = check_name(item["name"], taken=team)
             team[name] = parse_participant(name, item).teammate
     return tuple(team.values())
@@ -83,7 +83,7 @@ def participant_files(project: Path) -> list[Path]:
 def blaming(place: Path | str) -> Iterator[None]:
     try:
         yield
-    except Unfit as problem:
+    except InvalidValue as problem:
         raise BadInput(f"Fix {place}: {problem}.") from None
     except OSError as error:
         raise BadInput(f"Fix {place}: it cannot be opened: {error.strerror}.") from None

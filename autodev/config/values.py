@@ -21,7 +21,7 @@ _ADDRESS = re.compile(r"(?<=://).*", re.DOTALL)
 _UNPASSABLE = re.compile("[\x00\ud800-\udfff]")  # no program can be given these as arguments
 
 
-class Unfit(Exception):
+class InvalidValue(Exception):
     """What is wrong, as a clause. Whoever catches it knows where, and what follows from it."""
 
 
@@ -46,9 +46,9 @@ class Kind(Generic[T_co]):
             return fitted
         if isinstance(value, str) and self.fit(self.from_text(value)) is not None:
             meant = describe(self.from_text(value))
-            raise Unfit(f"{name} must be written {meant}, without quotes")
+            raise InvalidValue(f"{name} must be written {meant}, without quotes")
         found = "" if self.secret else f", not {describe(value)}"
-        raise Unfit(f"{name} must be {self.expected}{found}")
+        raise InvalidValue(f"{name} must be {self.expected}{found}")
 
     def parse(self, name: str, text: str) -> T_co:
         """Accept a value from a command line or the environment."""

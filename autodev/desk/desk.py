@@ -1,8 +1,7 @@
 """The user's mailbox: the actor that numbers and keeps every wait, and takes its first answer.
 
-By day, a turn that blocks on a wait is a `Hear` on this mailbox's shelf, delivered when the wait
-has been answered or has become a card. Auto mode is the other policy, and the morning is the
-policy changing back.
+By day, a turn that blocks on a wait is an `AwaitAnswer` on this mailbox's shelf. It is delivered
+when the wait has been answered or has become a card. In auto mode the policy rejects it instead.
 """
 
 from collections.abc import Awaitable, Callable
@@ -14,50 +13,50 @@ from actors import Question, Reject, Shelve, Verdict
 from autodev.codec import stored
 from autodev.desk import ledger
 from autodev.desk.answers import Verb, read_answer, read_decision
-from autodev.desk.ledger import DeskStep, Waits
-from autodev.desk.waits import Request, TurnedAway, Wait
+from autodev.desk.ledger import DeskState, DeskStep
+from autodev.desk.waits import TurnedAway, Wait, WaitRequest
 from autodev.errors import AutoDevError
 from autodev.events import Event
-from autodev.store.durable import DELIVER, Durable
+from autodev.store.durable import DELIVER, DurableActor
 from autodev.store.journal import Journal
-from autodev.store.port import Letter
+from autodev.store.port import DurableMessage
 
 DESK = "desk"
 _AWAY = Reject("the user is away")
 
 
 @frozen
-class Raise(Question[Wait]):
-    request: Request
+class OpenWait(Question[Wait]):
+    request: WaitRequest
     blocking: bool
 
 
 @frozen
-class Hear(Question[Wait]):
+class AwaitAnswer(Question[Wait]):
     id: str
 
 
 @frozen
-class TimeOut(Question[Wait]):
+class WaitTimedOut(Question[Wait]):
     id: str
 
 
 @frozen
-class Abandoned:
+class WaitAbandoned:
     """The turn that was waiting is gone."""
 
     id: str
 
 
 @frozen
-class Answer(Question[Wait]):
+class UserAnswer(Question[Wait]):
     id: str
     verb: Verb
     text: str = field(repr=False)
 
 
 @frozen
-class Decide(Question[Wait]):
+class TowerAnswer(Question[Wait]):
     """A tower's answer. The basis is the user's own words, as its memory has them."""
 
     id: str
@@ -66,19 +65,19 @@ class Decide(Question[Wait]):
 
 
 @frozen
-class CatchUp(Question[None]):
+class Flush(Question[None]):
     """Answered once all that was sent before it has taken effect."""
 
 
 @stored("GateCar")
 @frozen
-class GateCar:
-    request: Request
+class OpenGate:
+    request: WaitRequest
 
 
 @stored("Withdraw")
 @frozen
-class Withdraw:
+class WithdrawWaits:
     run: str
     only_cars: bool = False
     cars: tuple[str, ...] = ()
@@ -86,7 +85,7 @@ class Withdraw:
 
 
 @frozen
-class _Show:
+class _ShowCard:
     """A card on its way to the user."""
 
     id: str
@@ -94,105 +93,105 @@ class _Show:
 
 @frozen
 class _Rejected(Question[Wait]):
-    message: Raise | Hear
+    message: OpenWait | AwaitAnswer
 
 
-_FromRuns = Raise | Hear | TimeOut | Abandoned | GateCar | Withdraw
-DeskMessage = _FromRuns | Answer | Decide | CatchUp | Event | _Show | _Rejected
+_FromRuns = OpenWait | AwaitAnswer | WaitTimedOut | WaitAbandoned | OpenGate | WithdrawWaits
+DeskMessage = _FromRuns | UserAnswer | TowerAnswer | Flush | Event | _ShowCard | _Rejected
 
 
-async def waits_of(journal: Journal) -> Waits:
-    return await journal.state(DESK, Waits) or Waits()
+async def waits_of(journal: Journal) -> DeskState:
+    return await journal.state(DESK, DeskState) or DeskState()
 
 
-def policy(waits: Waits, message: DeskMessage) -> Verdict:
+def policy(waits: DeskState, message: DeskMessage) -> Verdict:
     match message:
-        case Hear(id) if (wait := waits.by_id.get(id)) and wait.holds_a_turn:
+        case AwaitAnswer(id) if (wait := waits.by_id.get(id)) and wait.holds_a_turn:
             return _AWAY if waits.away else Shelve()
-        case Raise(blocking=True) if waits.away:
+        case OpenWait(blocking=True) if waits.away:
             return _AWAY
-        case _Show() if waits.away:
+        case _ShowCard() if waits.away:
             return Shelve()
     return DELIVER
 
 
-class Desk(Durable[Waits, DeskMessage]):
+class Desk(DurableActor[DeskState, DeskMessage]):
     def __init__(self, journal: Journal, drop: Callable[[Wait, str], Awaitable[None]]) -> None:
-        super().__init__(journal, DESK, Waits())
+        super().__init__(journal, DESK, DeskState())
         self._drop_secret = drop
 
     async def started(self) -> None:
         await super().started()
         for wait in self.state.unanswered:
             if wait.blocking:  # the turn died with the host
-                await self.receive(Abandoned(wait.id))
+                await self.receive(WaitAbandoned(wait.id))
 
-    def judge(self, message: DeskMessage) -> Verdict:
+    def mailbox_policy(self, message: DeskMessage) -> Verdict:
         return policy(self.state, message)
 
     async def turned_away(
-        self, message: DeskMessage | Letter[DeskMessage], verdict: Reject | Shelve
+        self, message: DeskMessage | DurableMessage[DeskMessage], verdict: Reject | Shelve
     ) -> None:
         """A rejected wait is kept whole, and its turn gets it back to read what became of it."""
-        if verdict is _AWAY and isinstance(message, Raise | Hear):
+        if verdict is _AWAY and isinstance(message, OpenWait | AwaitAnswer):
             reply = self.reply_later()
             try:
                 reply.send(await self.receive(_Rejected(message)))
             except AutoDevError as refusal:
                 reply.fail(refusal)
 
-    def follow_state(self) -> None:
+    def reconcile(self) -> None:
         waits = self.state.by_id.values()
-        self.mailbox.refill(_Show(wait.id) for wait in waits if wait.state == "shelved")
+        self.mailbox.refill(_ShowCard(wait.id) for wait in waits if wait.state == "shelved")
 
     async def decide(self, step: DeskStep, message: DeskMessage) -> object:
         waits = step.state
         match message:
-            case Raise(request, blocking=True):
+            case OpenWait(request, blocking=True):
                 return ledger.enter(step, request, blocking=True)
-            case Raise(request) | GateCar(request):
+            case OpenWait(request) | OpenGate(request):
                 return ledger.enter(step, request, fate=_fate_of_a_card(waits))
-            case Hear(id):
+            case AwaitAnswer(id):
                 return waits.find(id)
-            case _Rejected(Raise(request)):
+            case _Rejected(OpenWait(request)):
                 return ledger.enter(step, request, fate="refused")
-            case _Rejected(Hear(id)):
+            case _Rejected(AwaitAnswer(id)):
                 return ledger.turn_away(step, waits.find(id), "cancelled")
-            case TimeOut(id) | Abandoned(id):
-                return _let_go(step, waits.find(id), timed_out=isinstance(message, TimeOut))
-            case Answer():
+            case WaitTimedOut(id) | WaitAbandoned(id):
+                return _let_go(step, waits.find(id), timed_out=isinstance(message, WaitTimedOut))
+            case UserAnswer():
                 return await self._answer(step, waits.find(message.id), message)
-            case Decide(id, text, basis):
+            case TowerAnswer(id, text, basis):
                 wait = waits.find(id)
                 answer = read_decision(wait, text, away=waits.away)
-                self.mailbox.unshelve(lambda shelved: shelved == _Show(wait.id))
+                self.mailbox.unshelve(lambda shelved: shelved == _ShowCard(wait.id))
                 decided = evolve(wait, by_night=wait.by_night or "refused")
                 return ledger.settle(step, decided, "answered", answer, by="tower", basis=basis)
-            case Withdraw(run, only_cars, cars):
+            case WithdrawWaits(run, only_cars, cars):
                 for wait in waits.unanswered:
                     meant = wait.commit in cars if cars else wait.commit or not only_cars
                     if wait.run == run and meant:
                         ledger.withdraw(step, wait, tell_run=only_cars)
             case Event():
                 _change_policy(step, away=message.event == "auto.on")
-            case _Show(id):
+            case _ShowCard(id):
                 if id in waits.by_id and waits.by_id[id].state == "shelved":
                     ledger.reopen(step, waits.by_id[id])
-            case CatchUp() | _Rejected():
+            case Flush() | _Rejected():
                 pass
             case _:
                 assert_never(message)
         return None
 
-    async def _answer(self, step: DeskStep, wait: Wait, given: Answer) -> Wait:
+    async def _answer(self, step: DeskStep, wait: Wait, given: UserAnswer) -> Wait:
         state, answer = read_answer(wait, given.verb, given.text)
         if given.verb == "secret":
             await self._drop_secret(wait, given.text.strip())
         return ledger.settle(step, wait, state, answer, by="user")
 
 
-def _fate_of_a_card(waits: Waits) -> TurnedAway | None:
-    return "shelved" if isinstance(policy(waits, _Show("")), Shelve) else None
+def _fate_of_a_card(waits: DeskState) -> TurnedAway | None:
+    return "shelved" if isinstance(policy(waits, _ShowCard("")), Shelve) else None
 
 
 def _let_go(step: DeskStep, wait: Wait, *, timed_out: bool) -> Wait:
@@ -206,7 +205,7 @@ def _let_go(step: DeskStep, wait: Wait, *, timed_out: bool) -> Wait:
 
 
 def _change_policy(step: DeskStep, *, away: bool) -> None:
-    """The mailbox does the rest, as it offers its shelf again: each `Hear`, or each `_Show`."""
+    """The mailbox does the rest, since a change of policy offers it its shelf again."""
     if not away:
         step.update(away=False)
         return

@@ -6,7 +6,7 @@ from typing import Any
 from attrs import Factory, asdict, evolve, fields, frozen
 
 from autodev.codec import stored
-from autodev.desk.waits import Request, State, TurnedAway, Wait, form_of, to_do, what_follows
+from autodev.desk.waits import State, TurnedAway, Wait, WaitRequest, form_of, to_do, what_follows
 from autodev.errors import BadInput
 from autodev.store.step import Step
 from autodev.text import one_line
@@ -17,7 +17,7 @@ KEPT_SETTLED = 100
 
 @stored("Waits")
 @frozen(kw_only=True)
-class Waits:
+class DeskState:
     last: int = 0
     by_id: Mapping[str, Wait] = Factory(dict)
     away: bool = False
@@ -43,17 +43,17 @@ class WaitChanged:
     wait: Wait
 
 
-DeskStep = Step[Waits]
+DeskStep = Step[DeskState]
 
 
 def enter(
-    step: DeskStep, request: Request, *, blocking: bool = False, fate: TurnedAway | None = None
+    step: DeskStep, request: WaitRequest, *, blocking: bool = False, fate: TurnedAway | None = None
 ) -> Wait:
     """Number and keep a request, whether it was delivered or turned away."""
     asker = request.run, request.participant
     own = [wait for wait in step.state.unanswered if (wait.run, wait.participant) == asker]
     for wait in own:
-        if all(getattr(wait, it.name) == getattr(request, it.name) for it in fields(Request)):
+        if all(getattr(wait, it.name) == getattr(request, it.name) for it in fields(WaitRequest)):
             return wait if fate or not blocking else reopen(step, evolve(wait, blocking=True))
     if len(own) >= MAX_OPEN_PER_PARTICIPANT and not request.commit:
         raise BadInput(f"You have {len(own)} requests open already; wait for answers to those.")

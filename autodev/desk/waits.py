@@ -44,7 +44,7 @@ _TO_DO: dict[Form, str] = {
 
 
 @frozen(kw_only=True)
-class Request:
+class WaitRequest:
     """Two that are equal, from one participant, are the same wait."""
 
     run: str
@@ -64,7 +64,7 @@ class Request:
 
 
 @frozen(kw_only=True)
-class Wait(Request):
+class Wait(WaitRequest):
     id: str
     state: State = "open"
     opened_at: datetime
@@ -100,11 +100,11 @@ class Wait(Request):
         return self.form in ("approval", "secret") or bool(self.command or self.url)
 
 
-def form_of(request: Request) -> Form:
+def form_of(request: WaitRequest) -> Form:
     return "choice" if request.options else _FORMS.get(request.kind, "text")
 
 
-def to_do(request: Request, id: str) -> str:
+def to_do(request: WaitRequest, id: str) -> str:
     if request.kind == "browser_login" and request.command:
         return (
             f"Run `{request.command}`, log in and close the window. "
@@ -113,7 +113,7 @@ def to_do(request: Request, id: str) -> str:
     return _TO_DO[form_of(request)].format(id=id)
 
 
-def what_follows(request: Request) -> str:
+def what_follows(request: WaitRequest) -> str:
     who = request.participant
     if request.commit:
         return f"Approved, it lands. Denied, it goes back to {who}."

@@ -11,7 +11,7 @@ from typing import Literal, assert_never
 from attrs import Factory, evolve, frozen
 
 from autodev.config.team import EngineSpec
-from autodev.engines.limits import Closed
+from autodev.engines.limits import LimitRejection
 from autodev.engines.provider import Failed, Finished, Limited, Outcome, Unusable
 
 RETRY_WAITS_MIN = (0, 1, 2, 4, 8, 15, 30, 60, 60, 60, 60)
@@ -21,7 +21,7 @@ HOUR = timedelta(hours=1)
 
 
 @frozen(kw_only=True)
-class Record:
+class EngineRecord:
     """How one engine has been doing."""
 
     failures: int = 0
@@ -31,15 +31,15 @@ class Record:
 
 
 @frozen(kw_only=True)
-class Standing:
+class RetryState:
     failures: int = 0
     retry_at: datetime | None = None
-    records: Mapping[str, Record] = Factory(dict)
+    records: Mapping[str, EngineRecord] = Factory(dict)
 
-    def of(self, engine: EngineSpec) -> Record:
-        return self.records.get(engine.key) or Record()
+    def of(self, engine: EngineSpec) -> EngineRecord:
+        return self.records.get(engine.key) or EngineRecord()
 
-    def noting(self, engine: EngineSpec, record: Record) -> "Standing":
+    def noting(self, engine: EngineSpec, record: EngineRecord) -> "RetryState":
         return evolve(self, records={**self.records, engine.key: record})
 
     @property
@@ -48,7 +48,7 @@ class Standing:
 
 
 @frozen
-class Delay:
+class EngineDelay:
     reason: Literal["limit", "retry"]
     until: datetime
     """When work is expected to go on."""
@@ -56,7 +56,9 @@ class Delay:
     """When to offer the turn again, which may be sooner."""
 
 
-def candidates(chain: Sequence[EngineSpec], standing: Standing, now: datetime) -> list[EngineSpec]:
+def candidates(
+    chain: Sequence[EngineSpec], standing: RetryState, now: datetime
+) -> list[EngineSpec]:
     """In the order to offer the turn. Between retries, only engines that may be back count."""
     backing_off = _pending(standing.retry_at, now)
     usable = [
@@ -69,8 +71,11 @@ def candidates(chain: Sequence[EngineSpec], standing: Standing, now: datetime) -
 
 
 def delay(
-    chain: Sequence[EngineSpec], standing: Standing, rejections: Sequence[Closed], now: datetime
-) -> Delay | None:
+    chain: Sequence[EngineSpec],
+    standing: RetryState,
+    rejections: Sequence[LimitRejection],
+    now: datetime,
+) -> EngineDelay | None:
     """What to wait for when no engine took the turn. None if every engine is unusable."""
     benched = [until for e in chain if (until := _pending(standing.of(e).unusable_until, now))]
     if len(benched) == len(chain):
@@ -79,26 +84,28 @@ def delay(
     backs = [closed.back_at for closed in rejections]
     retry_at = _pending(standing.retry_at, now)
     if retry_at and len(benched) + len(rejections) < len(chain):
-        return Delay("retry", min([retry_at, *backs]), min([retry_at, *tries]))
-    return Delay("limit", min(backs), min(tries + benched))
+        return EngineDelay("retry", min([retry_at, *backs]), min([retry_at, *tries]))
+    return EngineDelay("limit", min(backs), min(tries + benched))
 
 
-def afresh(standing: Standing) -> Standing:
+def reset_retries(standing: RetryState) -> RetryState:
     """The user is here, and may have mended something. An engine that failed still goes last."""
     records = {key: evolve(it, unusable_until=None) for key, it in standing.records.items()}
-    return Standing(records=records)
+    return RetryState(records=records)
 
 
-def after_rejection(standing: Standing, engine: EngineSpec) -> Standing:
+def after_rejection(standing: RetryState, engine: EngineSpec) -> RetryState:
     return standing.noting(engine, evolve(standing.of(engine), limited=True))
 
 
-def after_turn(standing: Standing, engine: EngineSpec, outcome: Outcome, now: datetime) -> Standing:
+def after_turn(
+    standing: RetryState, engine: EngineSpec, outcome: Outcome, now: datetime
+) -> RetryState:
     match outcome:
         case Finished():
-            return Standing(records=standing.records).noting(engine, Record())
+            return RetryState(records=standing.records).noting(engine, EngineRecord())
         case Unusable():
-            return standing.noting(engine, Record(unusable_until=now + HOUR))
+            return standing.noting(engine, EngineRecord(unusable_until=now + HOUR))
         case Limited(resets_at=None):  # straight to the next engine, but there is no reset to await
             return _after_failure(standing, engine, FAILURES_TO_DEMOTE, now)
         case Limited():
@@ -109,9 +116,11 @@ def after_turn(standing: Standing, engine: EngineSpec, outcome: Outcome, now: da
             assert_never(outcome)
 
 
-def _after_failure(standing: Standing, engine: EngineSpec, own: int, now: datetime) -> Standing:
+def _after_failure(standing: RetryState, engine: EngineSpec, own: int, now: datetime) -> RetryState:
     wait_min = RETRY_WAITS_MIN[min(standing.failures, len(RETRY_WAITS_MIN) - 1)]
-    record = Record(failures=own, demoted_until=now + HOUR if own >= FAILURES_TO_DEMOTE else None)
+    record = EngineRecord(
+        failures=own, demoted_until=now + HOUR if own >= FAILURES_TO_DEMOTE else None
+    )
     return evolve(
         standing.noting(engine, record),
         failures=standing.failures + 1,

@@ -38,19 +38,21 @@ class Limit:
 
 @stored("Account")
 @frozen
-class Account:
+class AccountState:
     limits: tuple[Limit, ...] = ()
 
 
 @frozen
-class Closed:
+class LimitRejection:
     """Why a turn was rejected: the engine should be back at one time, and is tried at another."""
 
     try_at: datetime
     back_at: datetime
 
 
-def closed(account: Account, engine: EngineSpec, turn: str, now: datetime) -> Closed | None:
+def rejection(
+    account: AccountState, engine: EngineSpec, turn: str, now: datetime
+) -> LimitRejection | None:
     limits = [
         limit
         for limit in account.limits
@@ -58,10 +60,12 @@ def closed(account: Account, engine: EngineSpec, turn: str, now: datetime) -> Cl
     ]
     if not limits:
         return None
-    return Closed(max(limit.try_at for limit in limits), max(limit.back_at for limit in limits))
+    return LimitRejection(
+        max(limit.try_at for limit in limits), max(limit.back_at for limit in limits)
+    )
 
 
-def admit(step: Step[Account], engine: EngineSpec, turn: str) -> bool:
+def admit(step: Step[AccountState], engine: EngineSpec, turn: str) -> bool:
     """Whether this turn puts a limit to the test. Before the reset, one turn an hour may."""
     lapse(step)
     tested = [limit for limit in step.state.limits if limit.covers(engine)]
@@ -72,7 +76,7 @@ def admit(step: Step[Account], engine: EngineSpec, turn: str) -> bool:
     return bool(tested)
 
 
-def lapse(step: Step[Account]) -> None:
+def lapse(step: Step[AccountState]) -> None:
     for limit in step.state.limits:
         if not limit.lapsed and step.now >= max(limit.resets_at, limit.try_at):
             _replace(step, limit, evolve(limit, lapsed=True))
@@ -80,7 +84,11 @@ def lapse(step: Step[Account]) -> None:
 
 
 def learn(
-    step: Step[Account], engine: EngineSpec, resets_at: datetime, model_only: bool, at: datetime
+    step: Step[AccountState],
+    engine: EngineSpec,
+    resets_at: datetime,
+    model_only: bool,
+    at: datetime,
 ) -> None:
     """`at` is when the turn was refused. After a restart, that may be long ago."""
     known = next(
@@ -106,7 +114,7 @@ def learn(
         _announce(step, "engine.limited", limit, resetsAt=resets_at)
 
 
-def forget(step: Step[Account], engine: EngineSpec, began_at: datetime) -> None:
+def forget(step: Step[AccountState], engine: EngineSpec, began_at: datetime) -> None:
     """A turn went well, which disproves the limits that were learned before it began."""
     for limit in step.state.limits:
         if limit.covers(engine) and limit.learned_at <= began_at:
@@ -121,10 +129,10 @@ def _next_try(resets_at: datetime, now: datetime) -> datetime:
     return due if due <= now + HOURLY_TRY + MINUTE else now + HOURLY_TRY
 
 
-def _replace(step: Step[Account], old: Limit | None, new: Limit | None) -> None:
+def _replace(step: Step[AccountState], old: Limit | None, new: Limit | None) -> None:
     others = tuple(limit for limit in step.state.limits if limit is not old)
     step.update(limits=(*others, new) if new else others)
 
 
-def _announce(step: Step[Account], event: str, limit: Limit, **fields: object) -> None:
+def _announce(step: Step[AccountState], event: str, limit: Limit, **fields: object) -> None:
     step.emit(event, **limit.engine.fields, modelOnly=limit.model_only, **fields)

@@ -8,9 +8,9 @@ from typing import Any, Literal, Protocol
 
 from attrs import field, frozen
 
-from autodev.blanks import Blanks
 from autodev.config.settings import Settings
 from autodev.config.team import AUDITOR, EngineSpec
+from autodev.redaction import Redactor
 
 Role = Literal["participant", "auditor", "tower", "main-tower"]
 
@@ -98,7 +98,7 @@ class Turn:
     """Where git writes when it is run in `cwd`; a sandbox has to allow it."""
     pid_file: Path
     """Records the process that occupies `cwd`."""
-    blanks: Blanks = field(factory=Blanks, repr=False)
+    blanks: Redactor = field(factory=Redactor, repr=False)
     """The run's secrets, which no transcript may hold. More may come during the turn."""
 
 

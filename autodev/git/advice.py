@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from autodev.git import disk
-from autodev.runs.repository import Advice
+from autodev.runs.repository import SuggestedCommands
 
 _FOR_TESTS = ("dev", "test", "tests", "testing")
 _NEW_VIRTUALENV = f"{'python' if os.name == 'nt' else 'python3'} -m venv .venv"
@@ -30,17 +30,17 @@ _NODE_LOCKS = {
 }
 
 
-def advise(project: Path, search_path: str) -> Advice:
+def advise(project: Path, search_path: str) -> SuggestedCommands:
     """Every language's set-up and tests; a Makefile's own target stands for all the tests."""
     has_uv = shutil.which("uv", path=search_path) is not None
     found = [_python(project, has_uv), _node(project), _rust(project), _go(project)]
-    return Advice(
+    return SuggestedCommands(
         _chain(advice.setup_command for advice in found),
         _make_target(project) or _chain(advice.verify_command for advice in found),
     )
 
 
-def _python(project: Path, has_uv: bool) -> Advice:
+def _python(project: Path, has_uv: bool) -> SuggestedCommands:
     manifest = _parse(project / "pyproject.toml", tomllib.loads)
     has_tests = any(any(project.glob(pattern)) for pattern in _PYTHON_TESTS)
     check = "python -m pytest" if has_tests else None
@@ -57,10 +57,12 @@ def _python(project: Path, has_uv: bool) -> Advice:
     if has_uv and (project / "uv.lock").is_file():
         options = [*(f"--extra {name}" for name in extras), *(f"--group {name}" for name in groups)]
         sync = " ".join(["uv sync", *options])
-        return Advice(_chain([sync, "uv pip install pytest" if has_tests else None]), check)
+        return SuggestedCommands(
+            _chain([sync, "uv pip install pytest" if has_tests else None]), check
+        )
     if (project / "poetry.lock").is_file():
         install_runner = "python -m pip install pytest" if has_tests else None
-        return Advice(_chain([_NEW_VIRTUALENV, "poetry install", install_runner]), check)
+        return SuggestedCommands(_chain([_NEW_VIRTUALENV, "poetry install", install_runner]), check)
 
     wanted = [
         *_own_package(project, manifest, extras),
@@ -68,9 +70,9 @@ def _python(project: Path, has_uv: bool) -> Advice:
         *dict.fromkeys([*(e for group in groups.values() for e in _strings(group)), *runner]),
     ]
     if not wanted:
-        return Advice()
+        return SuggestedCommands()
     steps = ("uv venv --allow-existing", "uv pip") if has_uv else (_NEW_VIRTUALENV, "python -m pip")
-    return Advice(f"{steps[0]} && {steps[1]} install {shlex.join(wanted)}", check)
+    return SuggestedCommands(f"{steps[0]} && {steps[1]} install {shlex.join(wanted)}", check)
 
 
 def _own_package(project: Path, manifest: dict[str, Any], extras: list[str]) -> list[str]:
@@ -84,25 +86,29 @@ def _own_package(project: Path, manifest: dict[str, Any], extras: list[str]) -> 
     return [entry for entries in lists for entry in _strings(entries)]
 
 
-def _node(project: Path) -> Advice:
+def _node(project: Path) -> SuggestedCommands:
     if not (project / "package.json").is_file():
-        return Advice()
+        return SuggestedCommands()
     locked = (pair for lock, pair in _NODE_LOCKS.items() if (project / lock).is_file())
     setup, check = next(locked, ("npm install --no-package-lock", "npm test"))
     script = _table(_parse(project / "package.json", json.loads), "scripts").get("test")
     has_tests = isinstance(script, str) and "no test specified" not in script
-    return Advice(setup, check if has_tests else None)
+    return SuggestedCommands(setup, check if has_tests else None)
 
 
-def _rust(project: Path) -> Advice:
+def _rust(project: Path) -> SuggestedCommands:
     """Only set-up's products outlast a check, so set-up is what must make `target`."""
     found = (project / "Cargo.toml").is_file()
-    return Advice("cargo build --all-targets", "cargo test") if found else Advice()
+    return (
+        SuggestedCommands("cargo build --all-targets", "cargo test")
+        if found
+        else SuggestedCommands()
+    )
 
 
-def _go(project: Path) -> Advice:
+def _go(project: Path) -> SuggestedCommands:
     found = (project / "go.mod").is_file()
-    return Advice("go mod download", "go test ./...") if found else Advice()
+    return SuggestedCommands("go mod download", "go test ./...") if found else SuggestedCommands()
 
 
 def _make_target(project: Path) -> str | None:

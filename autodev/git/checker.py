@@ -9,15 +9,15 @@ from attrs import asdict, frozen
 from filelock import AsyncFileLock
 
 from autodev.git import disk
-from autodev.git.bench import Bench
 from autodev.git.clone import TRAIN, Clone
 from autodev.git.command import join_names, split_names
 from autodev.git.history import tree_of
 from autodev.git.secrets import Drop
 from autodev.git.staging import folders_above
 from autodev.git.tooling import Commands, Setup, digest
+from autodev.git.worktree import GitWorktree
 from autodev.processes import vacate
-from autodev.runs.repository import Check, Tooling
+from autodev.runs.repository import CheckResult, CommandSettings
 
 _FAILED = "failed"
 
@@ -25,13 +25,13 @@ _FAILED = "failed"
 @frozen
 class Checker:
     clone: Clone
-    tooling: Tooling
+    tooling: CommandSettings
 
-    async def set_up(self, commit: str) -> Check | None:
+    async def set_up(self, commit: str) -> CheckResult | None:
         async with self._alone():
             return await self._set_up(commit)
 
-    async def check(self, commit: str) -> Check | None:
+    async def check(self, commit: str) -> CheckResult | None:
         command = self.tooling.verify_command
         if not command:
             return None
@@ -51,8 +51,8 @@ class Checker:
             return check
 
     @property
-    def _bench(self) -> Bench:
-        return Bench(self.clone, TRAIN)
+    def _bench(self) -> GitWorktree:
+        return GitWorktree(self.clone, TRAIN)
 
     @property
     def _commands(self) -> Commands:
@@ -65,14 +65,14 @@ class Checker:
     def _alone(self) -> AsyncFileLock:
         return AsyncFileLock(self.clone.seats / "checks.running.lock", run_in_executor=False)
 
-    def _remember(self, record: Path, check: Check, drops: list[Drop]) -> None:
+    def _remember(self, record: Path, check: CheckResult, drops: list[Drop]) -> None:
         """A secret that came while the check ran may be what it lacked."""
         with self._bench.lock():
             if check.passed or self._bench.secrets.drops() == drops:
                 place = record if check.passed else _among_failures(record)
                 disk.write(place, json.dumps(asdict(check)).encode())
 
-    async def _set_up(self, commit: str) -> Check | None:
+    async def _set_up(self, commit: str) -> CheckResult | None:
         await vacate(self._bench.pid_file)
         due = await disk.off_loop(self._lay_out, commit)
         if due is None:
@@ -134,6 +134,6 @@ def _among_failures(record: Path) -> Path:
     return record.parent / _FAILED / record.name
 
 
-def _recall(record: Path) -> Check | None:
+def _recall(record: Path) -> CheckResult | None:
     content = disk.read(record) or disk.read(_among_failures(record))
-    return Check(**json.loads(content)) if content else None
+    return CheckResult(**json.loads(content)) if content else None

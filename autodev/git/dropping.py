@@ -7,10 +7,10 @@ import anyio
 
 from autodev.errors import BadInput
 from autodev.git import disk, envfile
-from autodev.git.bench import Bench, benches
 from autodev.git.clone import TRAIN, Clone
 from autodev.git.destinations import normal_form
 from autodev.git.secrets import Drop
+from autodev.git.worktree import GitWorktree, worktrees_of
 
 
 def drop_secret(clone: Clone, destination: str, key: str, value: str) -> None:
@@ -19,11 +19,11 @@ def drop_secret(clone: Clone, destination: str, key: str, value: str) -> None:
     Then comes the train, from which a worktree that is missed, as by a crash, is supplied.
     """
     envfile.vet(key, value)
-    drop, train = Drop(normal_form(destination), key), Bench(clone, TRAIN)
+    drop, train = Drop(normal_form(destination), key), GitWorktree(clone, TRAIN)
     with train.lock():
         train.secrets.record(drop)
         placed = train.receive({drop: value})
-    for bench in benches(clone):
+    for bench in worktrees_of(clone):
         with bench.lock():
             if bench != train and disk.is_folder(bench.path):
                 placed |= bench.receive({drop: value})
@@ -35,7 +35,7 @@ def drop_secret(clone: Clone, destination: str, key: str, value: str) -> None:
 
 
 @asynccontextmanager
-async def guarding_secrets(bench: Bench) -> AsyncIterator[None]:
+async def guarding_secrets(bench: GitWorktree) -> AsyncIterator[None]:
     """Put back what a command overwrites, as `cp .env.example .env` does."""
 
     def note() -> tuple[int, dict[Drop, str]]:

@@ -12,10 +12,10 @@ from typing import Self
 
 from attrs import field, frozen
 
-from autodev.blanks import distinctive_parts, spellings
 from autodev.git import disk
 from autodev.git.command import Git, join_names
 from autodev.git.history import changed_files
+from autodev.redaction import distinctive_parts, spellings
 
 
 @frozen

@@ -7,11 +7,9 @@ from pathlib import Path
 
 from attrs import evolve, field, frozen
 
-from autodev.blanks import Blanks
 from autodev.checkout import checkout_root
 from autodev.errors import BadInput
 from autodev.git import advice, checker, delivery, destinations, disk, dropping, history, restoring
-from autodev.git.bench import Bench, benches
 from autodev.git.clone import Clone
 from autodev.git.command import Git, GitError, listed, readable
 from autodev.git.disk import off_loop
@@ -20,17 +18,19 @@ from autodev.git.message import commit_message
 from autodev.git.secrets import Secrets
 from autodev.git.snapshot import take_snapshot
 from autodev.git.tooling import Commands
+from autodev.git.worktree import GitWorktree, worktrees_of
 from autodev.processes import vacate
+from autodev.redaction import Redactor
 from autodev.runs.repository import (
-    Advice,
     Changes,
-    Check,
+    CheckResult,
+    CommandSettings,
     Conflict,
     Handback,
-    Seat,
     Snapshot,
-    Tooling,
+    SuggestedCommands,
     Worktree,
+    WorktreeId,
 )
 from autodev.text import head, plain
 
@@ -75,13 +75,15 @@ class GitRepository:
     async def snapshot(self) -> Snapshot:
         return await off_loop(take_snapshot, self._clone)
 
-    async def advise(self) -> Advice:
+    async def advise(self) -> SuggestedCommands:
         project = self._clone.project
         search_path = os.pathsep.join(program_folders(self._clone.env, project))
         return await off_loop(advice.advise, project, search_path)
 
-    async def prepare(self, seat: Seat, tip: str, landed: str | None, tooling: Tooling) -> Worktree:
-        bench = Bench(self._clone, seat.name)
+    async def prepare(
+        self, seat: WorktreeId, tip: str, landed: str | None, tooling: CommandSettings
+    ) -> Worktree:
+        bench = GitWorktree(self._clone, seat.name)
         await vacate(bench.pid_file)
         conflicts = await off_loop(bench.catch_up, tip, landed)
         commands = Commands(bench, seat.slot, tooling)
@@ -98,26 +100,26 @@ class GitRepository:
         )
 
     async def capture(
-        self, seat: Seat, tip: str, summary: str, landed: str | None = None
+        self, seat: WorktreeId, tip: str, summary: str, landed: str | None = None
     ) -> str | None:
-        bench = Bench(self._clone, seat.name)
+        bench = GitWorktree(self._clone, seat.name)
         await vacate(bench.pid_file)
         return await off_loop(lambda: bench.capture(tip, self._message(summary), landed))
 
-    async def withheld(self, seat: Seat) -> tuple[str, ...]:
-        return listed(Bench(self._clone, seat.name).withheld)
+    async def withheld(self, seat: WorktreeId) -> tuple[str, ...]:
+        return listed(GitWorktree(self._clone, seat.name).withheld)
 
-    async def holds_work(self, seat: Seat, tip: str, landed: str | None) -> bool:
-        bench = Bench(self._clone, seat.name)
+    async def holds_work(self, seat: WorktreeId, tip: str, landed: str | None) -> bool:
+        bench = GitWorktree(self._clone, seat.name)
         return bench.records.exists() and await off_loop(bench.has_unlanded_work, tip, landed)
 
     async def merge(self, car: str, tip: str) -> str | Conflict:
         return await off_loop(self._merge, car, tip)
 
-    async def set_up(self, commit: str, tooling: Tooling) -> Check | None:
+    async def set_up(self, commit: str, tooling: CommandSettings) -> CheckResult | None:
         return await checker.Checker(self._clone, tooling).set_up(commit)
 
-    async def check(self, commit: str, tooling: Tooling) -> Check | None:
+    async def check(self, commit: str, tooling: CommandSettings) -> CheckResult | None:
         return await checker.Checker(self._clone, tooling).check(commit)
 
     async def forget_failures(self) -> None:
@@ -134,24 +136,26 @@ class GitRepository:
     async def restack(self, commit: str, parent: str) -> str:
         return await off_loop(restoring.restack, self._clone, commit, parent)
 
-    async def restore(self, seat: Seat, number: int, commit: str) -> None:
-        bench = Bench(self._clone, seat.name)
+    async def restore(self, seat: WorktreeId, number: int, commit: str) -> None:
+        bench = GitWorktree(self._clone, seat.name)
         if not restoring.is_restored(bench, number):
             await vacate(bench.pid_file)
             await off_loop(restoring.restore, bench, number, commit)
 
-    async def hand_back(self, seat: Seat, handback: Handback, landed: str | None) -> None:
-        bench = Bench(self._clone, seat.name)
+    async def hand_back(self, seat: WorktreeId, handback: Handback, landed: str | None) -> None:
+        bench = GitWorktree(self._clone, seat.name)
         receipt = f"{seat.name}.{handback.number}.{handback.top}"
         await vacate(bench.pid_file)
         await off_loop(bench.adopt, handback.base, handback.top, landed, receipt)
 
-    async def monitor(self, seat: Seat, number: int, command: str, tooling: Tooling) -> Check:
-        commands = Commands(Bench(self._clone, seat.name), seat.slot, tooling)
+    async def monitor(
+        self, seat: WorktreeId, number: int, command: str, tooling: CommandSettings
+    ) -> CheckResult:
+        commands = Commands(GitWorktree(self._clone, seat.name), seat.slot, tooling)
         return await commands.monitor(number, command)
 
-    async def vet_destination(self, seat: Seat, tip: str, destination: str) -> str:
-        worktree = Bench(self._clone, seat.name).path
+    async def vet_destination(self, seat: WorktreeId, tip: str, destination: str) -> str:
+        worktree = GitWorktree(self._clone, seat.name).path
         return await off_loop(destinations.vet, self._clone.git, tip, worktree, destination)
 
     async def drop_secret(self, destination: str, key: str, value: str) -> None:
@@ -182,13 +186,13 @@ class GitRepository:
     async def unlanded(self, tip: str, landed: Mapping[str, str | None]) -> dict[str, Path]:
         return {
             bench.name: bench.path
-            for bench in benches(self._clone)
+            for bench in worktrees_of(self._clone)
             if bench.name in landed
             and await off_loop(bench.has_unlanded_work, tip, landed[bench.name])
         }
 
     async def remove_worktrees(self, keep: tuple[str, ...] = ()) -> int:
-        unwanted = [bench for bench in benches(self._clone) if bench.name not in keep]
+        unwanted = [bench for bench in worktrees_of(self._clone) if bench.name not in keep]
         for bench in unwanted:
             for pid_file in (bench.pid_file, *bench.monitors.glob("*.pid")):
                 await vacate(pid_file)
@@ -200,7 +204,7 @@ class GitRepository:
         await off_loop(disk.remove, self._clone.folder)
 
     def _message(self, summary: str) -> bytes:
-        return commit_message(Blanks(Secrets(self._clone).values()).text(plain(summary)))
+        return commit_message(Redactor(Secrets(self._clone).values()).text(plain(summary)))
 
     def _merge(self, car: str, tip: str) -> str | Conflict:
         git = self._clone.git

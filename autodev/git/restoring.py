@@ -5,9 +5,9 @@ from pathlib import Path
 from attrs import evolve
 
 from autodev.git import disk
-from autodev.git.bench import Bench
 from autodev.git.clone import Clone
 from autodev.git.history import commit_now, read_commit, tree_of, write_commit
+from autodev.git.worktree import GitWorktree
 
 
 def rewind(clone: Clone, tip: str, to: str, message: bytes) -> str:
@@ -24,11 +24,11 @@ def restack(clone: Clone, commit: str, parent: str) -> str:
     return moved
 
 
-def is_restored(bench: Bench, number: int) -> bool:
+def is_restored(bench: GitWorktree, number: int) -> bool:
     return _stamp(bench, number).exists()
 
 
-def restore(bench: Bench, number: int, commit: str) -> None:
+def restore(bench: GitWorktree, number: int, commit: str) -> None:
     bench.revert(commit, _base_of(bench.clone, commit))
     disk.write(_stamp(bench, number), b"")
 
@@ -44,5 +44,5 @@ def _base_of(clone: Clone, commit: str) -> str:
     return commit if rewound and tree_of(clone.git, rewound) == car.tree else car.parents[0]
 
 
-def _stamp(bench: Bench, number: int) -> Path:
+def _stamp(bench: GitWorktree, number: int) -> Path:
     return bench.clone.stamp(f"{bench.name}.{number}")

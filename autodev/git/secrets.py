@@ -6,11 +6,11 @@ from pathlib import Path
 
 from attrs import frozen
 
-from autodev.blanks import Blanks
 from autodev.git import disk, envfile
 from autodev.git.clone import TRAIN, Clone
 from autodev.git.command import join_names, split_names
 from autodev.git.destinations import is_reachable
+from autodev.redaction import Redactor
 
 
 @frozen
@@ -47,9 +47,9 @@ class Secrets:
         """Where worktrees disagree, any of them may be the one that is right."""
         return frozenset(value for drop in set(self.drops()) for value in self._copies(drop))
 
-    def blanks(self) -> Blanks:
+    def blanks(self) -> Redactor:
         """They follow later drops, and remember a value that is replaced or removed."""
-        return Blanks(self.values(), source=self.values)
+        return Redactor(self.values(), source=self.values)
 
     def place(self, worktree: Path, drop: Drop, value: str) -> bool:
         """Set the key there, unless a link or a folder is in the way."""

@@ -9,11 +9,11 @@ import anyio
 from attrs import frozen
 
 from autodev.git import disk
-from autodev.git.bench import Bench
 from autodev.git.dropping import guarding_secrets
 from autodev.git.environment import worktree_env
-from autodev.processes import run_kept, vacate
-from autodev.runs.repository import Check, Tooling
+from autodev.git.worktree import GitWorktree
+from autodev.processes import run_supervised, vacate
+from autodev.runs.repository import CheckResult, CommandSettings
 from autodev.text import plain, tail
 
 _STAMP = ".autodev-setup"
@@ -38,9 +38,9 @@ class Setup:
 
 @frozen
 class Commands:
-    bench: Bench
+    bench: GitWorktree
     slot: int
-    tooling: Tooling
+    tooling: CommandSettings
 
     @property
     def env(self) -> dict[str, str]:
@@ -57,23 +57,23 @@ class Commands:
         fingerprint = digest(command, *self.bench.list_files("--stage", "--", *patterns)).encode()
         return None if fingerprint == disk.read(self._stamp) else Setup(command, fingerprint)
 
-    async def set_up(self, setup: Setup) -> Check:
+    async def set_up(self, setup: Setup) -> CheckResult:
         await disk.off_loop(disk.remove, self._stamp)
         result = await self._occupy(setup.command, "setup.log", self.env)
         if result.passed:
             await disk.off_loop(disk.write, self._stamp, setup.fingerprint)
         return result
 
-    async def check(self, command: str) -> Check:
+    async def check(self, command: str) -> CheckResult:
         # Python would trust a .pyc after an edit of the same size within the same second.
         return await self._occupy(command, "check.log", self.env | {"PYTHONDONTWRITEBYTECODE": "1"})
 
-    async def monitor(self, number: int, command: str) -> Check:
+    async def monitor(self, number: int, command: str) -> CheckResult:
         """With a pid file of its own, turns neither wait for it nor end it."""
         pid_file = self.bench.monitors / f"{number}.pid"
         await vacate(pid_file)
         if not disk.is_folder(self.bench.path):
-            return Check(command, False, "[the worktree is gone]")
+            return CheckResult(command, False, "[the worktree is gone]")
         return await self._run(command, self.env, pid_file, pid_file.with_suffix(".log"))
 
     @property
@@ -81,18 +81,20 @@ class Commands:
         """It lies among set-up's products, so that a `git clean -x` takes it with them."""
         return self.bench.path / _STAMP
 
-    async def _occupy(self, command: str, log: str, env: dict[str, str]) -> Check:
+    async def _occupy(self, command: str, log: str, env: dict[str, str]) -> CheckResult:
         async with guarding_secrets(self.bench):
             return await self._run(command, env, self.bench.pid_file, self.bench.records / log)
 
-    async def _run(self, command: str, env: dict[str, str], pid_file: Path, log: Path) -> Check:
+    async def _run(
+        self, command: str, env: dict[str, str], pid_file: Path, log: Path
+    ) -> CheckResult:
         if os.name == "nt":  # cmd cannot read the quoting that an argument would get
             argv, env = ["cmd", "/d", "/c", "%AUTODEV_COMMAND%"], env | {"AUTODEV_COMMAND": command}
         else:
             argv = ["/bin/sh", "-c", command]
         blanks = await disk.off_loop(self.bench.secrets.blanks)
         timeout = anyio.move_on_after(self.tooling.timeout_s)
-        ended = await run_kept(
+        ended = await run_supervised(
             argv,
             cwd=self.bench.path,
             env=env,
@@ -106,8 +108,8 @@ class Commands:
         output = tail(blanks.text(plain(ended.stdout)), _OUTPUT_LIMIT)
         if timeout.cancelled_caught:
             note = f"[timed out after {self.tooling.timeout_s:g} seconds]"
-            return Check(command, False, f"{output}\n{note}".lstrip())
-        return Check(command, ended.code == 0, output)
+            return CheckResult(command, False, f"{output}\n{note}".lstrip())
+        return CheckResult(command, ended.code == 0, output)
 
 
 def digest(*parts: str | None) -> str:

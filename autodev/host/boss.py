@@ -16,11 +16,11 @@ _USAGE = (
 )
 
 
-def is_boss(text: str) -> bool:
+def is_command(text: str) -> bool:
     return isinstance(text, str) and text.lower().split(maxsplit=1)[:1] == ["/boss"]
 
 
-async def obey(host: c.Commander, said: c.TowerSay) -> c.Reply:
+async def run_command(host: c.HostApi, said: c.TowerSay) -> c.Reply:
     typed = said.text.split(maxsplit=4)
     text, morning = "", None
     match [word.lower() for word in typed[1:4]]:
@@ -39,5 +39,5 @@ async def obey(host: c.Commander, said: c.TowerSay) -> c.Reply:
             text = f"{wait.id} is {wait.state}."
         case _:
             raise BadInput(_USAGE)
-    auto = await host.execute(c.AutoLook())
+    auto = await host.execute(c.GetAutoMode())
     return c.Reply(text=text or f"Auto mode is {auto.mode}.", auto=auto, morning=morning)

@@ -11,12 +11,12 @@ from attrs import field, frozen
 from actors import Clock, Ref
 from autodev.errors import AutoDevError, BadInput
 from autodev.home import Home
-from autodev.host.commands import Draft, Plan
-from autodev.host.host import Found, HostMessage, NoteDraft, refuse_second_run
-from autodev.host.records import Records
-from autodev.host.terms import read_terms
+from autodev.host.commands import CreateDraft, RunPlan
+from autodev.host.history import History
+from autodev.host.host import CreateRun, HostMessage, NoteDraft, refuse_second_run
+from autodev.host.run_config import read_run_config
 from autodev.host.texts import check_text
-from autodev.runs.repository import Check, Repository
+from autodev.runs.repository import CheckResult, Repository
 from autodev.runs.services import Services
 from autodev.runs.state import RunState
 
@@ -26,7 +26,7 @@ MAX_GOAL_CHARS = 400_000
 
 @frozen
 class _Drafted:
-    plan: Plan
+    plan: RunPlan
     goal: str | None
     env: Mapping[str, str] = field(repr=False)
     repository: Repository
@@ -37,32 +37,34 @@ class Drafts:
         self,
         services: Services,
         host: Ref[HostMessage],
-        records: Records,
+        history: History,
         home: Home | None,
         clock: Clock,
     ) -> None:
         self._services = services
         self._host = host
-        self._records = records
+        self._history = history
         self._home = home
         self._clock = clock
         self._drafts: dict[str, _Drafted] = {}
         self._numbers = itertools.count(1)
 
-    async def draft(self, command: Draft) -> Plan:
+    async def draft(self, command: CreateDraft) -> RunPlan:
         services, given = self._services, command.given
         project = await services.repositories.root(Path(command.project))
         if command.goal is not None:
             check_text("goal", command.goal, MAX_GOAL_CHARS)
-            if latest := (await self._records.registry()).latest.get(str(project)):
-                refuse_second_run(await self._records.run(latest))
+            if latest := (await self._history.registry()).latest.get(str(project)):
+                refuse_second_run(await self._history.run(latest))
         env = given.env or services.host_env
-        terms, unreadable = await read_terms(project, self._home, services.providers, given, env)
+        terms, unreadable = await read_run_config(
+            project, self._home, services.providers, given, env
+        )
         folder = self._new_folder(project)
         repository = services.repositories.open(project, Path(folder))
         await self._host.ask(NoteDraft(folder, str(project)))
         try:
-            plan = Plan(
+            plan = RunPlan(
                 draft=folder,
                 project=str(project),
                 terms=terms,
@@ -76,11 +78,11 @@ class Drafts:
         self._drafts[folder] = _Drafted(plan, command.goal, env, repository)
         return plan
 
-    async def set_up(self, draft: str) -> Check | None:
+    async def set_up(self, draft: str) -> CheckResult | None:
         it = self._find(draft)
         return await it.repository.set_up(it.plan.snapshot.commit, it.plan.terms.tooling(it.env))
 
-    async def verify(self, draft: str) -> Check | None:
+    async def verify(self, draft: str) -> CheckResult | None:
         it = self._find(draft)
         return await it.repository.check(it.plan.snapshot.commit, it.plan.terms.tooling(it.env))
 
@@ -108,7 +110,7 @@ class Drafts:
         # From here the folder may be a run's, and must be out of `discard`'s reach.
         self._drafts.pop(draft, None)
         try:
-            return await self._host.ask(Found(first, drafted.env, branches))
+            return await self._host.ask(CreateRun(first, drafted.env, branches))
         except AutoDevError:
             await self._remove(draft, drafted.repository)
             raise

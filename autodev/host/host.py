@@ -10,21 +10,21 @@ from attrs import Factory, evolve, field, frozen
 
 from actors import Question, Ref
 from autodev.codec import stored
-from autodev.desk.desk import DESK, Desk, DeskMessage, Withdraw
+from autodev.desk.desk import DESK, Desk, DeskMessage, WithdrawWaits
 from autodev.desk.waits import Wait
-from autodev.engines.engine import Engine, Offer
+from autodev.engines.account import Account, MayStartTurn
 from autodev.errors import AutoDevError
 from autodev.machine.notifier import Notifier, NotifierMessage
 from autodev.machine.ports import Machine
 from autodev.machine.suspender import Suspender
-from autodev.night.crew import Crew, muster
-from autodev.runs.control import seat_team
+from autodev.night.wiring import NightActors, spawn_night_actors
+from autodev.runs.lifecycle.control import seat_team
 from autodev.runs.run import Run, RunMessage
 from autodev.runs.services import Services
-from autodev.runs.state import BRANCH_TROUBLE, RunState
-from autodev.store.durable import Durable
+from autodev.runs.state import PUBLISH_PROBLEM, RunState
+from autodev.store.durable import DurableActor
 from autodev.store.step import Step
-from autodev.towers.station import Lookout
+from autodev.towers.services import RunReader
 from autodev.towers.tower import Tower, tower_address
 
 ADDRESS = "host"
@@ -32,7 +32,7 @@ ADDRESS = "host"
 
 @stored("Registry")
 @frozen(kw_only=True)
-class Registry:
+class HostState:
     last_run: int = 0
     runs: Mapping[str, str] = Factory(dict)
     """Each run's project, oldest first."""
@@ -45,7 +45,7 @@ class Registry:
 
 
 @frozen
-class FindEngine(Question[Ref[Offer]]):
+class FindAccount(Question[Ref[MayStartTurn]]):
     address: str
 
 
@@ -60,7 +60,7 @@ class FindNotifier(Question[Ref[NotifierMessage]]):
 
 
 @frozen
-class FindCrew(Question[Crew]):
+class FindNightActors(Question[NightActors]):
     pass
 
 
@@ -77,7 +77,7 @@ class NoteDraft(Question[None]):
 
 
 @frozen
-class Found(Question[str]):
+class CreateRun(Question[str]):
     """Make a run of this state, which has yet to be given its id."""
 
     first: RunState
@@ -85,22 +85,24 @@ class Found(Question[str]):
     branches: frozenset[str]
 
 
-HostMessage = FindEngine | FindDesk | FindNotifier | FindCrew | FindRun | NoteDraft | Found
+HostMessage = (
+    FindAccount | FindDesk | FindNotifier | FindNightActors | FindRun | NoteDraft | CreateRun
+)
 
 
-class Host(Durable[Registry, HostMessage]):
+class Host(DurableActor[HostState, HostMessage]):
     def __init__(
-        self, services: Services, machine: Machine, lookout: Lookout, towers: Path
+        self, services: Services, machine: Machine, run_reader: RunReader, towers: Path
     ) -> None:
-        super().__init__(services.journal, ADDRESS, Registry())
+        super().__init__(services.journal, ADDRESS, HostState())
         self._services = services
         self._machine = machine
-        self._lookout = lookout
+        self._lookout = run_reader
         self._towers_folder = towers
         self._towers: dict[str, Ref[Any]] = {}
         self._engines: dict[str, Ref[Any]] = {}
         self._runs: dict[str, Ref[Any]] = {}
-        self._founded: RunState | None = None
+        self._created: RunState | None = None
 
     async def started(self) -> None:
         await super().started()
@@ -108,12 +110,14 @@ class Host(Durable[Registry, HostMessage]):
         self._desk = self.spawn(partial(Desk, self._journal, self._drop_secret), "desk")
         self._notifier = self.spawn(partial(Notifier, self._journal, self._machine), "notifier")
         self.spawn(partial(Suspender, self._services, self._machine, self._notifier), "suspender")
-        self._crew = muster(self.spawn, self._services, self._lookout, self._towers_folder)
+        self._crew = spawn_night_actors(
+            self.spawn, self._services, self._lookout, self._towers_folder
+        )
         for project in self.state.latest:
-            self._man_tower(project)
+            self._spawn_tower(project)
         for run in self.state.latest.values():
             state = await self._state_of(run)
-            if not state.finished or BRANCH_TROUBLE in state.troubles:
+            if not state.finished or PUBLISH_PROBLEM in state.troubles:
                 self._wake(state)
         for folder, project in self.state.drafts.items():
             self.start_job(partial(self._clear_away, folder, project))
@@ -128,18 +132,18 @@ class Host(Durable[Registry, HostMessage]):
                 return
         raise error
 
-    async def decide(self, step: Step[Registry], message: HostMessage) -> object:
+    async def decide(self, step: Step[HostState], message: HostMessage) -> object:
         match message:
-            case FindEngine(address):
+            case FindAccount(address):
                 if address not in self._engines:
-                    factory = partial(Engine, self._journal, address)
+                    factory = partial(Account, self._journal, address)
                     self._engines[address] = self.spawn(factory, address)
                 return self._engines[address]
             case FindDesk():
                 return self._desk
             case FindNotifier():
                 return self._notifier
-            case FindCrew():
+            case FindNightActors():
                 return self._crew
             case FindRun(run):
                 if (latest := self.state.latest[self.state.runs[run]]) != run:
@@ -148,30 +152,30 @@ class Host(Durable[Registry, HostMessage]):
             case NoteDraft(folder, project):
                 _note_draft(step, folder, project)
                 return None
-            case Found():
-                return await self._found(step, message)
+            case CreateRun():
+                return await self._create_run(step, message)
             case _:
                 assert_never(message)
 
-    def follow_state(self) -> None:
-        if self._founded and self._founded.id in self.state.runs:
-            self._wake(self._founded)
-            self._man_tower(self._founded.project)
-        self._founded = None
+    def reconcile(self) -> None:
+        if self._created and self._created.id in self.state.runs:
+            self._wake(self._created)
+            self._spawn_tower(self._created.project)
+        self._created = None
 
-    async def _found(self, step: Step[Registry], message: Found) -> str:
+    async def _create_run(self, step: Step[HostState], message: CreateRun) -> str:
         project = message.first.project
         if earlier := self.state.latest.get(project):
             await self._retire(earlier)
-            step.send(DESK, Withdraw(earlier))
-            step.recalled.append(earlier)
+            step.send(DESK, WithdrawWaits(earlier))
+            step.withdrawn_from.append(earlier)
         number = self.state.last_run + 1
         while f"autodev/r{number}" in message.branches:  # another home's
             number += 1
         first = Step(evolve(message.first, id=f"r{number}", after_seq=self._journal.seq), step.now)
         seat_team(first)
         run = step.run = first.state.id
-        step.founded[run] = self._founded = first.state
+        step.created[run] = self._created = first.state
         step.update(last_run=number, runs={**self.state.runs, run: project})
         _note_draft(step, first.state.folder, None)
         step.emit("run.started", project=project, branch=first.state.branch)
@@ -193,10 +197,12 @@ class Host(Durable[Registry, HostMessage]):
             self._runs[state.id] = self.spawn(partial(Run, self._services, state), state.id)
         return self._runs[state.id]
 
-    def _man_tower(self, project: str) -> None:
+    def _spawn_tower(self, project: str) -> None:
         if (address := tower_address(project)) not in self._towers:
             self._journal.faults.pop(address, None)
-            self._towers[address] = self.spawn(partial(Tower, self._crew.station, project), address)
+            self._towers[address] = self.spawn(
+                partial(Tower, self._crew.tower_services, project), address
+            )
 
     async def _state_of(self, run: str) -> RunState:
         state = await self._journal.state(run, RunState)
@@ -223,6 +229,6 @@ def refuse_second_run(latest: RunState) -> None:
         )
 
 
-def _note_draft(step: Step[Registry], folder: str, project: str | None) -> None:
+def _note_draft(step: Step[HostState], folder: str, project: str | None) -> None:
     others = {key: value for key, value in step.state.drafts.items() if key != folder}
     step.update(drafts={**others, folder: project} if project else others)

@@ -6,14 +6,14 @@ from pathlib import Path
 from attrs import evolve
 
 from actors import AskError, Ref
-from autodev.desk.desk import Answer, waits_of
+from autodev.desk.desk import UserAnswer, waits_of
 from autodev.desk.waits import Wait
 from autodev.errors import AutoDevError, BadInput
 from autodev.host import commands
+from autodev.host.history import History
 from autodev.host.host import FindRun
-from autodev.host.records import Records
-from autodev.runs.board import MAX_POST_CHARS
-from autodev.runs.messages import BriefMe
+from autodev.runs.board.state import MAX_POST_CHARS
+from autodev.runs.messages import GetRunContext
 from autodev.runs.services import Services
 
 
@@ -22,11 +22,11 @@ async def open_waits(services: Services, project: Path | None) -> list[Wait]:
     return [wait for wait in waits.unanswered if project is None or wait.project == str(project)]
 
 
-async def with_diff(services: Services, records: Records, wait: Wait) -> Wait:
+async def with_diff(services: Services, history: History, wait: Wait) -> Wait:
     """A car's gate shows the car. One that a participant raised shows the branch so far."""
     if wait.kind != "gate":
         return wait
-    run = await records.run(wait.run)
+    run = await history.run(wait.run)
     span = (f"{wait.commit}^", wait.commit) if wait.commit else (run.base, run.tip)
     try:
         changes = await services.repository(run).changes(*span)
@@ -42,10 +42,10 @@ async def answer(services: Services, host: Ref[FindRun], given: commands.Answer)
     if id is None:
         project = await services.repositories.root(Path(given.project or "."))
         id = await _only_decision(services, project)
-    wait = await (await services.desk()).ask(Answer(id, given.verb, given.text))
+    wait = await (await services.desk()).ask(UserAnswer(id, given.verb, given.text))
     # A completed run may have no actor, and what the caller reads next should show the answer.
     with suppress(AutoDevError, AskError):
-        await (await host.ask(FindRun(wait.run))).ask(BriefMe())
+        await (await host.ask(FindRun(wait.run))).ask(GetRunContext())
     return wait
 
 

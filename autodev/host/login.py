@@ -6,26 +6,26 @@ from pathlib import Path
 from autodev.browser.places import EPHEMERAL, Places, saved_logins
 from autodev.browser.window import log_in
 from autodev.config.load import load_config
-from autodev.config.values import NAME, SECRET_URL, Unfit
+from autodev.config.values import NAME, SECRET_URL, InvalidValue
 from autodev.errors import BadInput
 from autodev.home import Home
 from autodev.host.commands import BrowserLogin
-from autodev.host.records import Records
+from autodev.host.history import History
 from autodev.runs.services import Services
 from autodev.runs.state import RunState
 
 
 async def browser_login(
-    services: Services, records: Records, home: Home, command: BrowserLogin
+    services: Services, history: History, home: Home, command: BrowserLogin
 ) -> str:
     try:
         url = SECRET_URL.check("The URL", command.url)
         named = None if command.profile is None else NAME.check("The profile", command.profile)
-    except Unfit as problem:
+    except InvalidValue as problem:
         raise BadInput(f"{problem}.") from None
     env = command.env or services.host_env
     project = await services.repositories.root(Path(command.project)) if command.project else None
-    run = await (records.run(command.run) if command.run else _browsing_run(records, project))
+    run = await (history.run(command.run) if command.run else _browsing_run(history, project))
     profile = named or _profile(run, project, home, env)
     if profile != EPHEMERAL:
         file = saved_logins(services.profiles, profile)
@@ -40,10 +40,10 @@ async def browser_login(
     return profile
 
 
-async def _browsing_run(records: Records, project: Path | None) -> RunState | None:
-    if not (latest := (await records.registry()).latest.get(str(project))):
+async def _browsing_run(history: History, project: Path | None) -> RunState | None:
+    if not (latest := (await history.registry()).latest.get(str(project))):
         return None
-    run = await records.run(latest)
+    run = await history.run(latest)
     return run if run.terms.settings.computer_use_enabled and not run.finished else None
 
 

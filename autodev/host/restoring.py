@@ -6,37 +6,41 @@ from actors import Ref
 from autodev.config.team import AUDITOR
 from autodev.errors import AutoDevError, BadInput
 from autodev.host.commands import Checkpoint
-from autodev.host.records import Records
-from autodev.runs.messages import Restore
+from autodev.host.history import History
+from autodev.runs.landing.worktrees import sync_worktree
+from autodev.runs.messages import RestoreCheckpoint
 from autodev.runs.repository import Repository
 from autodev.runs.state import RunState, StackedCar
-from autodev.runs.worktrees import bring_into_line
 from autodev.text import some
 
 
-async def checkpoints(records: Records, run: str) -> list[Checkpoint]:
+async def checkpoints(history: History, run: str) -> list[Checkpoint]:
     return [
         Checkpoint(at=event.at, **event.fields)
-        async for event in records.events(run, 0, follow=False)
+        async for event in history.events(run, 0, follow=False)
         if event.event == "checkpoint.saved"
     ]
 
 
-async def find_checkpoint(records: Records, run: str, number: int) -> Checkpoint:
-    for checkpoint in await checkpoints(records, run):
+async def find_checkpoint(history: History, run: str, number: int) -> Checkpoint:
+    for checkpoint in await checkpoints(history, run):
         if checkpoint.number == number:
             return checkpoint
     raise BadInput(f"Run {run} has no checkpoint {number}; `autodev checkpoint` lists them.")
 
 
 async def restore(
-    records: Records, actor: Ref[Restore], repository: Repository, run: RunState, to: Checkpoint
+    history: History,
+    actor: Ref[RestoreCheckpoint],
+    repository: Repository,
+    run: RunState,
+    to: Checkpoint,
 ) -> int:
     """The run is at rest. Nothing is changed on disk until the run has stored the restore."""
-    await _bring_worktrees_into_line(repository, run)
+    await _sync_worktrees(repository, run)
     present = {name: await _save(repository, run, name) for name in run.members if name != AUDITOR}
     tip = await repository.rewind(run.tip, to.tip, f"Restore checkpoint {to.number}")
-    order = Restore(
+    order = RestoreCheckpoint(
         number=to.number,
         from_head=run.head,
         present=present,
@@ -46,7 +50,7 @@ async def restore(
         handbacks=to.handbacks,
     )
     saved = await actor.ask(order)
-    await _bring_worktrees_into_line(repository, await records.run(run.id))
+    await _sync_worktrees(repository, await history.run(run.id))
     return saved
 
 
@@ -73,6 +77,6 @@ async def _save(repository: Repository, run: RunState, name: str) -> str | None:
     return work
 
 
-async def _bring_worktrees_into_line(repository: Repository, run: RunState) -> None:
+async def _sync_worktrees(repository: Repository, run: RunState) -> None:
     for name in run.members:
-        await bring_into_line(repository, run, name)
+        await sync_worktree(repository, run, name)

@@ -7,16 +7,18 @@ from typing import assert_never
 from autodev.config.team import AUDITOR
 from autodev.errors import BadInput
 from autodev.host import commands as c
+from autodev.runs.landing.worktrees import sync_worktree
 from autodev.runs.repository import Review
 from autodev.runs.state import RunState
-from autodev.runs.worktrees import bring_into_line
 
 OpenReview = Callable[[Path, Path], Review]
 """From a project and a run's folder."""
 
 
 async def review(
-    open_review: OpenReview, run: RunState, command: c.Diff | c.Apply | c.Replay | c.Unlanded
+    open_review: OpenReview,
+    run: RunState,
+    command: c.Diff | c.Apply | c.ApplyToBranch | c.ListUnlanded,
 ) -> object:
     clone = open_review(Path(run.project), Path(run.folder))
     match command:
@@ -29,16 +31,16 @@ async def review(
             return await clone.diff(run.base, run.tip)
         case c.Apply():
             return await clone.apply(run.base, run.tip)
-        case c.Replay(branch=branch):
+        case c.ApplyToBranch(branch=branch):
             return await clone.replay(run.base, run.tip, branch)
-        case c.Unlanded():
+        case c.ListUnlanded():
             await _leave_work_in_worktrees(clone, run)
             return await _unlanded(clone, run)
         case _:
             assert_never(command)
 
 
-async def clean(open_review: OpenReview, runs: Iterable[RunState], *, force: bool) -> c.Cleaned:
+async def clean(open_review: OpenReview, runs: Iterable[RunState], *, force: bool) -> c.CleanResult:
     removed, kept = 0, list[str]()
     for run in runs:
         if run.finished:
@@ -47,14 +49,14 @@ async def clean(open_review: OpenReview, runs: Iterable[RunState], *, force: boo
             keep = {} if force else await _unlanded(clone, run)
             removed += await clone.remove_worktrees(tuple(keep))
             kept += keep.values()
-    return c.Cleaned(removed, tuple(kept))
+    return c.CleanResult(removed, tuple(kept))
 
 
 async def _leave_work_in_worktrees(clone: Review, run: RunState) -> None:
     """A finished run has no next turn to fetch what was handed back."""
     for name, member in run.members.items():
         if run.finished and member.handbacks:
-            await bring_into_line(clone, run, name)
+            await sync_worktree(clone, run, name)
 
 
 async def _unlanded(clone: Review, run: RunState) -> dict[str, str]:

@@ -13,17 +13,17 @@ from autodev.config.team_files import load_team
 from autodev.errors import BadInput
 from autodev.home import Home
 from autodev.host import commands as c
-from autodev.host.terms import DEFAULT_CHAIN
+from autodev.host.run_config import DEFAULT_CHAIN
 
-ConfigCommand = c.ConfigLook | c.ConfigSet | c.ConfigUnset
-TeamCommand = c.TeamLook | c.TeamAdd | c.TeamPin | c.TeamRemove
+ConfigCommand = c.GetConfig | c.ConfigSet | c.ConfigUnset
+TeamCommand = c.GetTeam | c.TeamAdd | c.TeamPin | c.TeamRemove
 
 _THE_TEAMS = ("provider", "model", "effort")
 """Each participant has its own, so the screen leaves these out."""
 _SELDOM_SET = ("Args", "autocompact")
 
 
-def configure(
+def edit_config(
     command: ConfigCommand, project: Path | None, home: Home, env: Mapping[str, str]
 ) -> c.ConfigView:
     if isinstance(command, c.ConfigSet):
@@ -47,7 +47,7 @@ def configure(
     return c.ConfigView(tuple(keys), (*config.unreadable, *config.warnings))
 
 
-def staff(command: TeamCommand, project: Path) -> tuple[Teammate, ...]:
+def edit_team(command: TeamCommand, project: Path) -> tuple[Teammate, ...]:
     match command:
         case c.TeamAdd(name=name, provider=provider, role=role):
             if provider not in DEFAULT_CHAIN:
@@ -57,7 +57,7 @@ def staff(command: TeamCommand, project: Path) -> tuple[Teammate, ...]:
             team_edit.pin_engine(project, name, model=model, effort=effort)
         case c.TeamRemove(name=name):
             team_edit.remove_participant(project, name)
-        case c.TeamLook():
+        case c.GetTeam():
             pass
         case _:
             assert_never(command)

@@ -18,20 +18,20 @@ from autodev.events import SWITCHES, Event
 from autodev.machine.announcements import announcement, title
 from autodev.machine.ports import Machine, MachineSettings, Notification, Sender
 from autodev.runs.state import RunState
-from autodev.store.durable import DELIVER, Durable
+from autodev.store.durable import DELIVER, DurableActor
 from autodev.store.journal import Journal
 from autodev.store.step import Step
 
 NOTIFIER = "notifier"
 POST_DEADLINE_S = 5
 TRIES = 2
-KEPT_NOTICES = 200
+KEPT_NOTIFICATIONS = 200
 
 Stage = Literal["unclaimed", "sending", "sent", "claimed"]
 
 
 @frozen
-class Notice:
+class NotificationRecord:
     notification: Notification
     run: str | None
     stage: Stage
@@ -39,25 +39,25 @@ class Notice:
 
 @stored("Notices")
 @frozen
-class Notices:
-    by_id: Mapping[int, Notice] = Factory(dict)
+class NotifierState:
+    by_id: Mapping[int, NotificationRecord] = Factory(dict)
     away: bool = False
 
 
 @frozen
-class Claim(Question[Notification | None]):
+class ClaimNotification(Question[Notification | None]):
     """From an editor or the panel. Answered with what to show, if the claim is the first."""
 
     id: int
 
 
 @frozen
-class Release(Question[None]):
+class ReleaseNotification(Question[None]):
     id: int
 
 
 @frozen
-class Tested(Question[None]):
+class LogTestResult(Question[None]):
     """Puts the outcome of `notify test` in the log."""
 
     event: str
@@ -65,7 +65,7 @@ class Tested(Question[None]):
 
 
 @frozen
-class Drained(Question[None]):
+class AwaitSent(Question[None]):
     """Shelved until nothing is being sent."""
 
 
@@ -76,7 +76,9 @@ class _Posted:
     surely_unsent: bool = True
 
 
-NotifierMessage = Event | Claim | Release | Tested | Drained | _Posted
+NotifierMessage = (
+    Event | ClaimNotification | ReleaseNotification | LogTestResult | AwaitSent | _Posted
+)
 
 
 async def send(sender: Sender, settings: MachineSettings, notification: Notification) -> str | None:
@@ -95,23 +97,23 @@ async def send(sender: Sender, settings: MachineSettings, notification: Notifica
     return failure
 
 
-async def send_test(machine: Machine, notifier: Ref[Tested], project: str | None) -> None:
+async def send_test(machine: Machine, notifier: Ref[LogTestResult], project: str | None) -> None:
     settings = machine.settings(project, {})
     if not settings.notify_url:
-        await notifier.ask(Tested("notify.off"))
+        await notifier.ask(LogTestResult("notify.off"))
         raise AutoDevError("No address is set; give one with `autodev config set notify.url URL`.")
     test = Notification(
         id=0, kind="test", title=title(project), message="This is a test.", project=project or ""
     )
     failure = await send(machine.sender, settings, test)
-    await notifier.ask(Tested("notify.failed" if failure else "notify.sent", failure))
+    await notifier.ask(LogTestResult("notify.failed" if failure else "notify.sent", failure))
     if failure:
         raise AutoDevError(f"The notification was not sent. {failure}")
 
 
-class Notifier(Durable[Notices, NotifierMessage]):
+class Notifier(DurableActor[NotifierState, NotifierMessage]):
     def __init__(self, journal: Journal, machine: Machine) -> None:
-        super().__init__(journal, NOTIFIER, Notices())
+        super().__init__(journal, NOTIFIER, NotifierState())
         self._machine = machine
         self._to_post: dict[int, MachineSettings] = {}
         self._unrecorded: dict[int, _Posted] = {}
@@ -127,10 +129,10 @@ class Notifier(Durable[Notices, NotifierMessage]):
             with anyio.move_on_after(0):
                 await self.receive(posted)
 
-    def judge(self, message: NotifierMessage) -> Verdict:
-        return Shelve() if isinstance(message, Drained) and self._sending() else DELIVER
+    def mailbox_policy(self, message: NotifierMessage) -> Verdict:
+        return Shelve() if isinstance(message, AwaitSent) and self._sending() else DELIVER
 
-    async def decide(self, step: Step[Notices], message: NotifierMessage) -> object:
+    async def decide(self, step: Step[NotifierState], message: NotifierMessage) -> object:
         match message:
             case Event() if message.event in SWITCHES:
                 step.update(away=message.event == "auto.on")
@@ -140,33 +142,33 @@ class Notifier(Durable[Notices, NotifierMessage]):
                 self._unrecorded.pop(id, None)
                 _move(step, id, "sending", "unclaimed" if failure and surely_unsent else "sent")
                 _log(step, "notify.failed" if failure else "notify.sent", id, failure)
-            case Claim(id):
+            case ClaimNotification(id):
                 return _move(step, id, "unclaimed", "claimed")
-            case Release(id):
+            case ReleaseNotification(id):
                 _move(step, id, "claimed", "unclaimed")
-            case Tested(event, cause):
+            case LogTestResult(event, cause):
                 step.emit(event, id=0, kind="test", reason=cause)
-            case Drained():
+            case AwaitSent():
                 pass
             case _:
                 assert_never(message)
         return None
 
-    def follow_state(self) -> None:
+    def reconcile(self) -> None:
         for id in self._sending():
             if settings := self._to_post.pop(id, None):
                 self.start_job(partial(self._post, settings, self.state.by_id[id].notification))
 
-    async def _consider(self, step: Step[Notices], event: Event) -> None:
+    async def _consider(self, step: Step[NotifierState], event: Event) -> None:
         run = await self._journal.state(event.run or "", RunState)
         if not run or not (notification := announcement(event, run, away=step.state.away)):
             return
         settings = self._machine.settings(run.project, {})
         stage: Stage = "sending" if settings.notify_url else "unclaimed"
         notices = step.state.by_id
-        recent = list(notices)[-KEPT_NOTICES:]
+        recent = list(notices)[-KEPT_NOTIFICATIONS:]
         kept = {id: it for id, it in notices.items() if id >= recent[0] or it.stage == "sending"}
-        step.update(by_id={**kept, event.seq: Notice(notification, run.id, stage)})
+        step.update(by_id={**kept, event.seq: NotificationRecord(notification, run.id, stage)})
         if settings.notify_url:
             self._to_post[event.seq] = settings
         else:
@@ -185,15 +187,17 @@ class Notifier(Durable[Notices, NotifierMessage]):
         return [id for id, notice in self.state.by_id.items() if notice.stage == "sending"]
 
 
-def _move(step: Step[Notices], id: int, before: Stage, after: Stage) -> Notification | None:
+def _move(step: Step[NotifierState], id: int, before: Stage, after: Stage) -> Notification | None:
     notice = step.state.by_id.get(id)
     if not notice or notice.stage != before:
         return None
-    step.update(by_id={**step.state.by_id, id: Notice(notice.notification, notice.run, after)})
+    step.update(
+        by_id={**step.state.by_id, id: NotificationRecord(notice.notification, notice.run, after)}
+    )
     return notice.notification
 
 
-def _log(step: Step[Notices], event: str, id: int, reason: str | None) -> None:
+def _log(step: Step[NotifierState], event: str, id: int, reason: str | None) -> None:
     notice = step.state.by_id[id]
     step.run = notice.run
     step.emit(event, id=id, kind=notice.notification.kind, reason=reason)

@@ -8,7 +8,7 @@ IDLE_S = 20 * 60
 
 
 @frozen(kw_only=True)
-class Facts:
+class SleepFacts:
     run: RunState
     """The one whose ending raised the question."""
     others_active: bool
@@ -17,29 +17,29 @@ class Facts:
 
 
 @frozen
-class Refusal:
+class SleepRefusal:
     reason: str
     detail: str
     final: bool = False
     """Otherwise it may pass, and is worth another look."""
 
 
-def refusal(facts: Facts) -> Refusal | None:
+def refusal(facts: SleepFacts) -> SleepRefusal | None:
     run = facts.run
     ending = run.halt.reason if run.halt and run.at_rest else None
     if not ending and run.waiting not in BLOCKS:
-        return Refusal("unfinished", "The run is under way again.", final=True)
+        return SleepRefusal("unfinished", "The run is under way again.", final=True)
     undecided = any(wait.kind in ("gate", "proposal") for wait in run.waits.values())
     if ending == "completed" and undecided:
-        return Refusal("pending", "The run completed with a gate or a proposal pending.")
+        return SleepRefusal("pending", "The run completed with a gate or a proposal pending.")
     if ending in ("user", "stopped"):
-        return Refusal("user", "You paused or stopped the run yourself.", final=True)
+        return SleepRefusal("user", "You paused or stopped the run yourself.", final=True)
     if facts.others_active:
-        return Refusal("active", "Another project has an active run, or a tower is at work.")
+        return SleepRefusal("active", "Another project has an active run, or a tower is at work.")
     if facts.phone_can_answer is not False:
-        return Refusal("phone", "A phone may be able to answer through the server.")
+        return SleepRefusal("phone", "A phone may be able to answer through the server.")
     if facts.idle_s is None:
-        return Refusal("idle-unknown", "The system does not say how long it has been idle.")
+        return SleepRefusal("idle-unknown", "The system does not say how long it has been idle.")
     if facts.idle_s < IDLE_S:
-        return Refusal("input", "The keyboard or the mouse was used in the last 20 minutes.")
+        return SleepRefusal("input", "The keyboard or the mouse was used in the last 20 minutes.")
     return None

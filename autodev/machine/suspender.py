@@ -12,12 +12,12 @@ from actors import Handle, Ref
 from autodev.codec import stored
 from autodev.errors import AutoDevError
 from autodev.events import Event
-from autodev.machine.notifier import Drained
+from autodev.machine.notifier import AwaitSent
 from autodev.machine.ports import Machine
-from autodev.machine.sleep import IDLE_S, Facts, Refusal, refusal
+from autodev.machine.sleep import IDLE_S, SleepFacts, SleepRefusal, refusal
 from autodev.runs.services import Services
 from autodev.runs.state import RunState
-from autodev.store.durable import Durable
+from autodev.store.durable import DurableActor
 from autodev.store.step import Step
 
 SUSPENDER = "suspender"
@@ -33,29 +33,29 @@ WARNING = "AutoDev will put this machine to sleep in a minute. Touch the keyboar
 
 
 @frozen
-class Ending:
+class RunEnding:
     run: str
     at: datetime
 
 
 @stored("Activity")
 @frozen(kw_only=True)
-class Activity:
+class SuspenderState:
     active: tuple[str, ...] = ()
     """Runs, and towers with something in hand."""
-    ending: Ending | None = None
+    ending: RunEnding | None = None
     """The latest, until it has had its one suspend or has been finally refused."""
 
 
 @frozen
-class _Looked:
-    refusal: Refusal | None
+class _Checked:
+    refusal: SleepRefusal | None
     idle_s: float | None
     warned: bool
 
 
 @frozen
-class _Unwanted:
+class _SleepNotWanted:
     pass
 
 
@@ -64,33 +64,33 @@ class _Suspended:
     failure: str | None
 
 
-_Result = _Looked | _Unwanted | _Suspended
+_Result = _Checked | _SleepNotWanted | _Suspended
 _Message = Event | _Result
 
 
-class Suspender(Durable[Activity, _Message]):
-    def __init__(self, services: Services, machine: Machine, notifier: Ref[Drained]) -> None:
-        super().__init__(services.journal, SUSPENDER, Activity())
+class Suspender(DurableActor[SuspenderState, _Message]):
+    def __init__(self, services: Services, machine: Machine, notifier: Ref[AwaitSent]) -> None:
+        super().__init__(services.journal, SUSPENDER, SuspenderState())
         self._env = services.env
         self._machine = machine
         self._notifier = notifier
         self._awake: Handle | None = None
         self._job: Handle | None = None
         self._next: Callable[[], Awaitable[_Result]] | None = None
-        self._logged: Refusal | None = None
+        self._logged: SleepRefusal | None = None
 
     async def started(self) -> None:
         await super().started()
         if self.state.ending:
             self._job = self.start_job(partial(self._look, 0))
 
-    async def decide(self, step: Step[Activity], message: _Message) -> None:
+    async def decide(self, step: Step[SuspenderState], message: _Message) -> None:
         match message:
             case Event():
                 self._note(step, message)
-            case _Looked():
+            case _Checked():
                 self._weigh(step, message)
-            case _Unwanted():
+            case _SleepNotWanted():
                 step.update(ending=None)
             case _Suspended(None):
                 step.emit("suspend.done")
@@ -99,7 +99,7 @@ class Suspender(Durable[Activity, _Message]):
             case _:
                 assert_never(message)
 
-    def follow_state(self) -> None:
+    def reconcile(self) -> None:
         if self.state.active and not self._awake:
             self._awake = self.start_job(self._machine.power.stay_awake)
         elif self._awake and not self.state.active:
@@ -110,17 +110,17 @@ class Suspender(Durable[Activity, _Message]):
                 self._job.cancel()
             self._job, self._next = self.start_job(self._next), None
 
-    def _note(self, step: Step[Activity], event: Event) -> None:
+    def _note(self, step: Step[SuspenderState], event: Event) -> None:
         who = event.run or event.fields["tower"]
         others = tuple(other for other in step.state.active if other != who)
         step.update(
             active=(*others, who) if event.event in (*_BEGINNINGS, "tower.busy") else others
         )
         if event.event in _ENDINGS:
-            step.update(ending=Ending(who, event.at))
+            step.update(ending=RunEnding(who, event.at))
             self._next, self._logged = partial(self._look, 0), None
 
-    def _weigh(self, step: Step[Activity], looked: _Looked) -> None:
+    def _weigh(self, step: Step[SuspenderState], looked: _Checked) -> None:
         why = looked.refusal
         if why is None:
             step.update(ending=None if looked.warned else step.state.ending)
@@ -148,17 +148,17 @@ class Suspender(Durable[Activity, _Message]):
         run = await self._journal.state(ending.run, RunState) if ending else None
         fresh = ending and self.now() - ending.at < ENDING_LASTS
         if not run or not fresh or not self._is_wanted(run):
-            return _Unwanted()
-        await self._notifier.ask(Drained(), timeout_s=3600)
+            return _SleepNotWanted()
+        await self._notifier.ask(AwaitSent(), timeout_s=3600)
         elsewhere, phone = await power.busy_elsewhere(), await self._machine.phone_can_answer()
         idle_s = await power.idle_s()
-        facts = Facts(
+        facts = SleepFacts(
             run=await self._journal.state(run.id, RunState) or run,
             others_active=elsewhere or any(other != run.id for other in self.state.active),
             phone_can_answer=phone,
             idle_s=idle_s,
         )
-        return _Looked(refusal(facts), idle_s, warned)
+        return _Checked(refusal(facts), idle_s, warned)
 
     def _is_wanted(self, run: RunState) -> bool:
         return self._machine.settings(run.project, self._env(run)).suspend_on_completion

@@ -10,7 +10,7 @@ from autodev.alarm import Alarm
 from autodev.codec import stored
 from autodev.errors import AutoDevError
 from autodev.night.bedtime import read_words
-from autodev.store.durable import Durable
+from autodev.store.durable import DurableActor
 from autodev.store.journal import Journal
 from autodev.store.step import Step
 
@@ -31,7 +31,7 @@ class Auto:
 
 @stored("Switch")
 @frozen(kw_only=True)
-class Switch:
+class AutoModeState:
     since: datetime | None = None
     until: datetime | None = None
     """The latest night's beginning and, once it is over, its end."""
@@ -48,14 +48,14 @@ class Switch:
 
 
 @frozen
-class Turn(Question[Auto]):
+class SetMode(Question[Auto]):
     """A command of the user's."""
 
     to: Literal["drafted", "confirmed", "on", "off"]
 
 
 @frozen(kw_only=True)
-class Heard(Question[Auto]):
+class SetModeFromMessage(Question[Auto]):
     """The main tower's request, with the message of the user's that began its turn."""
 
     on: bool
@@ -69,11 +69,11 @@ class _Lapse:
     pass
 
 
-AutoMessage = Turn | Heard | _Lapse
+AutoMessage = SetMode | SetModeFromMessage | _Lapse
 
 
-async def switch_of(journal: Journal) -> Switch:
-    return await journal.state(AUTO, Switch) or Switch()
+async def auto_mode_of(journal: Journal) -> AutoModeState:
+    return await journal.state(AUTO, AutoModeState) or AutoModeState()
 
 
 def refusal(why: str, *, on: bool) -> AutoDevError:
@@ -83,33 +83,33 @@ def refusal(why: str, *, on: bool) -> AutoDevError:
     )
 
 
-class AutoMode(Durable[Switch, AutoMessage]):
+class AutoMode(DurableActor[AutoModeState, AutoMessage]):
     def __init__(self, journal: Journal) -> None:
-        super().__init__(journal, AUTO, Switch())
+        super().__init__(journal, AUTO, AutoModeState())
         self._alarm = Alarm(self, _Lapse())
 
-    async def decide(self, step: Step[Switch], message: AutoMessage) -> Auto:
+    async def decide(self, step: Step[AutoModeState], message: AutoMessage) -> Auto:
         mode = step.state.seen(step.now).mode
         match message:
-            case Turn("confirmed") if mode == "off":
+            case SetMode("confirmed") if mode == "off":
                 raise AutoDevError(
                     "Nothing is drafted, or the draft has lapsed; `autodev auto on` switches it on."
                 )
-            case Turn(to):
-                _turn(step, "on" if to == "confirmed" else to)
-            case Heard():
-                _obey(step, message)
+            case SetMode(to):
+                _set_mode(step, "on" if to == "confirmed" else to)
+            case SetModeFromMessage():
+                _set_from_message(step, message)
             case _Lapse():
                 _drop_draft(step)
             case _:
                 assert_never(message)
         return step.state.seen(step.now)
 
-    def follow_state(self) -> None:
+    def reconcile(self) -> None:
         self._alarm.set(self.state.lapses_at)
 
 
-def _obey(step: Step[Switch], heard: Heard) -> None:
+def _set_from_message(step: Step[AutoModeState], heard: SetModeFromMessage) -> None:
     """A model's reading of the words counts for nothing: the host reads them itself."""
     switch, meaning = step.state, read_words(heard.text)
     if meaning.switches != ("on" if heard.on else "off"):
@@ -117,12 +117,12 @@ def _obey(step: Step[Switch], heard: Heard) -> None:
     overtaken = any(moment and moment > heard.at for moment in (switch.since, switch.until))
     if heard.message > switch.last_message and not overtaken:
         step.update(last_message=heard.message)
-        _turn(step, "drafted" if heard.on else "off")
+        _set_mode(step, "drafted" if heard.on else "off")
     elif heard.on == (switch.seen(step.now).mode == "off"):
         raise refusal("that message is older than the mode's last change", on=heard.on)
 
 
-def _turn(step: Step[Switch], to: Literal["drafted", "on", "off"]) -> None:
+def _set_mode(step: Step[AutoModeState], to: Literal["drafted", "on", "off"]) -> None:
     match step.state.seen(step.now).mode, to:
         case "on", "off":
             step.update(until=step.now)
@@ -139,7 +139,7 @@ def _turn(step: Step[Switch], to: Literal["drafted", "on", "off"]) -> None:
             _drop_draft(step)
 
 
-def _drop_draft(step: Step[Switch]) -> None:
+def _drop_draft(step: Step[AutoModeState]) -> None:
     if step.state.lapses_at:
         step.update(lapses_at=None)
         step.emit("auto.lapsed")

@@ -6,16 +6,16 @@ from typing import Any
 from attrs import evolve, frozen
 
 from autodev.codec import stored
-from autodev.night.vigil import Vigil
+from autodev.night.notices import NoticeTracker
 from autodev.store.step import Step
 from autodev.text import one_line
-from autodev.towers.attendant import Duty, HeldUp
+from autodev.towers.base import TowerBaseState, TowerDelay
 
 KEPT_EXCHANGES = 40
 
 
 @frozen(kw_only=True)
-class Relayed:
+class RelayedMessage:
     at: datetime
     project: str
     text: str
@@ -23,7 +23,7 @@ class Relayed:
 
 
 @frozen(kw_only=True)
-class Exchange:
+class ChatExchange:
     id: int
     at: datetime
     text: str | None
@@ -33,7 +33,7 @@ class Exchange:
     reply: str | None = None
     failure: str | None = None
     """Why there will be no reply."""
-    relayed: tuple[Relayed, ...] = ()
+    relayed: tuple[RelayedMessage, ...] = ()
     refusals: tuple[str, ...] = ()
     """What the host refused in this turn, in its own words: a model may gloss over it."""
 
@@ -44,31 +44,31 @@ class Exchange:
 
 @stored("MainTowerState")
 @frozen(kw_only=True, slots=False)
-class MainTowerState(Duty):
+class MainTowerState(TowerBaseState):
     open: bool = False
-    chat: tuple[Exchange, ...] = ()
+    chat: tuple[ChatExchange, ...] = ()
     answering: int | None = None
     """The exchange that began the turn. A turn with none has a notice."""
-    vigil: Vigil = Vigil()
-    relayed: tuple[Relayed, ...] = ()
+    vigil: NoticeTracker = NoticeTracker()
+    relayed: tuple[RelayedMessage, ...] = ()
     closed_since: datetime | None = None
-    hindrance: HeldUp | None = None
+    hindrance: TowerDelay | None = None
     """What has kept the latest notice from being told. These three are the latest night's."""
 
     @property
-    def pending(self) -> list[Exchange]:
+    def pending(self) -> list[ChatExchange]:
         return [exchange for exchange in self.chat if exchange.pending]
 
-    def exchange(self, id: int) -> Exchange | None:
+    def exchange(self, id: int) -> ChatExchange | None:
         return next((exchange for exchange in self.chat if exchange.id == id), None)
 
 
 MainStep = Step[MainTowerState]
 
 
-def add(step: MainStep, **fields: Any) -> Exchange:
+def add(step: MainStep, **fields: Any) -> ChatExchange:
     chat = step.state.chat
-    exchange = Exchange(id=chat[-1].id + 1 if chat else 1, at=step.now, **fields)
+    exchange = ChatExchange(id=chat[-1].id + 1 if chat else 1, at=step.now, **fields)
     kept = (old for old in chat if old.pending or old.id > exchange.id - KEPT_EXCHANGES)
     step.update(chat=(*kept, exchange))
     return exchange
@@ -78,7 +78,7 @@ def amend(step: MainStep, id: int, **changes: Any) -> None:
     step.update(chat=tuple(evolve(it, **changes) if it.id == id else it for it in step.state.chat))
 
 
-def fail(step: MainStep, exchanges: list[Exchange], why: str) -> None:
+def fail(step: MainStep, exchanges: list[ChatExchange], why: str) -> None:
     for exchange in exchanges:
         done = "".join(f"\nIt had passed on: {one_line(it.text)}" for it in exchange.relayed)
         amend(step, exchange.id, failure=why + done)

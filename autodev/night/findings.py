@@ -8,9 +8,9 @@ from attrs import evolve, frozen
 
 from autodev.desk.waits import Wait
 from autodev.events import Event
-from autodev.runs.calling import due
+from autodev.runs.landing.train import TrainState
 from autodev.runs.state import RunState
-from autodev.runs.train import TrainState
+from autodev.runs.team.due import due
 from autodev.text import one_line
 from autodev.towers.prompts import asked_in
 from autodev.towers.tower import TowerState
@@ -45,17 +45,17 @@ class Finding:
 
 
 @frozen
-class Output:
+class OutputCounts:
     lines: int = 0
     cars: int = 0
 
 
 @frozen(kw_only=True)
-class Trail:
+class RunProgress:
     """What the watch carries from one reading of a run to the next."""
 
     output_at: datetime
-    output: Output = Output()
+    output: OutputCounts = OutputCounts()
     idle: tuple[str, ...] = ()
     stalled: tuple[str, ...] = ()
     """Those whose turn is silent now."""
@@ -64,7 +64,7 @@ class Trail:
 
 
 @frozen(kw_only=True)
-class View:
+class RunView:
     """A project as it was last committed."""
 
     run: RunState
@@ -78,16 +78,18 @@ class View:
     """When the watch last went on after a gap, if there was one tonight."""
 
 
-def follow(trail: Trail, event: Event, run: RunState) -> Trail:
+def follow(trail: RunProgress, event: Event, run: RunState) -> RunProgress:
     said, output = event.fields, trail.output
     name = said.get("participant") or said.get("author")
     match event.event:
         case "car.landed" | "car.stacked":
-            return evolve(trail, output_at=event.at, output=Output(output.lines, output.cars + 1))
+            return evolve(
+                trail, output_at=event.at, output=OutputCounts(output.lines, output.cars + 1)
+            )
         case "post.added" | "task.added" | "task.finished":
             if name in run.terms.names and said.get("kind") != "wait":
                 lines = output.lines + 1
-                return evolve(trail, output_at=event.at, output=Output(lines, output.cars))
+                return evolve(trail, output_at=event.at, output=OutputCounts(lines, output.cars))
         case "run.started" | "run.resumed":
             return evolve(trail, output_at=event.at)
         case "turn.stalled":
@@ -98,7 +100,7 @@ def follow(trail: Trail, event: Event, run: RunState) -> Trail:
     return trail
 
 
-def read(view: View, trail: Trail, now: datetime) -> tuple[list[Finding], Trail]:
+def read(view: RunView, trail: RunProgress, now: datetime) -> tuple[list[Finding], RunProgress]:
     run, idle = view.run, _idle(view.run, now)
     found = [*_waits(view), *_stalls(run, trail)]
     if not run.finished:
@@ -111,7 +113,7 @@ def read(view: View, trail: Trail, now: datetime) -> tuple[list[Finding], Trail]
     return found, evolve(trail, idle=idle)
 
 
-def _waits(view: View) -> Iterator[Finding]:
+def _waits(view: RunView) -> Iterator[Finding]:
     for wait in view.waits:
         if wait.by_night in ("shelved", "refused") and wait.unanswered:
             only = " Only the user can answer it." * wait.only_for_the_user
@@ -135,19 +137,19 @@ def _idle(run: RunState, now: datetime) -> tuple[str, ...]:
     )
 
 
-def _stalls(run: RunState, trail: Trail) -> Iterator[Finding]:
+def _stalls(run: RunState, trail: RunProgress) -> Iterator[Finding]:
     for name in trail.stalls:
         stall = _finding(run, "stall", f"A turn of {name}'s stalled.", about=name)
         yield evolve(stall, gone=name not in trail.stalled)
 
 
-def _tower(view: View) -> Iterator[Finding]:
+def _tower(view: RunView) -> Iterator[Finding]:
     held_up = view.tower and view.tower.errands and view.tower.held_up
     if why := view.tower_fault or (held_up and held_up.why):
         yield _finding(view.run, "tower", "Its tower takes no events.", quote=why)
 
 
-def _train(view: View, now: datetime) -> Iterator[Finding]:
+def _train(view: RunView, now: datetime) -> Iterator[Finding]:
     train = view.train
     has_work = train and (train.cars or train.check_owed) and not train.suspended
     if train and has_work and _unmoved(train.moved_at, view, now):
@@ -155,7 +157,7 @@ def _train(view: View, now: datetime) -> Iterator[Finding]:
         yield _finding(view.run, "train", text, since=train.moved_at)
 
 
-def _relays(view: View, now: datetime) -> Iterator[Finding]:
+def _relays(view: RunView, now: datetime) -> Iterator[Finding]:
     run = view.run
     unread = [
         post.at
@@ -171,7 +173,7 @@ def _relays(view: View, now: datetime) -> Iterator[Finding]:
         yield _finding(run, "relay", text, since=min(stuck))
 
 
-def _quiet(view: View, trail: Trail, now: datetime) -> Iterator[Finding]:
+def _quiet(view: RunView, trail: RunProgress, now: datetime) -> Iterator[Finding]:
     run = view.run
     if now - trail.output_at < QUIET:
         return
@@ -185,7 +187,7 @@ def _quiet(view: View, trail: Trail, now: datetime) -> Iterator[Finding]:
     yield _finding(run, "quiet", text, since=trail.output_at, quote=detail)
 
 
-def _unmoved(since: datetime | None, view: View, now: datetime) -> bool:
+def _unmoved(since: datetime | None, view: RunView, now: datetime) -> bool:
     return since is not None and now - max(since, view.awake_since or since) >= UNMOVED
 
 

@@ -11,91 +11,101 @@ import anyio
 from attrs import frozen
 
 from actors import Question, Ref, Shelve, Verdict
-from autodev.desk.desk import CatchUp
-from autodev.engines.chain import afresh
+from autodev.desk.desk import Flush
+from autodev.engines.chain import reset_retries
 from autodev.engines.provider import Failed, Finished, Outcome
 from autodev.errors import AutoDevError
 from autodev.events import Event
 from autodev.night import chat, prompts
-from autodev.night.auto import Heard, switch_of
-from autodev.night.chat import Exchange, MainStep, MainTowerState
-from autodev.night.main_tools import MainTools, Refused, Relay
-from autodev.night.vigil import Ending, Reading, Vigil
+from autodev.night.auto import SetModeFromMessage, auto_mode_of
+from autodev.night.chat import ChatExchange, MainStep, MainTowerState
+from autodev.night.main_tower_tools import MainTowerTools, RecordRefusal, Relay
+from autodev.night.notices import NoticeTracker, TurnEnding, WatchReading
 from autodev.store.durable import DELIVER
 from autodev.store.journal import Journal
-from autodev.towers.attendant import Attendant, Brief, HeldUp
-from autodev.towers.memory import recall
-from autodev.towers.station import Station
+from autodev.towers.base import TowerBase, TowerDelay, TowerTurn
+from autodev.towers.memory import memory_of
+from autodev.towers.services import TowerServices
 
 MAIN_TOWER = "main-tower"
 MAX_PENDING = 10
 USER_WAITS_S = 60
 """The longest that a notice's turn may keep the user waiting."""
 
-_ENDINGS: Mapping[type, Ending] = {Finished: "well", Failed: "crashed", type(None): "ended"}
+_ENDINGS: Mapping[type, TurnEnding] = {Finished: "well", Failed: "crashed", type(None): "ended"}
 
 
 @frozen
-class Say(Question[Exchange]):
+class UserMessage(Question[ChatExchange]):
     text: str
     project: str | None
 
 
 @frozen
-class AwaitReply(Question[Exchange | None]):
+class AwaitReply(Question[ChatExchange | None]):
     """Shelved until the message has its reply."""
 
     id: int
 
 
 @frozen
-class Open(Question[None]):
+class OpenMainTower(Question[None]):
     pass
 
 
 @frozen
-class Close(Question[None]):
+class CloseMainTower(Question[None]):
     pass
 
 
-MainMessage = Say | AwaitReply | Open | Close | CatchUp | Reading | Event | Relay | Refused
+MainTowerMessage = (
+    UserMessage
+    | AwaitReply
+    | OpenMainTower
+    | CloseMainTower
+    | Flush
+    | WatchReading
+    | Event
+    | Relay
+    | RecordRefusal
+)
 
 
 async def main_tower_of(journal: Journal) -> MainTowerState:
     return await journal.state(MAIN_TOWER, MainTowerState) or MainTowerState()
 
 
-class MainTower(Attendant[MainTowerState, MainMessage]):
+class MainTower(TowerBase[MainTowerState, MainTowerMessage]):
     role = "main-tower"
 
-    def __init__(self, station: Station, auto: Ref[Heard]) -> None:
-        super().__init__(station, MAIN_TOWER, MainTowerState(), "main")
+    def __init__(self, tower_services: TowerServices, auto: Ref[SetModeFromMessage]) -> None:
+        super().__init__(tower_services, MAIN_TOWER, MainTowerState(), "main")
         self._auto = auto
 
-    def judge(self, message: object) -> Verdict:
+    def mailbox_policy(self, message: object) -> Verdict:
         awaited = isinstance(message, AwaitReply) and self.state.exchange(message.id)
         return Shelve() if awaited and awaited.pending else DELIVER
 
-    async def attend(self, step: MainStep, message: MainMessage) -> object:
+    async def attend(self, step: MainStep, message: MainTowerMessage) -> object:
         tower = step.state
         match message:
-            case Say(text, project):
-                return _hear(step, text, project)
+            case UserMessage(text, project):
+                return _take_message(step, text, project)
             case AwaitReply(id):
                 return tower.exchange(id)
-            case Open():
+            case OpenMainTower():
                 _open(step)
-            case Close():
+            case CloseMainTower():
                 _close(step)
                 if self.progress:
                     self.progress.scope.cancel()
             case Event(event="auto.on"):
-                step.update(vigil=Vigil(night=message.at), relayed=(), hindrance=None)
+                step.update(vigil=NoticeTracker(night=message.at), relayed=(), hindrance=None)
                 step.emit("watch.began")
                 _open(step)
             case Event():
-                _change_vigil(step, tower.vigil.at_dawn())
-            case Reading():
+                _set_notices(step, tower.vigil.at_dawn())
+            case WatchReading():
                 if message.night == tower.vigil.night:
                     vigil, result = tower.vigil.read(message)
                     step.update(vigil=vigil)
@@ -103,10 +113,10 @@ class MainTower(Attendant[MainTowerState, MainMessage]):
                     step.emit("watch.read", result=result, findings=carried)
             case Relay():
                 _relay(step, message)
-            case Refused(id, why):
+            case RecordRefusal(id, why):
                 if exchange := tower.exchange(id):
                     chat.amend(step, id, refusals=tuple(dict.fromkeys([*exchange.refusals, why])))
-            case CatchUp():
+            case Flush():
                 pass
             case _:
                 assert_never(message)
@@ -117,24 +127,26 @@ class MainTower(Attendant[MainTowerState, MainMessage]):
         if tower.pending or not (tower.open and tower.vigil.notice_waits):
             return bool(tower.pending)
         # The morning's letter may still be in the mailbox.
-        return not (await switch_of(self._journal)).until
+        return not (await auto_mode_of(self._journal)).until
 
-    async def take_up(self, step: MainStep) -> Brief:
+    async def take_up(self, step: MainStep) -> TowerTurn:
         said = next(iter(step.state.pending), None)
         if said:
             step.update(answering=said.id)
         else:
             step.update(answering=None, vigil=step.state.vigil.taken())
-        lookout = self.station.lookout
+        run_reader = self.tower_services.run_reader
         prompt = prompts.for_main_tower(
             step.state,
             said,
-            (await switch_of(self._journal)).seen(step.now),
-            [await lookout.status(run.id) for run in await lookout.latest_runs()],
-            await recall(self._journal),
+            (await auto_mode_of(self._journal)).seen(step.now),
+            [await run_reader.status(run.id) for run in await run_reader.latest_runs()],
+            await memory_of(self._journal),
             step.now,
         )
-        return Brief(prompt, MainTools(self.station, self._auto, self.ref, said, self.now).use)
+        return TowerTurn(
+            prompt, MainTowerTools(self.tower_services, self._auto, self.ref, said, self.now).use
+        )
 
     def put_down(self, step: MainStep, outcome: Outcome | None, text: str) -> None:
         tower = step.state
@@ -150,26 +162,26 @@ class MainTower(Attendant[MainTowerState, MainMessage]):
     def about(self, state: MainTowerState) -> str:
         return "notice" if state.answering is None else "message"
 
-    def hindered(self, step: MainStep, held_up: HeldUp) -> None:
+    def hindered(self, step: MainStep, held_up: TowerDelay) -> None:
         """The user is told at once. A notice waits."""
         chat.fail(step, step.state.pending, f"The main tower cannot answer. {held_up.why}")
         if step.state.vigil.notice_waits:
             step.update(hindrance=held_up)
 
-    def follow_state(self) -> None:
-        super().follow_state()
+    def reconcile(self) -> None:
+        super().reconcile()
         if self.progress and self.state.answering is None and self.state.pending:
             scope = self.progress.scope
             scope.deadline = min(scope.deadline, anyio.current_time() + USER_WAITS_S)
 
 
-def _hear(step: MainStep, text: str, project: str | None) -> Exchange:
+def _take_message(step: MainStep, text: str, project: str | None) -> ChatExchange:
     if len(step.state.pending) >= MAX_PENDING:
         raise AutoDevError(f"The main tower has yet to answer {MAX_PENDING} messages.")
     # At night a closed tower answers the user, and stays closed to the watch.
     if not (step.state.open or step.state.vigil.night):
         _open(step)
-    step.update(held_up=None, standing=afresh(step.state.standing))
+    step.update(held_up=None, standing=reset_retries(step.state.standing))
     exchange = chat.add(step, text=text, project=project)
     step.emit("tower.heard", id=exchange.id)
     return exchange
@@ -191,7 +203,10 @@ def _relay(step: MainStep, relay: Relay) -> None:
 def _open(step: MainStep) -> None:
     tower = step.state
     step.update(
-        open=True, vigil=tower.vigil.reopened(), held_up=None, standing=afresh(tower.standing)
+        open=True,
+        vigil=tower.vigil.reopened(),
+        held_up=None,
+        standing=reset_retries(tower.standing),
     )
     if tower.vigil.night:
         step.update(closed_since=None)
@@ -203,17 +218,17 @@ def _close(step: MainStep) -> None:
     if tower.open:
         step.update(open=False, closed_since=step.now if tower.vigil.night else tower.closed_since)
         step.emit("tower.closed")
-        _change_vigil(step, tower.vigil.purged())
+        _set_notices(step, tower.vigil.purged())
     chat.fail(step, tower.pending, "The main tower was closed.")
 
 
-def _change_vigil(step: MainStep, vigil: Vigil) -> None:
+def _set_notices(step: MainStep, vigil: NoticeTracker) -> None:
     if step.state.vigil.notice and not vigil.notice:
         step.emit("notice.dropped")
     step.update(vigil=vigil)
 
 
-def _notice_over(step: MainStep, how: Ending, text: str) -> None:
+def _notice_over(step: MainStep, how: TurnEnding, text: str) -> None:
     vigil, fate = step.state.vigil.turn_over(how)
     step.update(vigil=vigil)
     if fate:
@@ -223,4 +238,4 @@ def _notice_over(step: MainStep, how: Ending, text: str) -> None:
         chat.add(step, text=None, reply=text)
     elif fate == "parked":
         why = f"Its turns crashed, the last on {step.state.last_failure}"
-        step.update(hindrance=HeldUp("retry", why))
+        step.update(hindrance=TowerDelay("retry", why))

@@ -7,19 +7,19 @@ from typing import Literal
 from attrs import asdict, frozen
 
 from autodev.desk.desk import waits_of
-from autodev.desk.ledger import Waits
+from autodev.desk.ledger import DeskState
 from autodev.desk.waits import Wait
-from autodev.night.auto import switch_of
-from autodev.night.chat import Relayed
+from autodev.night.auto import auto_mode_of
+from autodev.night.chat import RelayedMessage
 from autodev.night.findings import Finding
 from autodev.night.main_tower import main_tower_of
-from autodev.night.vigil import Places
+from autodev.night.notices import FindingsByStatus
 from autodev.runs.state import RunState
 from autodev.runs.status import Status
 from autodev.store.journal import Journal
-from autodev.towers.memory import Entries, recall
-from autodev.towers.purse import funds_of
-from autodev.towers.station import Lookout
+from autodev.towers.budget import budget_of
+from autodev.towers.memory import MemoryState, memory_of
+from autodev.towers.services import RunReader
 
 _ENDS_A_WAIT = ("turn.started", "run.waiting", "run.blocked", "run.paused", "run.stopped")
 
@@ -33,7 +33,7 @@ class RunResult(Status):
 
 
 @frozen(kw_only=True)
-class Waiting:
+class WaitingItem:
     """Something else that needs the user."""
 
     kind: Literal["wait", "pause", "trouble", "memory"]
@@ -50,7 +50,7 @@ class WatchReport:
     readings: int
     calm: int
     wakings: int
-    messages: tuple[Relayed, ...]
+    messages: tuple[RelayedMessage, ...]
     """Those that the main tower sent of its own accord."""
     quiet: tuple[Finding, ...]
     no_main_tower_since: datetime | None
@@ -62,7 +62,7 @@ class WatchReport:
     """Two notices in a row were parked, and no more were sent."""
     spend_usd: float
     unknown_turns: int
-    findings: Places
+    findings: FindingsByStatus
 
 
 @frozen(kw_only=True)
@@ -76,18 +76,18 @@ class Morning:
     refused: tuple[Wait, ...]
     """With those that were cancelled at bedtime."""
     decided: tuple[Wait, ...]
-    waiting: tuple[Waiting, ...]
+    waiting: tuple[WaitingItem, ...]
     watch: WatchReport
 
 
-async def morning(journal: Journal, lookout: Lookout, now: datetime) -> Morning:
-    switch, waits = await switch_of(journal), await waits_of(journal)
+async def morning(journal: Journal, run_reader: RunReader, now: datetime) -> Morning:
+    switch, waits = await auto_mode_of(journal), await waits_of(journal)
     runs = [
         run
-        for run in await lookout.runs()
+        for run in await run_reader.runs()
         if not run.finished or (switch.since and run.as_of >= switch.since)
     ]
-    results = [await _result(journal, run, await lookout.status(run.id), now) for run in runs]
+    results = [await _result(journal, run, await run_reader.status(run.id), now) for run in runs]
     tonight = [wait for wait in waits.by_id.values() if wait.by_night]
     undecided = [wait for wait in tonight if not wait.basis]
     return Morning(
@@ -97,7 +97,7 @@ async def morning(journal: Journal, lookout: Lookout, now: datetime) -> Morning:
         shelved=tuple(wait for wait in undecided if wait.by_night == "shelved"),
         refused=tuple(wait for wait in undecided if wait.by_night != "shelved"),
         decided=tuple(wait for wait in tonight if wait.basis),
-        waiting=tuple(_waiting(waits, runs, results, await recall(journal))),
+        waiting=tuple(_waiting(waits, runs, results, await memory_of(journal))),
         watch=await _watch(journal, [run.id for run in runs if not run.finished]),
     )
 
@@ -117,11 +117,11 @@ async def _result(journal: Journal, run: RunState, status: Status, now: datetime
 
 
 def _waiting(
-    waits: Waits, runs: Sequence[RunState], results: Sequence[Status], memory: Entries
-) -> Iterator[Waiting]:
+    waits: DeskState, runs: Sequence[RunState], results: Sequence[Status], memory: MemoryState
+) -> Iterator[WaitingItem]:
     for wait in waits.unanswered:
         if not wait.by_night:
-            yield Waiting(
+            yield WaitingItem(
                 kind="wait",
                 what=f"{wait.participant}'s {wait.kind}",
                 id=wait.id,
@@ -132,7 +132,7 @@ def _waiting(
     for run, result in zip(runs, results, strict=True):
         if result.state == "paused":
             text, todo = result.detail or "You paused it.", "Go on with `autodev start`."
-            yield Waiting(
+            yield WaitingItem(
                 kind="pause",
                 what="a paused run",
                 id=run.id,
@@ -142,13 +142,13 @@ def _waiting(
             )
         for text in run.troubles.values():
             todo = "Once it is mended, check with `autodev doctor`."
-            yield Waiting(
+            yield WaitingItem(
                 kind="trouble", what="trouble", id=run.id, project=run.project, text=text, todo=todo
             )
     for entry in memory.all:
         if not entry.confirmed:
             todo = f"If you meant it, `autodev memory confirm {entry.id}`."
-            yield Waiting(
+            yield WaitingItem(
                 kind="memory",
                 what="an instruction to confirm",
                 id=entry.id,
@@ -159,7 +159,7 @@ def _waiting(
 
 
 async def _watch(journal: Journal, unfinished: Sequence[str]) -> WatchReport:
-    tower, funds = await main_tower_of(journal), await funds_of(journal)
+    tower, funds = await main_tower_of(journal), await budget_of(journal)
     vigil = tower.vigil
     return WatchReport(
         readings=vigil.readings,

@@ -5,12 +5,12 @@ from datetime import datetime
 
 from autodev.codec import iso
 from autodev.night.auto import Auto
-from autodev.night.chat import Exchange, MainTowerState
-from autodev.night.findings import Finding, Output
-from autodev.night.vigil import Vigil
+from autodev.night.chat import ChatExchange, MainTowerState
+from autodev.night.findings import Finding, OutputCounts
+from autodev.night.notices import NoticeTracker
 from autodev.runs.status import Status
 from autodev.text import count, fenced, head, sections
-from autodev.towers.memory import Entries
+from autodev.towers.memory import MemoryState
 from autodev.towers.prompts import AS_DATA, memory_lines
 
 RECENT_EXCHANGES = 10
@@ -42,10 +42,10 @@ This is from the host, not from the user, who is away. Deal with each finding an
 
 def for_main_tower(
     tower: MainTowerState,
-    said: Exchange | None,
+    said: ChatExchange | None,
     auto: Auto,
     runs: Sequence[Status],
-    memory: Entries,
+    memory: MemoryState,
     now: datetime,
 ) -> str:
     earlier = [it for it in tower.chat if not it.pending][-RECENT_EXCHANGES:]
@@ -60,7 +60,7 @@ def for_main_tower(
     )
 
 
-def _message(said: Exchange) -> tuple[str, str]:
+def _message(said: ChatExchange) -> tuple[str, str]:
     where = f", in {said.project}" if said.project else ""
     done = (
         f"You have relayed this to {it.project} already:\n{fenced(it.text)}" for it in said.relayed
@@ -68,13 +68,13 @@ def _message(said: Exchange) -> tuple[str, str]:
     return f"The user says{where}", "\n\n".join([fenced(said.text or ""), *done])
 
 
-def _exchange(it: Exchange) -> str:
+def _exchange(it: ChatExchange) -> str:
     began = f"The user:\n{fenced(head(it.text, 2_000))}" if it.text else "A notice came."
     reply = f"You:\n{fenced(head(it.reply, 2_000))}" if it.reply else "You gave no reply."
     return f"At {iso(it.at.replace(microsecond=0))}. {began}\n{reply}"
 
 
-def _notice(vigil: Vigil) -> Iterator[str]:
+def _notice(vigil: NoticeTracker) -> Iterator[str]:
     notice = vigil.notice
     assert notice
     yield _HOW_TO_WATCH
@@ -82,7 +82,7 @@ def _notice(vigil: Vigil) -> Iterator[str]:
     yield from (_finding(vigil.findings[key], room) for key in notice.keys)
     yield "Produced since you were last woken:"
     for project, total in notice.output.items():
-        before = vigil.told_output.get(project, Output())
+        before = vigil.told_output.get(project, OutputCounts())
         cars, lines = max(total.cars - before.cars, 0), max(total.lines - before.lines, 0)
         yield f"- {project}: {count(cars, 'car')}, and {count(lines, 'line')} on the board"
 

@@ -14,17 +14,17 @@ from autodev.codec import stored
 from autodev.desk.desk import waits_of
 from autodev.events import Event
 from autodev.night import findings
-from autodev.night.findings import Finding, Trail, View
+from autodev.night.findings import Finding, RunProgress, RunView
 from autodev.night.main_tower import MAIN_TOWER
-from autodev.night.vigil import Reading
-from autodev.runs.participant import ParticipantState
+from autodev.night.notices import WatchReading
+from autodev.runs.landing.train import TrainState
 from autodev.runs.progress import explain
 from autodev.runs.state import RunState
-from autodev.runs.train import TrainState
-from autodev.store.durable import Durable
+from autodev.runs.team.participant import ParticipantState
+from autodev.store.durable import DurableActor
 from autodev.store.journal import Journal
 from autodev.store.step import Step
-from autodev.towers.station import Lookout
+from autodev.towers.services import RunReader
 from autodev.towers.tower import TowerState, tower_address
 
 WATCH = "watch"
@@ -34,12 +34,12 @@ LATE = timedelta(minutes=1)
 
 @stored("Rounds")
 @frozen(kw_only=True)
-class Rounds:
+class WatchState:
     night: datetime | None = None
     next_at: datetime | None = None
     after_seq: int = 0
     awake_since: datetime | None = None
-    trails: Mapping[str, Trail] = Factory(dict)
+    trails: Mapping[str, RunProgress] = Factory(dict)
 
 
 @frozen
@@ -47,25 +47,25 @@ class _Due:
     pass
 
 
-class Watch(Durable[Rounds, Event | _Due]):
-    def __init__(self, journal: Journal, lookout: Lookout) -> None:
-        super().__init__(journal, WATCH, Rounds())
-        self._lookout = lookout
+class Watch(DurableActor[WatchState, Event | _Due]):
+    def __init__(self, journal: Journal, run_reader: RunReader) -> None:
+        super().__init__(journal, WATCH, WatchState())
+        self._lookout = run_reader
         self._alarm = Alarm(self, _Due())
 
-    async def decide(self, step: Step[Rounds], message: Event | _Due) -> None:
+    async def decide(self, step: Step[WatchState], message: Event | _Due) -> None:
         match message:
             case Event(event="auto.on", at=at, seq=seq):
-                step.state = Rounds(night=at, next_at=at + EVERY, after_seq=seq)
+                step.state = WatchState(night=at, next_at=at + EVERY, after_seq=seq)
             case Event():
-                step.state = Rounds()
+                step.state = WatchState()
             case _Due():
                 await self._read(step)
 
-    def follow_state(self) -> None:
+    def reconcile(self) -> None:
         self._alarm.set(self.state.next_at)
 
-    async def _read(self, step: Step[Rounds]) -> None:
+    async def _read(self, step: Step[WatchState]) -> None:
         night, due_at = step.state.night, step.state.next_at
         assert night and due_at
         late = step.now - due_at if step.now - due_at > LATE else timedelta()
@@ -73,7 +73,7 @@ class Watch(Durable[Rounds, Event | _Due]):
             step.update(awake_since=step.now)
         last_seq = self._journal.seq
         runs = {run.id: run for run in await self._lookout.latest_runs()}
-        trails = {id: step.state.trails.get(id) or Trail(output_at=night) for id in runs}
+        trails = {id: step.state.trails.get(id) or RunProgress(output_at=night) for id in runs}
         async for event in self._journal.events(None, step.state.after_seq):
             if event.seq > last_seq:
                 break
@@ -89,7 +89,7 @@ class Watch(Durable[Rounds, Event | _Due]):
         output = {run.project: trails[id].output for id, run in runs.items()}
         step.send(
             MAIN_TOWER,
-            Reading(
+            WatchReading(
                 night=night,
                 findings=tuple(found),
                 output=output,
@@ -97,11 +97,11 @@ class Watch(Durable[Rounds, Event | _Due]):
             ),
         )
 
-    async def _view(self, rounds: Rounds, run: RunState) -> View:
+    async def _view(self, rounds: WatchState, run: RunState) -> RunView:
         state, tower = self._journal.state, tower_address(run.project)
         team = {name: await state(run.address(name), ParticipantState) for name in run.terms.names}
         fault = self._journal.faults.get(tower)
-        return View(
+        return RunView(
             run=run,
             waits=[w for w in (await waits_of(self._journal)).unanswered if w.run == run.id],
             train=await state(run.train, TrainState),

@@ -1,5 +1,5 @@
 """Other people's programs, run so that nothing they start outlives them or the host."""
 
-from autodev.processes.kept import Exit, run_kept, vacate
+from autodev.processes.supervised import Exit, run_supervised, vacate
 
-__all__ = ["Exit", "run_kept", "vacate"]
+__all__ = ["Exit", "run_supervised", "vacate"]

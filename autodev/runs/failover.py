@@ -9,9 +9,9 @@ from attrs import frozen
 from actors import Ref, Rejected
 from autodev.config.team import EngineSpec
 from autodev.engines import chain
-from autodev.engines.chain import Delay
-from autodev.engines.engine import LimitHit, Offer, WentWell, account_address
-from autodev.engines.limits import Closed
+from autodev.engines.account import LimitHit, MayStartTurn, TurnSucceeded, account_address
+from autodev.engines.chain import EngineDelay
+from autodev.engines.limits import LimitRejection
 from autodev.engines.provider import Failed, Finished, Limited, Outcome, Unusable
 from autodev.runs.messages import Cost, TurnOutcome
 from autodev.store.step import Step
@@ -39,10 +39,10 @@ class OpenTurn:
 class Failover:
     """For an actor whose state has its `standing` with the engines, and its count of `turns`."""
 
-    def __init__(self, find: Callable[[str], Awaitable[Ref[Offer]]], address: str) -> None:
+    def __init__(self, find: Callable[[str], Awaitable[Ref[MayStartTurn]]], address: str) -> None:
         self._find = find
         self._address = address
-        self._engines: dict[str, Ref[Offer]] = {}
+        self._engines: dict[str, Ref[MayStartTurn]] = {}
 
     async def offer(
         self,
@@ -50,16 +50,16 @@ class Failover:
         engines: Sequence[EngineSpec],
         metered: Collection[str],
         seen: int = 0,
-    ) -> OpenTurn | Delay | None:
+    ) -> OpenTurn | EngineDelay | None:
         """The turn, on the first engine to accept; else what to wait for; None if all unusable."""
         rejections = []
         for engine in chain.candidates(engines, step.state.standing, step.now):
             account = account_address(engine, metered=engine.provider in metered)
             try:
-                offer = Offer(engine, self._address, step.state.turns + 1)
+                offer = MayStartTurn(engine, self._address, step.state.turns + 1)
                 tests_a_limit = await (await self._engine(account)).ask(offer)
             except Rejected as rejection:
-                assert isinstance(rejection.why, Closed)
+                assert isinstance(rejection.why, LimitRejection)
                 rejections.append(rejection.why)
                 step.update(standing=chain.after_rejection(step.state.standing, engine))
                 continue
@@ -73,7 +73,7 @@ class Failover:
             )
         return chain.delay(engines, step.state.standing, rejections, step.now)
 
-    async def _engine(self, account: str) -> Ref[Offer]:
+    async def _engine(self, account: str) -> Ref[MayStartTurn]:
         if account not in self._engines:
             self._engines[account] = await self._find(account)
         return self._engines[account]
@@ -85,7 +85,7 @@ def learn_from(step: Step[Any], turn: OpenTurn, outcome: Outcome) -> None:
     if isinstance(outcome, Limited) and (resets_at := reset_of(outcome)):
         step.send(turn.account, LimitHit(turn.engine, resets_at, outcome.model_only, step.now))
     elif isinstance(outcome, Finished) and turn.tests_a_limit:
-        step.send(turn.account, WentWell(turn.engine, turn.began_at))
+        step.send(turn.account, TurnSucceeded(turn.engine, turn.began_at))
 
 
 def name_of(outcome: Outcome | None) -> TurnOutcome:

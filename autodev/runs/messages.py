@@ -11,34 +11,33 @@ from attrs import field, frozen
 
 from actors import Question, Ref
 from autodev.browser.browser import Browse
-from autodev.browser.calls import BrowserCall
 from autodev.codec import stored
 from autodev.config.team import EngineSpec
-from autodev.desk.waits import Kind
-from autodev.engines.chain import Delay
-from autodev.runs.repository import Check, Tooling
-from autodev.runs.state import RunState, StackedCar, Terms
+from autodev.engines.chain import EngineDelay
+from autodev.runs.repository import CheckResult, CommandSettings
+from autodev.runs.state import RunConfig, RunState, StackedCar
+from autodev.runs.tool_calls import BoardCall, VerdictCall
 
 # From the user to the run
 
 
 @frozen
-class Renewal:
+class NewConfig:
     """The terms and the environment of whoever resumes the run. None keeps them as they are."""
 
-    terms: Terms
+    terms: RunConfig
     env: Mapping[str, str] = field(repr=False)
 
 
 @frozen
 class Resume(Question[None]):
-    renewal: Renewal | None
+    renewal: NewConfig | None
 
 
 @frozen
 class Say(Question[None]):
     text: str
-    renewal: Renewal | None
+    renewal: NewConfig | None
 
 
 @frozen
@@ -52,7 +51,7 @@ class Stop(Question[None]):
 
 
 @frozen(kw_only=True)
-class Restore(Question[int]):
+class RestoreCheckpoint(Question[int]):
     """Answered with the number of the checkpoint that keeps the present."""
 
     number: int
@@ -69,7 +68,7 @@ class Restore(Question[int]):
 
 @stored("PassOn")
 @frozen
-class PassOn:
+class TowerPost:
     """A post that lifts no pause. It is for the lead, unless it names someone."""
 
     kind: Literal["relay", "nudge"]
@@ -78,56 +77,6 @@ class PassOn:
 
 
 # From an agent's tools
-
-
-@frozen
-class PostCall:
-    kind: Literal["note", "wait", "done", "milestone", "shared"]
-    text: str
-    to: str | None = None
-
-
-@frozen
-class TasksCall:
-    add: tuple[tuple[str, str | None], ...] = ()
-    claim: int | None = None
-    finish: int | None = None
-
-
-@frozen
-class VerdictCall:
-    met: bool
-    gaps: tuple[str, ...] = ()
-
-
-@frozen
-class MonitorCall:
-    command: str
-
-
-@frozen
-class LoopCall:
-    every_min: float
-    prompt: str
-
-
-@frozen(kw_only=True)
-class WaitCall:
-    """A `Request`, less who makes it."""
-
-    kind: Kind
-    text: str
-    blocking: bool = True
-    options: tuple[str, ...] = ()
-    multi_select: bool = False
-    command: str | None = None
-    url: str | None = None
-    destination: str | None = None
-    key: str | None = None
-
-
-BoardCall = PostCall | TasksCall | MonitorCall | LoopCall
-ToolCall = BoardCall | WaitCall | VerdictCall | BrowserCall
 
 
 @frozen
@@ -146,15 +95,15 @@ class MonitorEnded:
 
 
 @frozen
-class Briefing:
+class RunContext:
     run: RunState
-    tooling: Tooling
+    tooling: CommandSettings
     browser: Ref[Browse] | None
     """Only with computer use."""
 
 
 @frozen
-class BriefMe(Question[Briefing]):
+class GetRunContext(Question[RunContext]):
     pass
 
 
@@ -177,13 +126,13 @@ class Suspend:
 
 @stored("CarryOn")
 @frozen
-class CarryOn:
+class Unsuspend:
     pass
 
 
 @stored("Land")
 @frozen
-class Land:
+class LandCar:
     author: str
     car: str
     summary: str
@@ -258,13 +207,13 @@ class TurnEnded:
 @frozen
 class NoEngine:
     name: str
-    delay: Delay | None
+    delay: EngineDelay | None
     """None when every engine is unusable."""
 
 
 @stored("StoodDown")
 @frozen
-class StoodDown:
+class TurnSkipped:
     """The turn did not begin, because the run was already halting."""
 
     name: str
@@ -281,58 +230,58 @@ class DelayOver:
 
 @stored("Landed")
 @frozen
-class Landed:
-    land: Land
+class CarLanded:
+    land: LandCar
     commit: str | None
     """None if the car added nothing."""
     tip: str
     """With all the cars that were checked together."""
-    check: Check | None
+    check: CheckResult | None
 
 
 @stored("Returned")
 @frozen
-class Returned:
-    land: Land
+class CarReturned:
+    land: LandCar
     conflicts: tuple[str, ...] = ()
-    check: Check | None = None
+    check: CheckResult | None = None
 
 
 @stored("AtGate")
 @frozen
-class AtGate:
+class CarAtGate:
     """The car is fit to land, and needs the user's approval."""
 
-    land: Land
+    land: LandCar
 
 
 @stored("Stacked")
 @frozen
-class Stacked:
+class CarStacked:
     """The car is fit to go on the stack, if the head is still the one that it was tried on."""
 
-    land: Land
+    land: LandCar
     on: str
     commit: str | None
     """None if the car adds nothing."""
-    check: Check | None
+    check: CheckResult | None
 
 
 @stored("TipChecked")
 @frozen
 class TipChecked:
-    check: Check | None
+    check: CheckResult | None
 
 
 @stored("TrainFault")
 @frozen
-class TrainFault:
+class TrainFailed:
     cause: str
 
 
 @stored("PublishTrouble")
 @frozen
-class PublishTrouble:
+class PublishProblem:
     cause: str | None
     """None once it is over."""
 
@@ -343,7 +292,7 @@ class TrainStopped:
     pass
 
 
-FromParticipant = TurnEnded | NoEngine | StoodDown | DelayOver
-CarVerdict = Landed | Returned | AtGate | Stacked
-FromTrain = CarVerdict | TipChecked | TrainFault | PublishTrouble | TrainStopped
-FromRun = TakeTurn | Suspend | CarryOn | Land | CheckTip | Rewind | FastForward
+FromParticipant = TurnEnded | NoEngine | TurnSkipped | DelayOver
+CarVerdict = CarLanded | CarReturned | CarAtGate | CarStacked
+FromTrain = CarVerdict | TipChecked | TrainFailed | PublishProblem | TrainStopped
+FromRun = TakeTurn | Suspend | Unsuspend | LandCar | CheckTip | Rewind | FastForward

@@ -7,17 +7,17 @@ from collections.abc import Callable
 import anyio
 from attrs import evolve, frozen
 
-from autodev.blanks import Blanks
 from autodev.engines.provider import Conversation, Failed, Outcome, Provider, Turn
 from autodev.errors import AutoDevError
 from autodev.logs import INFO, log
+from autodev.redaction import Redactor
 from autodev.runs.messages import Cost
 from autodev.runs.watchdog import Watchdog
 from autodev.text import one_line
 
 
 @frozen
-class Progressed:
+class ProgressChanged:
     """The cost or the conversation changed, and should be stored in case the host dies."""
 
 
@@ -32,9 +32,9 @@ class TurnProgress:
 
     def __init__(
         self,
-        tell: Callable[[Progressed | Remark], None],
+        tell: Callable[[ProgressChanged | Remark], None],
         timeout_s: float,
-        blanks: Blanks,
+        blanks: Redactor,
         conversation: Conversation | None = None,
     ) -> None:
         self.conversation = conversation
@@ -99,7 +99,7 @@ class TurnProgress:
     def _report(self) -> None:
         if not self.has_news:
             self.has_news = True
-            self._tell(Progressed())
+            self._tell(ProgressChanged())
 
 
 def explain(error: BaseException) -> str:

@@ -19,7 +19,7 @@ class Snapshot:
 
 
 @frozen
-class Tooling:
+class CommandSettings:
     """How commands are run in a worktree."""
 
     env: Mapping[str, str] = field(repr=False)
@@ -29,7 +29,7 @@ class Tooling:
 
 
 @frozen
-class Check:
+class CheckResult:
     """What a set-up or check command came to, with the end of its output."""
 
     command: str
@@ -38,7 +38,7 @@ class Check:
 
 
 @frozen
-class Seat:
+class WorktreeId:
     """A place to work. The slot numbers it among the run's worktrees; the train has 0."""
 
     name: str
@@ -55,7 +55,7 @@ class Worktree:
     """Files where the seat's unlanded work clashed with the tip, and markers now stand."""
     withheld: tuple[str, ...] = ()
     """Files whose changes are kept out of every commit, because they hold a secret."""
-    failed_setup: Check | None = None
+    failed_setup: CheckResult | None = None
 
 
 @frozen
@@ -82,30 +82,32 @@ class Changes:
 
 
 @frozen
-class Advice:
+class SuggestedCommands:
     """Commands that the project's files suggest."""
 
     setup_command: str | None = None
     verify_command: str | None = None
 
 
-class Seats(Protocol):
-    async def restore(self, seat: Seat, number: int, commit: str) -> None:
+class Worktrees(Protocol):
+    async def restore(self, seat: WorktreeId, number: int, commit: str) -> None:
         """Make the seat's files the commit's, once for each restore's `number`."""
 
-    async def hand_back(self, seat: Seat, handback: Handback, landed: str | None) -> None:
+    async def hand_back(self, seat: WorktreeId, handback: Handback, landed: str | None) -> None:
         """Add the commits' changes to the seat's unlanded work, once."""
 
 
-class Repository(Seats, Protocol):
+class Repository(Worktrees, Protocol):
     """One run's private clone. Every method is harmless when repeated after a crash."""
 
     async def snapshot(self) -> Snapshot:
         """Make the clone."""
 
-    async def advise(self) -> Advice: ...
+    async def advise(self) -> SuggestedCommands: ...
 
-    async def prepare(self, seat: Seat, tip: str, landed: str | None, tooling: Tooling) -> Worktree:
+    async def prepare(
+        self, seat: WorktreeId, tip: str, landed: str | None, tooling: CommandSettings
+    ) -> Worktree:
         """Make the seat's worktree hold the tip plus whatever of its own work has not landed.
 
         `landed` is the seat's last car to land or be stacked, as `capture` returned it. What the
@@ -113,26 +115,26 @@ class Repository(Seats, Protocol):
         """
 
     async def capture(
-        self, seat: Seat, tip: str, summary: str, landed: str | None = None
+        self, seat: WorktreeId, tip: str, summary: str, landed: str | None = None
     ) -> str | None:
         """Commit the seat's unlanded work as one car, if there is any.
 
         `landed` matters only if the worktree may not have been prepared since.
         """
 
-    async def withheld(self, seat: Seat) -> tuple[str, ...]:
+    async def withheld(self, seat: WorktreeId) -> tuple[str, ...]:
         """The files that the last capture left out, because they hold a secret."""
 
-    async def holds_work(self, seat: Seat, tip: str, landed: str | None) -> bool:
+    async def holds_work(self, seat: WorktreeId, tip: str, landed: str | None) -> bool:
         """Whether the seat's files differ from what has landed."""
 
     async def merge(self, car: str, tip: str) -> str | Conflict:
         """The commit that would be the tip if the car landed; `tip` if it adds nothing."""
 
-    async def set_up(self, commit: str, tooling: Tooling) -> Check | None:
+    async def set_up(self, commit: str, tooling: CommandSettings) -> CheckResult | None:
         """Put the commit in the train's worktree, and run set-up there if it is due."""
 
-    async def check(self, commit: str, tooling: Tooling) -> Check | None:
+    async def check(self, commit: str, tooling: CommandSettings) -> CheckResult | None:
         """Set up and check the commit, once per tree and commands. None if no check is set."""
 
     async def forget_failures(self) -> None:
@@ -147,10 +149,12 @@ class Repository(Seats, Protocol):
     async def restack(self, commit: str, parent: str) -> str:
         """The same commit on another parent, which has the same files as its own."""
 
-    async def monitor(self, seat: Seat, number: int, command: str, tooling: Tooling) -> Check:
+    async def monitor(
+        self, seat: WorktreeId, number: int, command: str, tooling: CommandSettings
+    ) -> CheckResult:
         """Run an agent's command in its worktree, beside its turns."""
 
-    async def vet_destination(self, seat: Seat, tip: str, destination: str) -> str:
+    async def vet_destination(self, seat: WorktreeId, tip: str, destination: str) -> str:
         """The path, in its normal form, if a secret may go there; otherwise `BadInput`."""
 
     async def drop_secret(self, destination: str, key: str, value: str) -> None:
@@ -165,7 +169,7 @@ class Repository(Seats, Protocol):
         """Remove the whole folder: the run was never begun."""
 
 
-class Review(Seats, Protocol):
+class Review(Worktrees, Protocol):
     """What the user does with the clone, during the run or long after it."""
 
     async def diff(self, base: str, tip: str) -> bytes:

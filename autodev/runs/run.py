@@ -13,25 +13,19 @@ from autodev.browser.browser import Browser, BrowserMessage, Close
 from autodev.browser.places import Places
 from autodev.desk.ledger import WaitChanged
 from autodev.errors import AutoDevError
-from autodev.runs import (
-    audit,
-    board_tools,
-    caps,
-    checkpoints,
-    control,
-    schedule,
-    stack,
-    turns,
-    waits,
-    wakers,
-)
 from autodev.runs import messages as m
-from autodev.runs.participant import Participant
+from autodev.runs.audit import rules as audit
+from autodev.runs.board import tools
+from autodev.runs.caps import rules as caps
+from autodev.runs.landing import checkpoints, stack
+from autodev.runs.landing.train import Train
+from autodev.runs.lifecycle import control, schedule
 from autodev.runs.services import Services
-from autodev.runs.state import BRANCH_TROUBLE, Monitor, RunState, RunStep, update_member
-from autodev.runs.train import Train
-from autodev.store.durable import DELIVER, Durable
-from autodev.store.port import Letter
+from autodev.runs.state import PUBLISH_PROBLEM, Monitor, RunState, RunStep, update_member
+from autodev.runs.team import turn_ends, waits, wakeups
+from autodev.runs.team.participant import Participant
+from autodev.store.durable import DELIVER, DurableActor
+from autodev.store.port import DurableMessage
 
 HEARTBEAT_S = 300
 """The most run time that a dying host can fail to count."""
@@ -52,13 +46,13 @@ class _Heartbeat:
     pass
 
 
-_FromUser = m.Resume | m.Say | m.Pause | m.Stop | m.Restore
-_Change = _FromUser | m.UseBoard | m.FromParticipant | m.FromTrain | WaitChanged | m.PassOn
+_FromUser = m.Resume | m.Say | m.Pause | m.Stop | m.RestoreCheckpoint
+_Change = _FromUser | m.UseBoard | m.FromParticipant | m.FromTrain | WaitChanged | m.TowerPost
 _Own = _Restarted | _Deadline | _Heartbeat | m.MonitorEnded
-RunMessage = _Change | _Own | m.BriefMe
+RunMessage = _Change | _Own | m.GetRunContext
 
 
-class Run(Durable[RunState, RunMessage]):
+class Run(DurableActor[RunState, RunMessage]):
     def __init__(self, services: Services, first: RunState) -> None:
         super().__init__(services.journal, first.id, first, first.id)
         self._services = services
@@ -75,20 +69,22 @@ class Run(Durable[RunState, RunMessage]):
         await self.receive(_Restarted())
         self._monitors = {}
 
-    def judge(self, message: RunMessage) -> Verdict:
+    def mailbox_policy(self, message: RunMessage) -> Verdict:
         # An interruption takes seconds. A resume waits it out, and so never meets its acks.
         run = self.state
         stopping = run.halt and not run.at_rest and (run.halt.interrupts or run.motion == "braking")
         return Shelve() if stopping and isinstance(message, m.Resume | m.Say) else DELIVER
 
-    async def receive(self, message: RunMessage | Letter[RunMessage]) -> object:
-        """A briefing only reads, so it is no step."""
+    async def receive(self, message: RunMessage | DurableMessage[RunMessage]) -> object:
+        """A context only reads, so it is no step."""
         return (
-            self._briefing() if isinstance(message, m.BriefMe) else await super().receive(message)
+            self._context()
+            if isinstance(message, m.GetRunContext)
+            else await super().receive(message)
         )
 
     async def decide(self, step: RunStep, message: RunMessage) -> object:
-        assert not isinstance(message, m.BriefMe)
+        assert not isinstance(message, m.GetRunContext)
         awake_s = _awake_s() - self._counted_to_s if self.state.clock_runs else 0
         step.update(runtime_s=self.state.runtime_s + awake_s, as_of=step.now)
         answer = self._apply(step, message)
@@ -110,36 +106,36 @@ class Run(Durable[RunState, RunMessage]):
             case m.Stop():
                 control.stop(step)
             case m.UseBoard(name, call):
-                return board_tools.use(step, name, call)
-            case m.Restore():
+                return tools.use(step, name, call)
+            case m.RestoreCheckpoint():
                 return checkpoints.restore(step, message)
             case WaitChanged(wait):
                 waits.wait_changed(step, wait)
-            case m.PassOn():
+            case m.TowerPost():
                 waits.passed_on(step, message)
-            case m.AtGate(land):
+            case m.CarAtGate(land):
                 waits.car_at_gate(step, land)
             case m.MonitorEnded():
-                wakers.monitor_ended(step, message)
+                wakeups.monitor_ended(step, message)
             case m.TurnEnded():
-                turns.turn_ended(step, message)
+                turn_ends.turn_ended(step, message)
             case m.NoEngine():
-                turns.no_engine(step, message)
-            case m.StoodDown(name):
+                turn_ends.no_engine(step, message)
+            case m.TurnSkipped(name):
                 update_member(step, name, doing="nothing")
             case m.DelayOver(name):
                 update_member(step, name, delay=None)
-            case m.Landed():
-                turns.landed(step, message)
-            case m.Returned() | m.Stacked():
+            case m.CarLanded():
+                turn_ends.landed(step, message)
+            case m.CarReturned() | m.CarStacked():
                 stack.tried(step, message)
             case m.TipChecked(check):
                 audit.tip_checked(step, check)
-            case m.TrainFault(cause):
+            case m.TrainFailed(cause):
                 step.emit("run.warning", text=cause)
-                turns.our_fault(step, cause)
-            case m.PublishTrouble(cause):
-                turns.note_trouble(step, BRANCH_TROUBLE, cause)
+                turn_ends.our_fault(step, cause)
+            case m.PublishProblem(cause):
+                turn_ends.note_trouble(step, PUBLISH_PROBLEM, cause)
             case m.TrainStopped():
                 control.come_to_rest(step)
             case _Restarted():
@@ -153,7 +149,7 @@ class Run(Durable[RunState, RunMessage]):
         return None
 
     def _resume(
-        self, step: RunStep, renewal: m.Renewal | None, *, reopening: bool = False
+        self, step: RunStep, renewal: m.NewConfig | None, *, reopening: bool = False
     ) -> str | None:
         terms = renewal.terms if renewal else step.state.terms
         refusal = control.resume(step, terms, reopening=reopening)
@@ -161,12 +157,12 @@ class Run(Durable[RunState, RunMessage]):
             self._services.run_envs[self.state.id] = renewal.env
         return refusal
 
-    def _briefing(self) -> m.Briefing:
+    def _context(self) -> m.RunContext:
         run = self.state
         browser = self._browser if run.terms.settings.computer_use_enabled else None
-        return m.Briefing(run, run.terms.tooling(self._services.env(run)), browser)
+        return m.RunContext(run, run.terms.tooling(self._services.env(run)), browser)
 
-    def follow_state(self) -> None:
+    def reconcile(self) -> None:
         self._counted_to_s = _awake_s()
         self._follow_browser()
         for name in self.state.members:
@@ -195,7 +191,7 @@ class Run(Durable[RunState, RunMessage]):
 
     async def _watch(self, monitor: Monitor) -> m.MonitorEnded:
         run, repository = self.state, self._services.repository(self.state)
-        tooling = evolve(self._briefing().tooling, timeout_s=run.terms.settings.max_wait_min * 60)
+        tooling = evolve(self._context().tooling, timeout_s=run.terms.settings.max_wait_min * 60)
         try:
             ran = await repository.monitor(
                 run.seat(monitor.owner), monitor.number, monitor.command, tooling

@@ -9,17 +9,17 @@ from typing import Any, Protocol
 from attrs import Factory, frozen
 
 from actors import Ref
-from autodev.blanks import Blanks
 from autodev.desk.desk import DeskMessage
-from autodev.engines.engine import Offer
+from autodev.engines.account import MayStartTurn
 from autodev.engines.provider import Provider, Role
-from autodev.runs.messages import ToolCall
+from autodev.redaction import Redactor
 from autodev.runs.repository import Repositories, Repository
 from autodev.runs.state import RunState
+from autodev.runs.tool_calls import ToolCall
 from autodev.store.journal import Journal
 
 
-class Access(Protocol):
+class TurnAccess(Protocol):
     """One turn's way to its tools."""
 
     def env(self, base: Mapping[str, str]) -> dict[str, str]: ...
@@ -27,16 +27,16 @@ class Access(Protocol):
     async def call(self, tool: str, arguments: Mapping[str, Any]) -> Any: ...
 
 
-class Gateway(Protocol):
+class ToolGatewayPort(Protocol):
     def open(
         self,
         name: str,
         role: Role,
         handle: Callable[[ToolCall], Awaitable[Any]],
-        blanks: Blanks,
+        blanks: Redactor,
         *,
         browser: bool = False,
-    ) -> AbstractContextManager[Access]: ...
+    ) -> AbstractContextManager[TurnAccess]: ...
 
 
 @frozen(kw_only=True)
@@ -44,8 +44,8 @@ class Services:
     journal: Journal
     providers: Mapping[str, Provider]
     repositories: Repositories
-    gateway: Gateway
-    engine: Callable[[str], Awaitable[Ref[Offer]]]
+    gateway: ToolGatewayPort
+    engine: Callable[[str], Awaitable[Ref[MayStartTurn]]]
     """Finds an account's actor by its address."""
     desk: Callable[[], Awaitable[Ref[DeskMessage]]]
     host_env: Mapping[str, str]
@@ -53,7 +53,7 @@ class Services:
     """The folder of the browser's saved logins."""
     run_envs: dict[str, Mapping[str, str]] = Factory(dict)
     """Environments may hold keys, so they are kept here and never in the store."""
-    blanks: defaultdict[str, Blanks] = Factory(lambda: defaultdict(Blanks))
+    blanks: defaultdict[str, Redactor] = Factory(lambda: defaultdict(Redactor))
     """Each run's secrets."""
     doing: dict[tuple[str, str], Callable[[], str]] = Factory(dict)
     """Tells what a turn is doing now, by its run and participant."""

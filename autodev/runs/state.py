@@ -10,23 +10,23 @@ from autodev.codec import stored
 from autodev.config.settings import Settings
 from autodev.config.team import AUDITOR, EngineSpec, Teammate
 from autodev.desk.waits import Wait
-from autodev.engines.chain import Delay
-from autodev.runs.board import Board, Post
-from autodev.runs.repository import Check, Handback, Seat, Tooling
+from autodev.engines.chain import EngineDelay
+from autodev.runs.board.state import Board, Post
+from autodev.runs.repository import CheckResult, CommandSettings, Handback, WorktreeId
 from autodev.store.step import Step, changed
 
 Ending = Literal["completed", "stopped"]
 Cap = Literal["iterations", "spend", "runtime"]
 Reason = Literal[Ending, Cap, "user", "audit", "hold", "retries", "engines", "stuck", "error"]
 Block = Literal["gate", "proposal", "question"]
-Stillness = Literal["limit", "retry", "hold", Block]
+WaitReason = Literal["limit", "retry", "hold", Block]
 ENDINGS = get_args(Ending)
 BLOCKS = get_args(Block)
-BRANCH_TROUBLE = "branch"
+PUBLISH_PROBLEM = "branch"
 
 
 @frozen(kw_only=True)
-class Terms:
+class RunConfig:
     """What whoever started or resumed the run gave it. Nothing else changes them."""
 
     settings: Settings
@@ -55,10 +55,10 @@ class Terms:
         everyone = [engine for teammate in self.team for engine in teammate.chain]
         return list({engine.key: engine for engine in (*everyone, *self.auditor)}.values())
 
-    def tooling(self, env: Mapping[str, str]) -> Tooling:
+    def tooling(self, env: Mapping[str, str]) -> CommandSettings:
         settings = self.settings
         timeout_s = settings.turn_timeout_min * 60
-        return Tooling(env, settings.setup_command, settings.verify_command, timeout_s)
+        return CommandSettings(env, settings.setup_command, settings.verify_command, timeout_s)
 
 
 @frozen
@@ -88,7 +88,7 @@ class Monitor:
 
 
 @frozen
-class Pending:
+class PendingWait:
     """What the run needs to know of an open wait. The desk owns it."""
 
     participant: str
@@ -112,7 +112,7 @@ class StackedCar:
 
 
 @frozen(kw_only=True)
-class Intent:
+class TurnEffects:
     """What a participant said in its turn that takes effect only afterwards."""
 
     claim: str | None = None
@@ -136,8 +136,8 @@ class Member:
     saw: str = ""
     """The run's `situation` when it was last called."""
     cut_short: bool = False
-    intent: Intent = Intent()
-    delay: Delay | None = None
+    intent: TurnEffects = TurnEffects()
+    delay: EngineDelay | None = None
     hold: Hold | None = None
     loop: Loop | None = None
     resting: bool = False
@@ -168,7 +168,7 @@ class Claim:
     engine: EngineSpec
     text: str
     stage: Literal["made", "checking", "auditing"] = "made"
-    check: Check | None = None
+    check: CheckResult | None = None
 
 
 @frozen
@@ -214,7 +214,7 @@ class RunState:
     goal: str
     base: str
     tip: str
-    terms: Terms
+    terms: RunConfig
     after_seq: int
     """All of the run's events come after this one."""
     as_of: datetime
@@ -224,11 +224,11 @@ class RunState:
     claim: Claim | None = None
     counts: Counts = Counts()
     spend: Spend = Spend()
-    waits: Mapping[str, Pending] = Factory(dict)
+    waits: Mapping[str, PendingWait] = Factory(dict)
     monitors: tuple[Monitor, ...] = ()
     amendments: tuple[str, ...] = ()
     """Changes to the goal that the user approved."""
-    waiting: Stillness | None = None
+    waiting: WaitReason | None = None
     waiting_until: datetime | None = None
     halt: Halt | None = None
     motion: Literal["moving", "braking", "at rest"] = "moving"
@@ -302,8 +302,8 @@ class RunState:
             or any(monitor.owner == name for monitor in self.monitors)
         )
 
-    def seat(self, name: str) -> Seat:
-        return Seat(name, self.members[name].slot)
+    def seat(self, name: str) -> WorktreeId:
+        return WorktreeId(name, self.members[name].slot)
 
     def chain(self, name: str) -> list[EngineSpec]:
         if name != AUDITOR:

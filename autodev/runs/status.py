@@ -7,11 +7,11 @@ from typing import Any, Literal
 from attrs import frozen
 
 from autodev.config.team import AUDITOR
-from autodev.runs.board_tools import describe
-from autodev.runs.participant import ParticipantState
+from autodev.runs.board.tools import describe
+from autodev.runs.landing.train import TrainState
 from autodev.runs.run import HEARTBEAT_S
 from autodev.runs.state import BLOCKS, RunState
-from autodev.runs.train import TrainState
+from autodev.runs.team.participant import ParticipantState
 from autodev.store.journal import Journal
 from autodev.text import count
 

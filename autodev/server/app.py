@@ -11,7 +11,7 @@ from aiohttp import web
 from autodev.codec import encode
 from autodev.errors import AutoDevError, BadInput
 from autodev.host import commands as c
-from autodev.host.service import Service
+from autodev.host.in_process import InProcessHost
 from autodev.logs import ERROR, log
 from autodev.runs.progress import explain
 from autodev.server.bodies import body_of, read
@@ -44,7 +44,11 @@ Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
 class Routes:
     def __init__(
-        self, host: Service, guard: Guard, devices: Devices, shut_down: Callable[[], None] | None
+        self,
+        host: InProcessHost,
+        guard: Guard,
+        devices: Devices,
+        shut_down: Callable[[], None] | None,
     ) -> None:
         self.host = host
         self._guard = guard
@@ -127,7 +131,7 @@ class Routes:
         if not (after := query.get("after", "0")).isdecimal() or len(after) > 18:
             raise BadInput("`after` must be an event's seq.")
         if run := query.get("run"):
-            await self.host.execute(c.Look(run))  # an error is possible only before the stream
+            await self.host.execute(c.GetStatus(run))  # an error is possible only before the stream
         response = web.StreamResponse(headers={"Content-Type": "application/x-ndjson"})
         await response.prepare(request)
         with self._devices.until_hung_up(request[CALLER].device):

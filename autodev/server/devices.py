@@ -18,7 +18,7 @@ from attrs import Factory, define, evolve, frozen
 from actors import Clock
 from autodev.codec import decode, encode
 from autodev.config.files import read_object, write_object
-from autodev.config.values import Unfit
+from autodev.config.values import InvalidValue
 from autodev.errors import AutoDevError, BadInput
 from autodev.text import one_line
 
@@ -86,7 +86,7 @@ class Devices:
         """A file that cannot be read signs nobody in and is not overwritten, but stops no run."""
         try:
             self.stored = decode(read_object(self._path), Stored)
-        except (Unfit, cattrs.BaseValidationError) as problem:
+        except (InvalidValue, cattrs.BaseValidationError) as problem:
             self._unreadable = f"{self._path} cannot be read ({problem}); delete it, and restart."
 
     def store(self, stored: Stored) -> None:

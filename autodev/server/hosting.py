@@ -18,8 +18,8 @@ from autodev.engines.providers import built_in
 from autodev.errors import AutoDevError
 from autodev.git import GitRepositories
 from autodev.home import Home
-from autodev.host.service import Service
-from autodev.host.terms import machine_settings
+from autodev.host.in_process import InProcessHost
+from autodev.host.run_config import machine_settings
 from autodev.machine.ports import Machine, MachineSettings
 from autodev.platforms.power import system_power
 from autodev.platforms.sender import post
@@ -30,7 +30,7 @@ from autodev.server.listening import Outside, listen_on_loopback
 from autodev.server.pairing import Pairing
 from autodev.store.sqlite import SqliteStore
 from autodev.tools.gateway import ToolGateway
-from autodev.tools.launcher import write_launcher
+from autodev.tools.shim import write_shim
 from autodev.version import VERSION
 
 HANDOVER_S = 30
@@ -52,7 +52,7 @@ async def hosting(
     try:
         stack.callback((await _take(home)).release)
         home.server.unlink(missing_ok=True)
-        write_launcher(home.bin)
+        write_shim(home.bin)
         home.towers.mkdir(exist_ok=True)
         store = await stack.enter_async_context(SqliteStore.open(home.store))
         # Listening comes first: a run that goes on at once has to tell its agents the address.
@@ -63,7 +63,7 @@ async def hosting(
         url = f"http://127.0.0.1:{port}"
         gateway, git = ToolGateway(url, home.bin), GitRepositories(env)
         service = await stack.enter_async_context(
-            Service.open(
+            InProcessHost.open(
                 store=store,
                 providers={**built_in(), **providers},
                 repositories=git,

@@ -21,7 +21,7 @@ from autodev.engines.provider import (
     Unusable,
 )
 from autodev.errors import BadInput
-from autodev.runs.board import MAX_OPEN_TASKS
+from autodev.runs.board.state import MAX_OPEN_TASKS
 from autodev.sim.observer import Observer
 from autodev.sim.repository import BUG, MemoryRepository
 from autodev.sim.scenario import GIT, Act, Outage, Scenario, names_of, play

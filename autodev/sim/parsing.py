@@ -15,15 +15,15 @@ from autodev.config.values import (
     COUNT,
     DOLLARS,
     TEXT,
+    InvalidValue,
     Kind,
-    Unfit,
     choice,
     describe,
     not_negative,
     positive,
 )
 from autodev.errors import BadInput
-from autodev.host.terms import machine_settings
+from autodev.host.run_config import machine_settings
 from autodev.sim.scenario import GIT, NOTIFY, PROVIDERS, Act, Action, Outage, Scenario, names_of
 
 MAX_HOURS = 24 * 30
@@ -85,7 +85,7 @@ _ACT_FIELDS = ("do", "minutes", "usd", "times", "resetMin", "modelOnly", "tasks"
 
 
 def parse_scenario(content: object) -> Scenario:
-    """Raises `Unfit`, naming the field."""
+    """Raises `InvalidValue`, naming the field."""
     fields = Fields(content, _SCENARIO_FIELDS)
     starts_at = fields.optional("startsAt", _TIME) or time(22)
     written = _config(fields) or {}
@@ -129,12 +129,14 @@ def _engines(team: Any) -> Iterator[EngineSpec]:
     try:
         mates = parse_team(team)
     except BadInput as error:
-        raise Unfit(str(error).removeprefix("Fix ").removesuffix(".")) from None
+        raise InvalidValue(str(error).removeprefix("Fix ").removesuffix(".")) from None
     for place, mate in enumerate(mates):
         for engine in mate.chain:
             if engine.provider not in PROVIDERS:
                 known, found = ", ".join(PROVIDERS), describe(engine.provider)
-                raise Unfit(f"team[{place}] has the provider {found}, which is not one of {known}")
+                raise InvalidValue(
+                    f"team[{place}] has the provider {found}, which is not one of {known}"
+                )
             yield engine
 
 
@@ -144,7 +146,7 @@ def _config(fields: Fields) -> Mapping[str, Any] | None:
         load_config(None, None, {}, config or {})
     except BadInput as error:
         cause = str(error).removeprefix("In the config argument, ").rstrip(".?")
-        raise Unfit(f"in {fields.path('config')}, {cause}") from None
+        raise InvalidValue(f"in {fields.path('config')}, {cause}") from None
     return config
 
 
@@ -224,11 +226,11 @@ def _minute(fields: Fields, starts_at: time) -> float:
     if at is None:
         return fields.required("atMin", _AMOUNT)
     if fields.has("atMin"):
-        raise Unfit(f"{fields.path('at')} and atMin say the same thing; keep one")
+        raise InvalidValue(f"{fields.path('at')} and atMin say the same thing; keep one")
     return ((at.hour - starts_at.hour) * 60 + at.minute - starts_at.minute) % DAY_MIN
 
 
 def _only_with(fields: Fields, do: str, **owners: str) -> None:
     for name, owner in owners.items():
         if fields.has(name) and do not in owner.split(", "):
-            raise Unfit(f"{fields.path(name)} goes only with {owner}")
+            raise InvalidValue(f"{fields.path(name)} goes only with {owner}")

@@ -11,7 +11,7 @@ from autodev.config.participant import engine_fields
 from autodev.config.team import Teammate
 from autodev.config.team_files import blaming, load_team
 from autodev.errors import BadInput
-from autodev.host.terms import DEFAULT_CHAIN, LONE_PARTICIPANT
+from autodev.host.run_config import DEFAULT_CHAIN, LONE_PARTICIPANT
 from autodev.sim.parsing import parse_scenario
 from autodev.sim.scenario import Scenario
 

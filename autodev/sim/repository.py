@@ -8,15 +8,15 @@ import anyio
 
 from autodev.errors import AutoDevError
 from autodev.runs.repository import (
-    Advice,
     Changes,
-    Check,
+    CheckResult,
+    CommandSettings,
     Conflict,
     Handback,
-    Seat,
     Snapshot,
-    Tooling,
+    SuggestedCommands,
     Worktree,
+    WorktreeId,
 )
 
 BUG = "a bug"
@@ -43,10 +43,12 @@ class MemoryRepository:
     async def snapshot(self) -> Snapshot:
         return Snapshot(self._commit(frozenset()))
 
-    async def advise(self) -> Advice:
-        return Advice()
+    async def advise(self) -> SuggestedCommands:
+        return SuggestedCommands()
 
-    async def prepare(self, seat: Seat, tip: str, landed: str | None, tooling: Tooling) -> Worktree:
+    async def prepare(
+        self, seat: WorktreeId, tip: str, landed: str | None, tooling: CommandSettings
+    ) -> Worktree:
         self._use_git()
         self.worktrees[seat.name] = self.own_work(seat.name, landed) - self.trees[tip]
         self._last_car.pop(seat.name, None)
@@ -54,7 +56,7 @@ class MemoryRepository:
         return Worktree(path=path, env={}, git_dir=path, pid_file=path)
 
     async def capture(
-        self, seat: Seat, tip: str, summary: str, landed: str | None = None
+        self, seat: WorktreeId, tip: str, summary: str, landed: str | None = None
     ) -> str | None:
         self._use_git()
         if not (work := frozenset(self.own_work(seat.name, landed) - self.trees[tip])):
@@ -63,20 +65,20 @@ class MemoryRepository:
         self.cars[car], self._last_car[seat.name] = work, car
         return car
 
-    async def withheld(self, seat: Seat) -> tuple[str, ...]:
+    async def withheld(self, seat: WorktreeId) -> tuple[str, ...]:
         return ()
 
-    async def holds_work(self, seat: Seat, tip: str, landed: str | None) -> bool:
+    async def holds_work(self, seat: WorktreeId, tip: str, landed: str | None) -> bool:
         return bool(self.own_work(seat.name, landed) - self.trees[tip])
 
     async def merge(self, car: str, tip: str) -> str | Conflict:
         self._use_git()
         return self._commit(self.trees[tip] | self.cars[car])
 
-    async def set_up(self, commit: str, tooling: Tooling) -> Check | None:
+    async def set_up(self, commit: str, tooling: CommandSettings) -> CheckResult | None:
         return None
 
-    async def check(self, commit: str, tooling: Tooling) -> Check | None:
+    async def check(self, commit: str, tooling: CommandSettings) -> CheckResult | None:
         if not tooling.verify_command:
             return None
         if self._check_min and commit not in self._checked:
@@ -88,9 +90,9 @@ class MemoryRepository:
             self._checked.add(commit)
         self.check_times_out = self._check_min * 60 > tooling.timeout_s
         if self.check_times_out:
-            return Check(tooling.verify_command, False, "It timed out.")
+            return CheckResult(tooling.verify_command, False, "It timed out.")
         broken = BUG in self.trees[commit]
-        return Check(tooling.verify_command, not broken, "There is a bug." if broken else "")
+        return CheckResult(tooling.verify_command, not broken, "There is a bug." if broken else "")
 
     async def forget_failures(self) -> None:
         self._checked -= {commit for commit in self._checked if BUG in self.trees[commit]}
@@ -108,13 +110,13 @@ class MemoryRepository:
     async def restack(self, commit: str, parent: str) -> str:
         return commit
 
-    async def restore(self, seat: Seat, number: int, commit: str) -> None:
+    async def restore(self, seat: WorktreeId, number: int, commit: str) -> None:
         if self._restored.get(seat.name) != number:
             self._restored[seat.name] = number
             self.worktrees[seat.name] = set(self.cars.get(commit, ()))
             self._last_car.pop(seat.name, None)
 
-    async def hand_back(self, seat: Seat, handback: Handback, landed: str | None) -> None:
+    async def hand_back(self, seat: WorktreeId, handback: Handback, landed: str | None) -> None:
         if self.is_owed(seat.name, handback):
             self._handed_back.add((seat.name, handback))
             self.worktrees[seat.name] = self.own_work(seat.name, landed) | self.work_in(handback)
@@ -137,10 +139,12 @@ class MemoryRepository:
 
     # No scripted agent calls the tools that need these.
 
-    async def monitor(self, seat: Seat, number: int, command: str, tooling: Tooling) -> Check:
+    async def monitor(
+        self, seat: WorktreeId, number: int, command: str, tooling: CommandSettings
+    ) -> CheckResult:
         raise AutoDevError("A simulation runs no command.")
 
-    async def vet_destination(self, seat: Seat, tip: str, destination: str) -> str:
+    async def vet_destination(self, seat: WorktreeId, tip: str, destination: str) -> str:
         raise AutoDevError("A simulation has no files.")
 
     async def drop_secret(self, destination: str, key: str, value: str) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from itertools import islice
 
 from autodev.events import Event
-from autodev.store.port import Commit, Letter, StoreError
+from autodev.store.port import Commit, DurableMessage, StoreError
 
 
 class MemoryStore:
@@ -15,7 +15,7 @@ class MemoryStore:
         self.states: dict[str, object] = {}
         self.log: list[Event] = []
         self.host_died = asyncio.Event()
-        self._letters: dict[int, Letter[object]] = {}
+        self._letters: dict[int, DurableMessage[object]] = {}
         self._on_commit = on_commit
         self._interleave = interleave
         self._commits_to_live: int | None = None
@@ -57,7 +57,7 @@ class MemoryStore:
     async def state(self, address: str) -> object | None:
         return self.states.get(address)
 
-    async def letters(self) -> list[Letter[object]]:
+    async def letters(self) -> list[DurableMessage[object]]:
         return list(self._letters.values())
 
     async def last_seq(self) -> int:

@@ -14,9 +14,9 @@ from actors import testing
 from autodev.desk.answers import Verb
 from autodev.errors import AutoDevError
 from autodev.host import commands as c
-from autodev.host.service import Service
+from autodev.host.in_process import InProcessHost
 from autodev.machine.notifier import POST_DEADLINE_S, TRIES
-from autodev.night.auto import AUTO, Switch
+from autodev.night.auto import AUTO, AutoModeState
 from autodev.night.morning import Morning
 from autodev.runs.state import RunState
 from autodev.sim.agents import ScriptedAgents
@@ -53,7 +53,7 @@ class World:
         self._naps: list[Span] = []
         self._refusals: list[tuple[float, str]] = []
         self._woke_s = -math.inf
-        self._host: asyncio.Future[Service] = asyncio.Future()
+        self._host: asyncio.Future[InProcessHost] = asyncio.Future()
         self._changed = asyncio.Event()
 
     @classmethod
@@ -64,7 +64,7 @@ class World:
         world = cls(scenario, observer, interleave)
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(world._keep_a_host)
-            await world._start(PROJECT, c.Given(config=scenario.config, team=scenario.team))
+            await world._start(PROJECT, c.RunOverrides(config=scenario.config, team=scenario.team))
             yield world
             tasks.cancel_scope.cancel()
 
@@ -77,7 +77,7 @@ class World:
     @property
     def is_night(self) -> bool:
         switch = self.store.states.get(AUTO)
-        return isinstance(switch, Switch) and switch.seen(testing.now()).mode == "on"
+        return isinstance(switch, AutoModeState) and switch.seen(testing.now()).mode == "on"
 
     @property
     def minute(self) -> float:
@@ -128,7 +128,9 @@ class World:
             case "other run":
                 team = ({"name": "dev", "provider": NEIGHBOUR, "model": str(action.minutes)},)
                 with suppress(AutoDevError):  # the last one is still going
-                    await self._start(NEIGHBOUR, c.Given(config={"turnTimeoutMin": 1e6}, team=team))
+                    await self._start(
+                        NEIGHBOUR, c.RunOverrides(config={"turnTimeoutMin": 1e6}, team=team)
+                    )
             case "sleep":
                 self._naps.append(Span(self.minute, self.minute + action.minutes, "sleep"))
                 self._woke_s = anyio.current_time()
@@ -137,7 +139,7 @@ class World:
                 await self._user_does(action)
 
     async def result(self) -> Night:
-        status = await self._execute(c.Look(RUN))
+        status = await self._execute(c.GetStatus(RUN))
         began, hours = self._began, self._scenario.hours
         minutes = max(hours * 60, self.minute) if status.state == "paused" else self.minute
         events = [
@@ -175,7 +177,7 @@ class World:
         match action.do:
             case "start":
                 self._config |= action.config or {}
-                return c.Resume(RUN, c.Given(config=dict(self._config)))
+                return c.Resume(RUN, c.RunOverrides(config=dict(self._config)))
             case "say":
                 return c.Say(RUN, action.text)
             case "restore":
@@ -185,7 +187,7 @@ class World:
                 text = action.text if verb == "deny" else ""
                 return c.Answer(id=action.wait, project=PROJECT, verb=verb, text=text)
             case "answer":
-                waits = await self._execute(c.Inbox(PROJECT))
+                waits = await self._execute(c.ListWaits(PROJECT))
                 oldest = next((wait.id for wait in waits if wait.form != "approval"), None)
                 if not (id := action.wait or oldest):
                     raise AutoDevError("Nothing is waiting for an answer.")
@@ -195,16 +197,16 @@ class World:
             case _:
                 return _for_the_night(action, self._scenario.tower_cap_usd)
 
-    async def _start(self, project: str, given: c.Given) -> None:
-        plan = await self._execute(c.Draft(project, GOAL, given))
-        await self._execute(c.Begin(plan.draft))
+    async def _start(self, project: str, given: c.RunOverrides) -> None:
+        plan = await self._execute(c.CreateDraft(project, GOAL, given))
+        await self._execute(c.StartDraft(plan.draft))
 
     async def _execute(self, command: c.Command[c.R]) -> c.R:
         return await (await self._host).execute(command)
 
     async def _keep_a_host(self) -> None:
         while True:
-            async with Service.open(
+            async with InProcessHost.open(
                 store=self.store,
                 providers={
                     **dict.fromkeys(PROVIDERS, self.agents),
@@ -238,7 +240,7 @@ class World:
 
 
 def _for_the_night(action: Action, cap_usd: float | None) -> c.Command[object]:
-    given = c.TowerGiven(tower={"provider": TOWERS, "maxSpendUsd": cap_usd})
+    given = c.TowerOverrides(tower={"provider": TOWERS, "maxSpendUsd": cap_usd})
     commands: dict[str, c.Command[object]] = {
         "auto on": c.AutoOn(given),
         "auto confirm": c.AutoConfirm(given),

@@ -12,7 +12,7 @@ import anyio
 from actors import Actor, Deliver, Question, Verdict
 from autodev.errors import AutoDevError
 from autodev.store.journal import Journal
-from autodev.store.port import Letter, StoreError
+from autodev.store.port import DurableMessage, StoreError
 from autodev.store.step import Step
 
 S = TypeVar("S")
@@ -22,7 +22,7 @@ WRITE_RETRY_S = 5
 DELIVER = Deliver()
 
 
-class Durable(Actor[M | Letter[M]], Generic[S, M]):
+class DurableActor(Actor[M | DurableMessage[M]], Generic[S, M]):
     refusals = (AutoDevError,)
 
     def __init__(self, journal: Journal, address: str, first: S, run: str | None = None) -> None:
@@ -35,11 +35,11 @@ class Durable(Actor[M | Letter[M]], Generic[S, M]):
     async def decide(self, step: Step[S], message: M) -> object:
         """Write the message's effects into the step. The result answers an ask."""
 
-    def judge(self, message: M) -> Verdict:
+    def mailbox_policy(self, message: M) -> Verdict:
         """The mailbox's policy, given the state."""
         return DELIVER
 
-    def follow_state(self) -> None:
+    def reconcile(self) -> None:
         """Bring timers, jobs and children into line with the state, after each step or start."""
 
     async def started(self) -> None:
@@ -50,7 +50,7 @@ class Durable(Actor[M | Letter[M]], Generic[S, M]):
     async def stopped(self) -> None:
         self._journal.detach(self._address)
 
-    async def receive(self, message: M | Letter[M]) -> object:
+    async def receive(self, message: M | DurableMessage[M]) -> object:
         """When the store fails, an asker is refused. Anything else has happened, so it waits."""
         try:
             while True:
@@ -65,8 +65,8 @@ class Durable(Actor[M | Letter[M]], Generic[S, M]):
         finally:
             self._journal.faults.pop(self._address, None)
 
-    async def _step(self, message: M | Letter[M]) -> object:
-        letter = message if isinstance(message, Letter) else None
+    async def _step(self, message: M | DurableMessage[M]) -> object:
+        letter = message if isinstance(message, DurableMessage) else None
         if letter and not self._journal.is_unsettled(letter):
             return None
         step = Step(self.state, self.now(), self._run)
@@ -75,17 +75,17 @@ class Durable(Actor[M | Letter[M]], Generic[S, M]):
             await self._journal.commit(self._address, step, letter)
             self._adopt(step.state)
         else:
-            self.follow_state()
+            self.reconcile()
         return answer
 
-    def _policy(self, message: M | Letter[M]) -> Verdict:
-        return self.judge(_unwrap(message))
+    def _policy(self, message: M | DurableMessage[M]) -> Verdict:
+        return self.mailbox_policy(_unwrap(message))
 
     def _adopt(self, state: S) -> None:
         self.state = state
         self.mailbox.set_policy(self._policy)
-        self.follow_state()
+        self.reconcile()
 
 
-def _unwrap(message: M | Letter[M]) -> M:
-    return message.message if isinstance(message, Letter) else message
+def _unwrap(message: M | DurableMessage[M]) -> M:
+    return message.message if isinstance(message, DurableMessage) else message

@@ -6,7 +6,7 @@ from typing import Any, Self, TypeVar
 
 from actors import Ref
 from autodev.events import Event
-from autodev.store.port import Commit, Letter, Store
+from autodev.store.port import Commit, DurableMessage, Store
 from autodev.store.step import Step
 
 S = TypeVar("S")
@@ -15,7 +15,7 @@ PAGE = 500
 
 
 class Journal:
-    def __init__(self, store: Store, letters: list[Letter[object]], seq: int) -> None:
+    def __init__(self, store: Store, letters: list[DurableMessage[object]], seq: int) -> None:
         self.store = store
         self.seq = seq
         """The last event that was committed."""
@@ -57,7 +57,7 @@ class Journal:
         for event in events:
             self._subscribers.setdefault(event, []).append(address)
 
-    def attach(self, address: str, ref: Ref[Any]) -> list[Letter[Any]]:
+    def attach(self, address: str, ref: Ref[Any]) -> list[DurableMessage[Any]]:
         """Route the address's letters to `ref` from now on, and return those that wait."""
         self._routes[address] = ref
         return [letter for letter in self._unsettled.values() if letter.to == address]
@@ -65,14 +65,16 @@ class Journal:
     def detach(self, address: str) -> None:
         self._routes.pop(address, None)
 
-    def is_unsettled(self, letter: Letter[object]) -> bool:
+    def is_unsettled(self, letter: DurableMessage[object]) -> bool:
         return letter.id in self._unsettled
 
     def announce(self) -> None:
         changed, self.changed = self.changed, asyncio.Event()
         changed.set()
 
-    async def commit(self, address: str, step: Step[Any], handled: Letter[object] | None) -> None:
+    async def commit(
+        self, address: str, step: Step[Any], handled: DurableMessage[object] | None
+    ) -> None:
         commit = self._number(address, step, handled)
         await self.store.write(commit)
         self._states.update(commit.states)
@@ -86,20 +88,22 @@ class Journal:
             self.seq = commit.events[-1].seq
             self.announce()
 
-    def _number(self, address: str, step: Step[Any], handled: Letter[object] | None) -> Commit:
+    def _number(
+        self, address: str, step: Step[Any], handled: DurableMessage[object] | None
+    ) -> Commit:
         events = [
             Event(seq, step.now, name, step.run, fields)
             for seq, (name, fields) in enumerate(step.events, self._numbered_seq + 1)
         ]
         copies = [(to, event) for event in events for to in self._subscribers.get(event.event, ())]
         sent = [
-            Letter(number, to, message)
+            DurableMessage(number, to, message)
             for number, (to, message) in enumerate((*step.outbox, *copies), self._letter_id + 1)
         ]
         self._numbered_seq += len(events)
         self._letter_id += len(sent)
-        recalled = self._unsettled.values() if step.recalled else ()
-        settled = [letter.id for letter in recalled if letter.to in step.recalled]
+        withdrawn_from = self._unsettled.values() if step.withdrawn_from else ()
+        settled = [letter.id for letter in withdrawn_from if letter.to in step.withdrawn_from]
         if handled:
             settled.append(handled.id)
-        return Commit({address: step.state, **step.founded}, events, sent, settled)
+        return Commit({address: step.state, **step.created}, events, sent, settled)

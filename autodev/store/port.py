@@ -16,7 +16,7 @@ class StoreError(AutoDevError):
 
 
 @frozen
-class Letter(Generic[M_co]):
+class DurableMessage(Generic[M_co]):
     """A message that stays in the store until the step that handles it is committed."""
 
     id: int
@@ -28,7 +28,7 @@ class Letter(Generic[M_co]):
 class Commit:
     states: Mapping[str, object]
     events: Sequence[Event]
-    sent: Sequence[Letter[object]]
+    sent: Sequence[DurableMessage[object]]
     settled: Sequence[int]
 
 
@@ -38,7 +38,7 @@ class Store(Protocol):
 
     async def state(self, address: str) -> object | None: ...
 
-    async def letters(self) -> list[Letter[object]]:
+    async def letters(self) -> list[DurableMessage[object]]:
         """Every unsettled letter, oldest first."""
 
     async def last_seq(self) -> int: ...

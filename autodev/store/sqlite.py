@@ -13,7 +13,7 @@ import anyio
 
 from autodev.codec import STORED, decode, encode
 from autodev.events import Event
-from autodev.store.port import Commit, Letter, StoreError
+from autodev.store.port import Commit, DurableMessage, StoreError
 from autodev.store.schema import MIGRATIONS, Migration, upgrade
 
 T = TypeVar("T")
@@ -54,9 +54,11 @@ class SqliteStore:
         rows = await self._select("SELECT kind, body FROM states WHERE address = ?", address)
         return self._thaw(*rows[0]) if rows else None
 
-    async def letters(self) -> list[Letter[object]]:
+    async def letters(self) -> list[DurableMessage[object]]:
         rows = await self._select("SELECT id, address, kind, body FROM letters ORDER BY id")
-        return [Letter(number, to, self._thaw(kind, body)) for number, to, kind, body in rows]
+        return [
+            DurableMessage(number, to, self._thaw(kind, body)) for number, to, kind, body in rows
+        ]
 
     async def last_seq(self) -> int:
         return int((await self._select("SELECT coalesce(max(seq), 0) FROM events"))[0][0])

@@ -28,9 +28,9 @@ class Step(Generic[S]):
     run: str | None = None
     events: list[tuple[str, dict[str, Any]]] = Factory(list)
     outbox: list[tuple[str, object]] = Factory(list)
-    founded: dict[str, object] = Factory(dict)
+    created: dict[str, object] = Factory(dict)
     """The first states of other actors, by address."""
-    recalled: list[str] = Factory(list)
+    withdrawn_from: list[str] = Factory(list)
     """Addresses whose unhandled letters are withdrawn."""
 
     def update(self, **changes: Any) -> None:

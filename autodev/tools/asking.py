@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from autodev.runs.messages import PostCall, ToolCall, WaitCall
+from autodev.runs.tool_calls import PostCall, ToolCall, WaitCall
 from autodev.tools.catalog import Tool
 from autodev.tools.schema import URL, Schema, fields, text
 

@@ -6,8 +6,8 @@ from typing import Any
 from attrs import frozen
 
 from autodev.engines.provider import Role
-from autodev.runs.board import MAX_OPEN_TASKS, MAX_POST_CHARS
-from autodev.runs.messages import (
+from autodev.runs.board.state import MAX_OPEN_TASKS, MAX_POST_CHARS
+from autodev.runs.tool_calls import (
     LoopCall,
     MonitorCall,
     PostCall,

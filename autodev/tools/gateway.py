@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from autodev.blanks import Blanks
 from autodev.engines.provider import Role
 from autodev.errors import AutoDevError, BadInput
+from autodev.redaction import Redactor
 from autodev.tools.asking import ASKING_TOOLS
 from autodev.tools.browsing import BROWSING_TOOLS
 from autodev.tools.catalog import BOARD_TOOLS, Tool
@@ -28,7 +28,7 @@ class Toolbox:
         self,
         tools: Iterable[Tool],
         handle: Handler,
-        blanks: Blanks,
+        blanks: Redactor,
         variables: Mapping[str, str],
         bin: Path,
     ):
@@ -74,7 +74,7 @@ class ToolGateway:
 
     @contextmanager
     def open(
-        self, name: str, role: Role, handle: Handler, blanks: Blanks, *, browser: bool = False
+        self, name: str, role: Role, handle: Handler, blanks: Redactor, *, browser: bool = False
     ) -> Iterator[Toolbox]:
         tools = [tool for tool in (*TOOLS, *BROWSING_TOOLS * browser) if tool.role == role]
         token = secrets.token_urlsafe()

@@ -11,7 +11,7 @@ from autodev.codec import stored
 from autodev.desk.desk import waits_of
 from autodev.errors import AutoDevError, BadInput
 from autodev.events import Event
-from autodev.store.durable import Durable
+from autodev.store.durable import DurableActor
 from autodev.store.journal import Journal
 from autodev.store.step import Step
 from autodev.text import head, one_line
@@ -47,7 +47,7 @@ class Entry:
 
 @stored("Entries")
 @frozen(kw_only=True)
-class Entries:
+class MemoryState:
     all: tuple[Entry, ...] = ()
     instructions: int = 0
     decisions: int = 0
@@ -76,40 +76,40 @@ class Entries:
 
 
 @frozen
-class Note(Question[Entry]):
+class AddInstruction(Question[Entry]):
     text: str
     project: str | None
     confirmed: bool
 
 
 @frozen
-class Confirm(Question[Entry]):
+class ConfirmEntry(Question[Entry]):
     id: str
 
 
 @frozen
-class Forget(Question[Entry]):
+class ForgetEntry(Question[Entry]):
     id: str
 
 
-MemoryMessage = Note | Confirm | Forget | Event
+MemoryMessage = AddInstruction | ConfirmEntry | ForgetEntry | Event
 
 
-async def recall(journal: Journal) -> Entries:
-    return await journal.state(MEMORY, Entries) or Entries()
+async def memory_of(journal: Journal) -> MemoryState:
+    return await journal.state(MEMORY, MemoryState) or MemoryState()
 
 
-class Memory(Durable[Entries, MemoryMessage]):
+class Memory(DurableActor[MemoryState, MemoryMessage]):
     def __init__(self, journal: Journal) -> None:
-        super().__init__(journal, MEMORY, Entries())
+        super().__init__(journal, MEMORY, MemoryState())
 
-    async def decide(self, step: Step[Entries], message: MemoryMessage) -> object:
+    async def decide(self, step: Step[MemoryState], message: MemoryMessage) -> object:
         match message:
-            case Note(text, project, confirmed):
+            case AddInstruction(text, project, confirmed):
                 return _note(step, text.strip(), project, confirmed=confirmed)
-            case Confirm(id):
+            case ConfirmEntry(id):
                 return _confirm(step, step.state.find(id))
-            case Forget(id):
+            case ForgetEntry(id):
                 entry = step.state.find(id)
                 step.update(all=tuple(other for other in step.state.all if other is not entry))
                 step.emit("memory.removed", id=entry.id)
@@ -121,7 +121,7 @@ class Memory(Durable[Entries, MemoryMessage]):
             case _:
                 assert_never(message)
 
-    async def _note_decision(self, step: Step[Entries], id: str) -> None:
+    async def _note_decision(self, step: Step[MemoryState], id: str) -> None:
         """Only answers that could hold for another time: a consent or a chore is for its own."""
         wait = (await waits_of(self._journal)).by_id.get(id)
         if wait and wait.state == "answered" and wait.answer and wait.form in ("text", "choice"):
@@ -137,7 +137,7 @@ class Memory(Durable[Entries, MemoryMessage]):
             _keep(step, entry, KEPT_DECISIONS)
 
 
-def _note(step: Step[Entries], text: str, project: str | None, *, confirmed: bool) -> Entry:
+def _note(step: Step[MemoryState], text: str, project: str | None, *, confirmed: bool) -> Entry:
     for entry in step.state.all:
         if (entry.kind, entry.project, entry.text) == ("instruction", project, text):
             return _confirm(step, entry) if confirmed else entry
@@ -152,7 +152,7 @@ def _note(step: Step[Entries], text: str, project: str | None, *, confirmed: boo
     return _keep(step, entry, KEPT_UNCONFIRMED)
 
 
-def _confirm(step: Step[Entries], entry: Entry) -> Entry:
+def _confirm(step: Step[MemoryState], entry: Entry) -> Entry:
     if entry.confirmed:
         return entry
     entry = evolve(entry, confirmed=True)
@@ -164,12 +164,12 @@ def _confirm(step: Step[Entries], entry: Entry) -> Entry:
     return _keep(step, entry, MAX_INSTRUCTIONS)
 
 
-def _keep(step: Step[Entries], entry: Entry, most: int) -> Entry:
+def _keep(step: Step[MemoryState], entry: Entry, most: int) -> Entry:
     gone = {entry.id, *(old.id for old in _alike(step.state, entry)[: -(most - 1)])}
     step.update(all=(*(other for other in step.state.all if other.id not in gone), entry))
     return entry
 
 
-def _alike(entries: Entries, entry: Entry) -> list[Entry]:
+def _alike(entries: MemoryState, entry: Entry) -> list[Entry]:
     sort = entry.kind, entry.project, entry.confirmed
     return [it for it in entries.all if (it.kind, it.project, it.confirmed) == sort]

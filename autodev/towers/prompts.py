@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from autodev.desk.ledger import Waits
+from autodev.desk.ledger import DeskState
 from autodev.desk.waits import Wait
 from autodev.runs.status import Status
 from autodev.text import fenced, head, sections, tail
@@ -28,7 +28,9 @@ the errands below. Deal with each, then end your turn with one sentence on what 
 {AS_DATA}"""
 
 
-def for_tower(run: Status, errands: Sequence[Errand], waits: Waits, memory: Iterable[Entry]) -> str:
+def for_tower(
+    run: Status, errands: Sequence[Errand], waits: DeskState, memory: Iterable[Entry]
+) -> str:
     return sections(
         (f"You are the tower of the project {run.project}", _HOW_TO_JUDGE),
         ("Your memory", memory_lines(memory)),
@@ -70,7 +72,7 @@ def _team(run: Status) -> Iterator[str]:
         yield "\nOpen tasks, in agents' words:\n" + fenced(head("\n".join(tasks), 20_000))
 
 
-def _errand(errand: Errand, waits: Waits) -> Iterator[str]:
+def _errand(errand: Errand, waits: DeskState) -> Iterator[str]:
     yield f"The main tower says:\n{fenced(errand.text)}"
     if wait := waits.by_id.get(errand.wait or ""):
         whose = f"{wait.participant}'s {wait.kind}"

@@ -8,26 +8,26 @@ from attrs import evolve, frozen
 
 from actors import Question
 from autodev.codec import stored
-from autodev.desk.desk import Decide, waits_of
+from autodev.desk.desk import TowerAnswer, waits_of
 from autodev.engines.provider import Failed, Finished, Outcome
 from autodev.errors import AutoDevError, BadInput
-from autodev.runs.messages import PassOn
+from autodev.runs.messages import TowerPost
 from autodev.runs.state import RunState
 from autodev.store.step import Step
 from autodev.towers import prompts
-from autodev.towers.attendant import Attendant, Brief, Duty
+from autodev.towers.base import TowerBase, TowerBaseState, TowerTurn
+from autodev.towers.budget import budget_of
 from autodev.towers.calls import DecideCall, NudgeCall, TowerCall
 from autodev.towers.errand import Errand
-from autodev.towers.memory import recall
-from autodev.towers.purse import funds_of
-from autodev.towers.station import Station
+from autodev.towers.memory import memory_of
+from autodev.towers.services import TowerServices
 
 TRIES = 2
 
 
 @stored("TowerState")
 @frozen(kw_only=True, slots=False)
-class TowerState(Duty):
+class TowerState(TowerBaseState):
     errands: tuple[Errand, ...] = ()
     in_hand: int = 0
     """How many of them, from the first, the turn has."""
@@ -36,19 +36,19 @@ class TowerState(Duty):
 @frozen
 class _Nudge(Question[None]):
     run: str
-    post: PassOn
+    post: TowerPost
 
 
 def tower_address(project: str) -> str:
     return f"tower/{project}"
 
 
-class Tower(Attendant[TowerState, Errand | _Nudge]):
+class Tower(TowerBase[TowerState, Errand | _Nudge]):
     role = "tower"
 
-    def __init__(self, station: Station, project: str) -> None:
+    def __init__(self, tower_services: TowerServices, project: str) -> None:
         name = f"{PurePath(project).name[:40]}-{zlib.crc32(ascii(project).encode()):08x}"
-        super().__init__(station, tower_address(project), TowerState(), name)
+        super().__init__(tower_services, tower_address(project), TowerState(), name)
         self._project = project
 
     async def attend(self, step: Step[TowerState], message: Errand | _Nudge) -> None:
@@ -63,7 +63,7 @@ class Tower(Attendant[TowerState, Errand | _Nudge]):
     async def has_work(self, step: Step[TowerState]) -> bool:
         """An errand lapses with its night, or when its wait has been answered meanwhile."""
         if step.state.errands:
-            tonight = (await funds_of(self._journal)).tonight
+            tonight = (await budget_of(self._journal)).tonight
             waits = [it.id for it in (await waits_of(self._journal)).unanswered]
             live = (
                 e for e in step.state.errands if e.night == tonight and e.wait in (None, *waits)
@@ -71,13 +71,16 @@ class Tower(Attendant[TowerState, Errand | _Nudge]):
             step.update(errands=tuple(live))
         return bool(step.state.errands)
 
-    async def take_up(self, step: Step[TowerState]) -> Brief:
+    async def take_up(self, step: Step[TowerState]) -> TowerTurn:
         errands, run = step.state.errands, await self._latest_run()
         step.update(in_hand=len(errands))
-        status, memory = await self.station.lookout.status(run.id), await recall(self._journal)
+        status, memory = (
+            await self.tower_services.run_reader.status(run.id),
+            await memory_of(self._journal),
+        )
         waits = await waits_of(self._journal)
         prompt = prompts.for_tower(status, errands, waits, memory.of(self._project))
-        return Brief(prompt, self._use_tool)
+        return TowerTurn(prompt, self._use_tool)
 
     def put_down(self, step: Step[TowerState], outcome: Outcome | None, text: str) -> None:
         errands, in_hand = step.state.errands, step.state.in_hand
@@ -94,8 +97,10 @@ class Tower(Attendant[TowerState, Errand | _Nudge]):
                 wait = (await waits_of(self._journal)).find(id)
                 if wait.project != self._project:
                     raise BadInput(f"wait: {wait.id} is another project's.")
-                entry = (await recall(self._journal)).basis(citation, self._project)
-                await (await self.station.services.desk()).ask(Decide(id, answer, entry.cited))
+                entry = (await memory_of(self._journal)).basis(citation, self._project)
+                await (await self.tower_services.services.desk()).ask(
+                    TowerAnswer(id, answer, entry.cited)
+                )
                 return {"note": f"{wait.participant} gets it as a post, and the user is told."}
             case NudgeCall(name, text):
                 run = await self._latest_run()
@@ -103,9 +108,9 @@ class Tower(Attendant[TowerState, Errand | _Nudge]):
                     raise AutoDevError(f"Run {run.id} is over.")
                 if name not in run.terms.names:
                     raise BadInput(f"participant: the team is {', '.join(run.terms.names)}.")
-                await self.ref.ask(_Nudge(run.id, PassOn("nudge", text, name)))
+                await self.ref.ask(_Nudge(run.id, TowerPost("nudge", text, name)))
                 return {"note": "Posted. If the run is paused, it waits for the user to resume it."}
 
     async def _latest_run(self) -> RunState:
-        runs = await self.station.lookout.latest_runs()
+        runs = await self.tower_services.run_reader.latest_runs()
         return next(run for run in runs if run.project == self._project)

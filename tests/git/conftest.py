@@ -2,7 +2,7 @@ import pytest
 from attrs import evolve
 
 from autodev.git import GitRepositories
-from autodev.runs.repository import Seat, Tooling
+from autodev.runs.repository import CommandSettings, WorktreeId
 
 
 class Run:
@@ -10,7 +10,7 @@ class Run:
 
     def __init__(self, project, folder, env):
         self.project, self.folder, self.env = project, folder, env
-        self.tooling = Tooling(env, None, None, 30)
+        self.tooling = CommandSettings(env, None, None, 30)
         self.landed = {}
 
     @property
@@ -27,10 +27,10 @@ class Run:
 
     async def prepare(self, name="ann"):
         landed = self.landed.get(name)
-        return await self.repository.prepare(Seat(name, 1), self.tip, landed, self.tooling)
+        return await self.repository.prepare(WorktreeId(name, 1), self.tip, landed, self.tooling)
 
     async def capture(self, name="ann", summary="Work"):
-        return await self.repository.capture(Seat(name, 1), self.tip, summary)
+        return await self.repository.capture(WorktreeId(name, 1), self.tip, summary)
 
     async def car(self, files, name="ann", summary="Work"):
         _write((await self.prepare(name)).path, files)

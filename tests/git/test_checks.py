@@ -7,7 +7,7 @@ import pytest
 
 from autodev.git import disk
 from autodev.git.environment import worktree_env
-from autodev.runs.repository import Advice, Check
+from autodev.runs.repository import CheckResult, SuggestedCommands
 
 pytestmark = pytest.mark.anyio
 
@@ -118,11 +118,11 @@ async def test_a_failed_set_up_is_reported_and_tried_again(run, tally):
     await run.begin()
     command = f"echo offline; test -e {tally.path}"
     run.use(setup_command=command, verify_command="true")
-    failure = Check(command, False, "offline\n")
+    failure = CheckResult(command, False, "offline\n")
     assert (await run.prepare()).failed_setup == await run.check() == failure
     tally.path.touch()
     assert (await run.prepare()).failed_setup is None
-    assert await run.check() == Check("true", True)
+    assert await run.check() == CheckResult("true", True)
 
 
 async def test_only_set_ups_products_outlast_a_check(run, commit, tally):
@@ -246,10 +246,10 @@ async def test_commands_are_proposed_from_the_projects_files(
 ):
     write(project, files)
     run.env = {"PATH": str(tmp_path / "bin")}
-    assert await run.repository.advise() == Advice(setup, check)
+    assert await run.repository.advise() == SuggestedCommands(setup, check)
 
 
 async def test_uv_is_proposed_where_it_is_installed(run, project, tmp_path, write):
     write(project, {"pyproject.toml": PACKAGE, "uv.lock": ""})
     (tmp_path / "bin" / "uv").touch(0o755)
-    assert await run.repository.advise() == Advice("uv sync --extra dev", None)
+    assert await run.repository.advise() == SuggestedCommands("uv sync --extra dev", None)

@@ -1,13 +1,13 @@
 import anyio
 import pytest
 
-from autodev.processes import run_kept
-from autodev.runs.repository import Check, Seat
+from autodev.processes import run_supervised
+from autodev.runs.repository import CheckResult, WorktreeId
 from tests.processes.watching import until
 
 pytestmark = pytest.mark.anyio
 
-ANN = Seat("ann", 1)
+ANN = WorktreeId("ann", 1)
 
 
 async def test_a_monitor_goes_on_beside_the_seats_turns(run, tmp_path):
@@ -24,7 +24,7 @@ async def test_a_monitor_goes_on_beside_the_seats_turns(run, tmp_path):
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(take_a_turn)
         result = await run.repository.monitor(ANN, 1, command, run.tooling)
-    assert result == Check(command, True, "slot 1\n")
+    assert result == CheckResult(command, True, "slot 1\n")
 
 
 async def test_a_monitor_fails_when_it_hangs_or_has_no_worktree(run):
@@ -45,7 +45,7 @@ async def test_a_capture_waits_for_the_last_words_of_an_earlier_hosts_turn(run, 
 
     async def turn():
         files = {"cwd": tree.path, "pid_file": tree.pid_file, "log": tmp_path / "log"}
-        await run_kept(["sh", "-c", script], env=env, scope=stop, **files)
+        await run_supervised(["sh", "-c", script], env=env, scope=stop, **files)
 
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(turn)

@@ -1,11 +1,11 @@
 import pytest
 
 from autodev.git import disk
-from autodev.runs.repository import Seat
+from autodev.runs.repository import WorktreeId
 
 pytestmark = pytest.mark.anyio
 
-ANN = Seat("ann", 1)
+ANN = WorktreeId("ann", 1)
 
 
 @pytest.fixture

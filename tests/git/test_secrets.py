@@ -4,7 +4,7 @@ import anyio
 import pytest
 
 from autodev.errors import BadInput
-from autodev.runs.repository import Seat
+from autodev.runs.repository import WorktreeId
 from tests.processes.watching import until
 
 pytestmark = pytest.mark.anyio
@@ -12,7 +12,7 @@ pytestmark = pytest.mark.anyio
 SECRET = "sk-live-0123456789"
 FILE = "config/keys [dev]"
 LINE = f"KEY={SECRET}\n"
-ANN = Seat("ann", 1)
+ANN = WorktreeId("ann", 1)
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import pytest
 
-from autodev.git.bench import Bench
-from autodev.runs.repository import Handback, Seat
+from autodev.git.worktree import GitWorktree
+from autodev.runs.repository import Handback, WorktreeId
 
 pytestmark = pytest.mark.anyio
 
@@ -12,7 +12,9 @@ def deny(run):
 
     def deny(base):
         handback, run.tip = Handback(1, base, run.tip), base
-        return lambda: run.repository.hand_back(Seat("ann", 1), handback, run.landed.get("ann"))
+        return lambda: run.repository.hand_back(
+            WorktreeId("ann", 1), handback, run.landed.get("ann")
+        )
 
     return deny
 
@@ -57,7 +59,7 @@ async def test_work_is_handed_back_once_even_if_the_host_dies_in_the_middle(
     write(ann, {"a": "2"})
     hand_back = deny(run.base)
     with monkeypatch.context() as crash:
-        crash.setattr(Bench, "receive", lambda *_: 1 / 0)
+        crash.setattr(GitWorktree, "receive", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             await hand_back()
     await hand_back()

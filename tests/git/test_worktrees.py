@@ -51,7 +51,7 @@ async def test_a_tracked_file_is_captured_even_with_a_private_name(run, commit):
 
 async def test_a_repeated_capture_gives_the_same_car(run, monkeypatch):
     car = await run.car({"a": "x"})
-    monkeypatch.delattr("autodev.git.bench.commit_now")
+    monkeypatch.delattr("autodev.git.worktree.commit_now")
     assert await run.capture() == car
 
 

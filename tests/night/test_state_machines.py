@@ -10,7 +10,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 
 from actors import testing
 from autodev.night.findings import Finding
-from autodev.night.vigil import Reading, Vigil
+from autodev.night.notices import NoticeTracker, WatchReading
 from autodev.sim.parsing import parse_scenario
 from autodev.sim.referee import Referee
 from autodev.sim.scenario import Action
@@ -20,7 +20,7 @@ from autodev.sim.world import SETTLE_S, World
 class NoticesAgainstAModel(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
-        self.vigil = Vigil(night=testing.START)
+        self.vigil = NoticeTracker(night=testing.START)
         self.night, self.held = True, False
         self.seen, self.present, self.told, self.parked = set(), set(), set(), set()
         self.notice, self.crashes, self.parked_in_a_row = None, 0, 0
@@ -29,7 +29,9 @@ class NoticesAgainstAModel(RuleBasedStateMachine):
     @rule(keys=st.sets(st.sampled_from("abcd")))
     def read(self, keys):
         found = (Finding(key=key, kind="wait", project="p", run="r1", text="") for key in keys)
-        self.vigil, result = self.vigil.read(Reading(night=testing.START, findings=tuple(found)))
+        self.vigil, result = self.vigil.read(
+            WatchReading(night=testing.START, findings=tuple(found))
+        )
         self.seen, self.present = self.seen | keys, keys
         if self.seen <= self.told:
             assert result == "calm"

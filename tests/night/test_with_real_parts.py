@@ -11,8 +11,8 @@ from actors import testing
 from autodev import AutoDev, AutoDevError, BadInput, Finished, Provider
 from autodev.cli import main, overnight
 from autodev.desk.answers import read_decision
-from autodev.desk.ledger import Waits, enter
-from autodev.desk.waits import Request
+from autodev.desk.ledger import DeskState, enter
+from autodev.desk.waits import WaitRequest
 from autodev.store.step import Step
 from tests.user import DONE, FOREVER
 
@@ -244,8 +244,8 @@ async def test_a_turn_that_fails_after_a_relay_does_not_relay_twice(house):
     ],
 )
 def test_a_tower_cannot_say_yes_to(asked, refusal):
-    step = Step(Waits(), testing.START)
-    request = Request(run="r1", project="p", participant="dev", text="?", **asked)
+    step = Step(DeskState(), testing.START)
+    request = WaitRequest(run="r1", project="p", participant="dev", text="?", **asked)
     with pytest.raises(AutoDevError, match=refusal):
         read_decision(enter(step, request, fate="refused"), "yes", away=True)
 

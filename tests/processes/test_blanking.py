@@ -1,7 +1,7 @@
 import pytest
 
-from autodev.blanks import Blanks
-from autodev.processes import run_kept
+from autodev.processes import run_supervised
+from autodev.redaction import Redactor
 
 pytestmark = pytest.mark.anyio
 
@@ -13,7 +13,7 @@ printf '2000 hun'; echo hunter2000 >&2
 
 
 async def test_a_secret_that_comes_in_mid_run_is_blanked_for_all_but_the_parser(tmp_path, env):
-    blanks, raw = Blanks(), bytearray()
+    blanks, raw = Redactor(), bytearray()
 
     def on_stdout(chunk):
         raw.extend(chunk)
@@ -21,7 +21,7 @@ async def test_a_secret_that_comes_in_mid_run_is_blanked_for_all_but_the_parser(
         if (gate := tmp_path / chunk.split()[-1].decode()).exists():
             gate.write_text("\n")
 
-    ended = await run_kept(
+    ended = await run_supervised(
         ["sh", "-c", SPLIT],
         cwd=tmp_path,
         env=env,

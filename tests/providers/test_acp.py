@@ -9,7 +9,6 @@ from typing import get_args
 
 import pytest
 
-from autodev.blanks import Blanks
 from autodev.config.settings import Settings
 from autodev.config.team import EngineSpec, Price
 from autodev.engines.provider import Conversation, Failed, Finished, Limited, Role, Unusable
@@ -19,6 +18,7 @@ from autodev.engines.providers.acp_permissions import answer
 from autodev.engines.providers.diagnosis import Lost
 from autodev.engines.providers.loose_json import Json
 from autodev.engines.providers.resets import Moment
+from autodev.redaction import Redactor
 from tests.processes.watching import pids_in, survivors
 from tests.providers.turns import PROVIDERS, a_turn, interrupt, take
 
@@ -89,7 +89,7 @@ async def test_a_turn_has_our_tools_a_summary_a_cost_and_a_blanked_transcript(sc
         update("tool_call_update", toolCallId="edit", status="completed", title="hunter2hunter2"),
         {"id": "read", "method": "fs/read_text_file", "params": {}},
         *(say("Mend "), say("the parser"), END),
-        blanks=Blanks(["hunter2hunter2"]),
+        blanks=Redactor(["hunter2hunter2"]),
     )
 
     assert await take(turn) == Finished("Mend the parser")

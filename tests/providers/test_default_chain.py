@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from autodev.errors import BadInput
-from autodev.host.commands import Given
-from autodev.host.terms import read_terms
+from autodev.host.commands import RunOverrides
+from autodev.host.run_config import read_run_config
 from tests.providers.turns import PROVIDERS
 
 pytestmark = pytest.mark.anyio
@@ -18,7 +18,7 @@ def chain_with(stand_in, tmp_path):
         for cli in clis:
             stand_in(cli)
         env = {"PATH": str(tmp_path / "bin")}
-        terms, _ = await read_terms(tmp_path, None, PROVIDERS, Given(), env)
+        terms, _ = await read_run_config(tmp_path, None, PROVIDERS, RunOverrides(), env)
         return [engine.provider for engine in terms.team[0].chain]
 
     return chain_with

@@ -1,8 +1,8 @@
 import pytest
 
-from autodev.runs.landing import try_cars
-from autodev.runs.messages import Land, Landed, Returned
-from autodev.runs.repository import Check, Tooling
+from autodev.runs.landing.batches import try_cars
+from autodev.runs.messages import CarLanded, CarReturned, LandCar
+from autodev.runs.repository import CheckResult, CommandSettings
 
 pytestmark = pytest.mark.anyio
 
@@ -17,21 +17,23 @@ class Repository:
 
     async def check(self, commit, tooling):
         self.checks += 1
-        return Check("check", "fix" in commit and "bug" not in commit)
+        return CheckResult("check", "fix" in commit and "bug" not in commit)
 
 
 async def land_all(tip, names):
     repository, verdicts = Repository(), {}
-    while cars := [Land(name, name, "") for name in names if name not in verdicts]:
-        for it in await try_cars(repository, cars, tip, Tooling({}, None, "", 1), gated=False):
+    while cars := [LandCar(name, name, "") for name in names if name not in verdicts]:
+        for it in await try_cars(
+            repository, cars, tip, CommandSettings({}, None, "", 1), gated=False
+        ):
             verdicts[it.land.car] = type(it)
-            tip = it.tip if isinstance(it, Landed) else tip
+            tip = it.tip if isinstance(it, CarLanded) else tip
     return verdicts, repository.checks
 
 
 async def test_good_cars_cost_one_check_between_them():
-    assert await land_all("fix", "abcdefgh") == (dict.fromkeys("abcdefgh", Landed), 1)
+    assert await land_all("fix", "abcdefgh") == (dict.fromkeys("abcdefgh", CarLanded), 1)
 
 
 async def test_on_a_failing_branch_the_fix_lands_and_what_would_break_it_again_does_not():
-    assert (await land_all("", ["fix", "bug"]))[0] == {"fix": Landed, "bug": Returned}
+    assert (await land_all("", ["fix", "bug"]))[0] == {"fix": CarLanded, "bug": CarReturned}

@@ -10,10 +10,15 @@ from actors import timers
 from autodev.cli import main
 from autodev.desk import answers, desk
 from autodev.machine import notifier
-from autodev.night.vigil import Vigil
-from autodev.runs import audit, caps, control, failover, landing, turns
-from autodev.runs.participant import Participant
+from autodev.night.notices import NoticeTracker
+from autodev.runs import failover
+from autodev.runs.audit import rules as audit
+from autodev.runs.caps import rules as caps
+from autodev.runs.landing import batches
+from autodev.runs.lifecycle import control
 from autodev.runs.run import Run
+from autodev.runs.team import turn_ends
+from autodev.runs.team.participant import Participant
 from autodev.sim import Violation, random_night, simulate
 from autodev.store.journal import Journal
 from tests.user import AUTODEV
@@ -44,7 +49,7 @@ BUGS = {
         "NoTurnOnALimitedEngine",
     ),
     "only turns that end well are paid for": (
-        turns.turn_ended,
+        turn_ends.turn_ended,
         "_pay(step, turn.cost)",
         "turn.outcome == 'ok' and _pay(step, turn.cost)",
         "EveryDollarOnce",
@@ -62,7 +67,7 @@ BUGS = {
         "CapsHold",
     ),
     "the train lands a car that fails the check": (
-        landing._try_batch,
+        batches._try_batch,
         "before and before.passed",
         "before and not before.passed",
         "NoWorkLost",
@@ -80,7 +85,7 @@ BUGS = {
         "NothingDueWaits|NoWaitLost|AnnouncedOnce",
     ),
     "a gated car needs no approval": (
-        landing.try_cars,
+        batches.try_cars,
         "if gated and not first.approved:",
         "if (gated := gated and len(cars) > 1) and not first.approved:",
         "NoWaitLost|OnlyApprovedWorkLands",
@@ -92,25 +97,25 @@ BUGS = {
         "AnnouncedOnce",
     ),
     "a participant starts its job after every commit": (
-        Participant.follow_state,
+        Participant.reconcile,
         "self._working = True",
         "self._working = self._attempt.progress.reached_agent",
         "OneTurnPerWorktree|crashed",
     ),
     "a notice counts as told though its turn crashed": (
-        Vigil.turn_over,
+        NoticeTracker.turn_over,
         'if how == "well":',
         'if how in ("well", "crashed"):',
         "NoticesLiveRightly",
     ),
     "a reading does not wait behind a notice": (
-        Vigil.read,
+        NoticeTracker.read,
         "if self.notice or self.given_up:",
         "if self.given_up or (self.notice and self.notice.held):",
         "NoticesLiveRightly",
     ),
     "a finding that has gone is left out though nobody was told": (
-        Vigil.places,
+        NoticeTracker.places,
         "elif key in self.told:",
         "elif key in self.told or finding.gone:",
         "MorningIsWhole",

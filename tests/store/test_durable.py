@@ -7,7 +7,7 @@ from attrs import frozen
 
 from actors import Question, System
 from autodev.codec import STORED
-from autodev.store.durable import Durable
+from autodev.store.durable import DurableActor
 from autodev.store.journal import Journal
 from autodev.store.port import StoreError
 from autodev.store.schema import MIGRATIONS
@@ -31,7 +31,7 @@ class Forward(Question[None]):
     text: str
 
 
-class Clerk(Durable):
+class Clerk(DurableActor):
     def __init__(self, journal, address, trap=()):
         super().__init__(journal, address, Tally())
         self._trap = trap

@@ -12,7 +12,7 @@ import anyio
 from autodev.config.team import EngineSpec
 from autodev.engines.provider import Outcome, Provider, Turn, Unusable
 from autodev.engines.providers.resets import Moment, zone_named
-from autodev.processes import Exit, run_kept
+from autodev.processes import Exit, run_supervised
 from autodev.processes.output import MAX_LINE_BYTES, Lines
 
 
@@ -62,7 +62,7 @@ async def launch(
         lines.feed(chunk)
 
     try:
-        return await run_kept(
+        return await run_supervised(
             argv,
             cwd=turn.cwd,
             env=turn.env,

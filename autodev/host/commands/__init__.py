@@ -2,7 +2,7 @@
 
 from autodev.host.commands.base import COMMANDS as COMMANDS
 from autodev.host.commands.base import Command as Command
-from autodev.host.commands.base import Commander as Commander
+from autodev.host.commands.base import HostApi as HostApi
 from autodev.host.commands.base import R as R
 from autodev.host.commands.night import *  # noqa: F403
 from autodev.host.commands.runs import *  # noqa: F403

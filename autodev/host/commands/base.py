@@ -26,7 +26,7 @@ def command(route: str) -> Callable[[type[R]], type[R]]:
     return lambda kind: COMMANDS.add(route, frozen(kind))
 
 
-class Commander(Protocol):
+class HostApi(Protocol):
     """A host, in this process or another."""
 
     async def execute(self, command: Command[R]) -> R: ...

@@ -7,14 +7,14 @@ from attrs import field, frozen
 
 from autodev.host.commands.base import Command, command
 from autodev.night.auto import Auto
-from autodev.night.chat import Exchange
+from autodev.night.chat import ChatExchange
 from autodev.night.morning import Morning
+from autodev.towers.budget import TowerConfig
 from autodev.towers.memory import Entry
-from autodev.towers.purse import TowerTerms
 
 
 @frozen(kw_only=True)
-class TowerGiven:
+class TowerOverrides:
     """What the towers take from the user. With no `tower`, the home's tower.json is read."""
 
     env: Mapping[str, str] | None = field(default=None, repr=False)
@@ -22,23 +22,23 @@ class TowerGiven:
 
 
 @command("autolook")
-class AutoLook(Command[Auto]):
+class GetAutoMode(Command[Auto]):
     pass
 
 
 @command("autodraft")
 class AutoDraft(Command[Auto]):
-    given: TowerGiven = TowerGiven()
+    given: TowerOverrides = TowerOverrides()
 
 
 @command("autoconfirm")
 class AutoConfirm(Command[Auto]):
-    given: TowerGiven = TowerGiven()
+    given: TowerOverrides = TowerOverrides()
 
 
 @command("autoon")
 class AutoOn(Command[Auto]):
-    given: TowerGiven = TowerGiven()
+    given: TowerOverrides = TowerOverrides()
 
 
 @command("autooff")
@@ -58,20 +58,20 @@ class TowerStatus:
     """The engine of its turn."""
     held_up: str | None
     """Why a notice is waiting."""
-    terms: TowerTerms
+    terms: TowerConfig
     spend_usd: float
     """All towers', in the latest night."""
-    chat: tuple[Exchange, ...]
+    chat: tuple[ChatExchange, ...]
 
 
 @command("towerlook")
-class TowerLook(Command[TowerStatus]):
+class GetTower(Command[TowerStatus]):
     pass
 
 
 @command("toweropen")
 class TowerOpen(Command[TowerStatus]):
-    given: TowerGiven = TowerGiven()
+    given: TowerOverrides = TowerOverrides()
 
 
 @command("towerclose")
@@ -95,11 +95,11 @@ class Reply:
 class TowerSay(Command[Reply]):
     text: str
     project: str | None = None
-    given: TowerGiven = TowerGiven()
+    given: TowerOverrides = TowerOverrides()
 
 
 @command("recall")
-class Recall(Command[list[Entry]]):
+class ListMemory(Command[list[Entry]]):
     """The entries that hold for one project, the machine's among them; or all."""
 
     project: str | None = None

@@ -1,4 +1,4 @@
-"""Starting a run, steering it, and taking in its work."""
+"""Starting a run, run_commands it, and taking in its work."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -7,13 +7,13 @@ from typing import Any
 from attrs import Factory, field, frozen
 
 from autodev.host.commands.base import Command, command
-from autodev.runs.repository import Advice, Check, Snapshot
-from autodev.runs.state import Terms
+from autodev.runs.repository import CheckResult, Snapshot, SuggestedCommands
+from autodev.runs.state import RunConfig
 from autodev.runs.status import Status
 
 
 @frozen(kw_only=True)
-class Given:
+class RunOverrides:
     """What a run takes from whoever starts or resumes it.
 
     Empty `config` and `team` mean the files. On a resume, None keeps what was given before.
@@ -26,49 +26,49 @@ class Given:
 
 
 @frozen(kw_only=True)
-class Plan:
+class RunPlan:
     """What a run would start from."""
 
     draft: str
     project: str
-    terms: Terms
+    terms: RunConfig
     unreadable: tuple[str, ...]
     """The warnings that say a settings file was read as empty."""
     snapshot: Snapshot
-    advice: Advice
+    advice: SuggestedCommands
 
 
 @command("draft")
-class Draft(Command[Plan]):
+class CreateDraft(Command[RunPlan]):
     """Take the snapshot. With no goal, the draft can be tried but not begun."""
 
     project: str
     goal: str | None
-    given: Given = Given()
+    given: RunOverrides = RunOverrides()
 
 
 @command("setup")
-class SetUp(Command[Check | None]):
+class SetUpDraft(Command[CheckResult | None]):
     draft: str
 
 
 @command("verify")
-class Verify(Command[Check | None]):
+class CheckDraft(Command[CheckResult | None]):
     draft: str
 
 
 @command("discard")
-class Discard(Command[None]):
+class DiscardDraft(Command[None]):
     draft: str
 
 
 @command("begin")
-class Begin(Command[Status]):
+class StartDraft(Command[Status]):
     draft: str
 
 
 @command("latest")
-class Latest(Command[Status]):
+class GetCurrentRun(Command[Status]):
     project: str
 
 
@@ -78,21 +78,21 @@ class Overview(Command[list[Status]]):
 
 
 @command("look")
-class Look(Command[Status]):
+class GetStatus(Command[Status]):
     run: str
 
 
 @command("resume")
 class Resume(Command[Status]):
     run: str
-    given: Given = Given()
+    given: RunOverrides = RunOverrides()
 
 
 @command("say")
 class Say(Command[Status]):
     run: str
     text: str
-    given: Given = Given()
+    given: RunOverrides = RunOverrides()
 
 
 @command("pause")
@@ -118,27 +118,27 @@ class Apply(Command[tuple[str, ...]]):
 
 
 @command("replay")
-class Replay(Command[int]):
+class ApplyToBranch(Command[int]):
     run: str
     branch: str
 
 
 @command("unlanded")
-class Unlanded(Command[dict[str, str]]):
+class ListUnlanded(Command[dict[str, str]]):
     """The worktrees that hold work which has not landed, by participant."""
 
     run: str
 
 
 @frozen
-class Cleaned:
+class CleanResult:
     removed: int
     kept: tuple[str, ...]
     """Worktrees that hold work which has not landed."""
 
 
 @command("clean")
-class Clean(Command[Cleaned]):
+class Clean(Command[CleanResult]):
     project: str
     force: bool = False
 
@@ -159,7 +159,7 @@ class Checkpoint:
 
 
 @command("checkpoints")
-class Checkpoints(Command[list[Checkpoint]]):
+class ListCheckpoints(Command[list[Checkpoint]]):
     run: str
 
 

@@ -26,7 +26,7 @@ class ConfigView:
 
 
 @command("configlook")
-class ConfigLook(Command[ConfigView]):
+class GetConfig(Command[ConfigView]):
     project: str | None = None
 
 
@@ -44,7 +44,7 @@ class ConfigUnset(Command[ConfigView]):
 
 
 @command("teamlook")
-class TeamLook(Command[tuple[Teammate, ...]]):
+class GetTeam(Command[tuple[Teammate, ...]]):
     project: str
 
 

@@ -11,7 +11,7 @@ from autodev.machine.ports import Notification
 
 
 @command("inbox")
-class Inbox(Command[list[Wait]]):
+class ListWaits(Command[list[Wait]]):
     """The open waits, of one project or of all."""
 
     project: str | None = None
@@ -28,12 +28,12 @@ class Answer(Command[Wait]):
 
 
 @command("claim")
-class Claim(Command[Notification | None]):
+class ClaimNotification(Command[Notification | None]):
     id: int
 
 
 @command("release")
-class Release(Command[None]):
+class ReleaseNotification(Command[None]):
     id: int
 
 

@@ -1,0 +1,187 @@
+"""From what a user gave, and their files, to the terms that a run works under."""
+
+import shutil
+from collections.abc import Mapping
+from datetime import UTC
+from pathlib import Path
+from typing import Any
+
+from attrs import asdict, evolve
+
+from autodev.browser.system import find_browser
+from autodev.config.files import read_object
+from autodev.config.keys import KEYS
+from autodev.config.load import Config, load_config
+from autodev.config.settings import Settings
+from autodev.config.team import EngineSpec, Teammate
+from autodev.config.team_files import blaming, load_auditor, load_team, parse_team, parse_tower
+from autodev.engines.provider import Provider
+from autodev.errors import BadInput
+from autodev.home import Home
+from autodev.host.commands import RunOverrides
+from autodev.machine.ports import MachineSettings
+from autodev.runs.state import RunConfig
+from autodev.towers.budget import DEFAULT_CAP_USD, TowerConfig
+
+LONE_PARTICIPANT = "dev"
+DEFAULT_CHAIN = ("claude", "codex", "gemini")
+_GUARDS = {
+    "max_spend_usd": "maxSpendUsd",
+    "max_runtime_min": "maxRuntimeMin",
+    "verify_command": "verifyCommand",
+    "setup_command": "setupCommand",
+}
+
+
+async def read_run_config(
+    project: Path,
+    home: Home | None,
+    providers: Mapping[str, Provider],
+    given: RunOverrides,
+    env: Mapping[str, str],
+    earlier: RunConfig | None = None,
+) -> tuple[RunConfig, tuple[str, ...]]:
+    """The terms, and which of their warnings are about unreadable files.
+
+    With no home, no file is read at all.
+    """
+    files = project if home else None
+    config = load_config(files, home, env, given.config or {})
+    for name, key in KEYS.items():
+        if key.scope == "machine" and config.in_force[name].source == "override":
+            raise BadInput(
+                f"{name} is the machine's, not a run's; set it in the home's config.json."
+            )
+    keeps_settings = earlier and earlier.own_settings and given.config is None
+    keeps_team = earlier and earlier.own_team and given.team is None
+    settings = earlier.settings if earlier and keeps_settings else config.settings
+    team = earlier.team if earlier and keeps_team else parse_team(given.team or ())
+    own_team = bool(team)
+    if home and settings.computer_use_enabled:
+        find_browser(env, headless=settings.computer_use_headless)
+    team = team or (load_team(files) if files else ())
+    warnings = [*config.unreadable, *config.warnings]
+    team = team or (Teammate(LONE_PARTICIPANT, default_chain(settings, providers, env, warnings)),)
+    auditor = load_auditor(files) if files and not own_team else ()
+    for who, chain in [*((mate.name, mate.chain) for mate in team), ("The auditor", auditor)]:
+        warnings += await _chain_warnings(who, chain, providers, settings, env)
+    terms = RunConfig(
+        settings=settings,
+        team=team,
+        auditor=auditor,
+        until=given.until.astimezone(UTC) if given.until else None,
+        path=env.get("PATH", ""),
+        metered=tuple(name for name, provider in providers.items() if provider.metered(env)),
+        own_settings=bool(keeps_settings or given.config),
+        own_team=own_team,
+        warnings=tuple(dict.fromkeys(warnings)),
+    )
+    return terms, config.unreadable
+
+
+async def read_tower_config(
+    home: Home | None,
+    providers: Mapping[str, Provider],
+    given: Mapping[str, Any] | None,
+    env: Mapping[str, str],
+) -> TowerConfig:
+    """A file that is wrong is refused. Having no CLI is only a warning: the night goes on."""
+    with blaming(home.tower if home and given is None else "the tower argument"):
+        chain, cap = parse_tower(read_object(home.tower) if home and given is None else given or {})
+    settings = Settings(max_spend_usd=cap or DEFAULT_CAP_USD)
+    if chain:
+        warnings = await _chain_warnings("The main tower", chain, providers, settings, env)
+    else:
+        try:
+            chain, warnings = default_chain(settings, providers, env, []), []
+        except BadInput as none_installed:
+            warnings = [f"{none_installed} Or name an engine in the home's tower.json."]
+    return TowerConfig(
+        chain=chain,
+        max_spend_usd=cap or DEFAULT_CAP_USD,
+        path=env.get("PATH", ""),
+        metered=tuple(name for name, provider in providers.items() if provider.metered(env)),
+        warnings=tuple(warnings),
+    )
+
+
+def machine_settings(config: Config) -> MachineSettings:
+    value: dict[str, Any] = {name: entry.value for name, entry in config.in_force.items()}
+    return MachineSettings(
+        notify_url=value["notify.url"],
+        notify_format=value["notify.format"],
+        suspend_on_completion=value["suspendOnCompletion"],
+    )
+
+
+def with_lost_limits(terms: RunConfig, earlier: RunConfig, *, keep: bool) -> RunConfig:
+    """A cap or check can go missing by accident, with another shell or a slip in a file."""
+    was, now = asdict(earlier.settings), asdict(terms.settings)
+    lost = {field: was[field] for field in _GUARDS if was[field] and not now[field]}
+    if keep:
+        terms = evolve(terms, settings=evolve(terms.settings, **lost))
+    fate = "a message does not remove it; `autodev start` does" if keep else "the run has lost it"
+    warnings = [f"{_GUARDS[field]} is no longer set, and {fate}." for field in lost]
+    return evolve(terms, warnings=(*terms.warnings, *warnings))
+
+
+def default_chain(
+    settings: Settings,
+    providers: Mapping[str, Provider],
+    env: Mapping[str, str],
+    warnings: list[str],
+) -> tuple[EngineSpec, ...]:
+    if settings.provider:
+        return (EngineSpec(settings.provider, settings.model, settings.effort),)
+    installed = [
+        name
+        for name in DEFAULT_CHAIN
+        if name in providers and not providers[name].missing(EngineSpec(name), env)
+    ]
+    if not installed:
+        raise BadInput(_nothing_installed(providers, env))
+    first, *others = installed
+    chain = [EngineSpec(first, settings.model, settings.effort)]
+    for name in others:
+        if providers[name].metered(env):
+            warnings.append(
+                f"{name} is not a fallback, because an API key would make it metered. "
+                "To use it anyway, name it in a team (`autodev team --help`)."
+            )
+        else:
+            chain.append(EngineSpec(name))
+    return tuple(chain)
+
+
+def _nothing_installed(providers: Mapping[str, Provider], env: Mapping[str, str]) -> str:
+    on_path = shutil.which("gemini", path=env.get("PATH", ""))
+    if on_path and (no_extra := providers["gemini"].missing(EngineSpec("gemini"), env)):
+        return no_extra
+    return (
+        "None of `claude`, `codex` and `gemini` is on your PATH; install one, such as with "
+        "`npm install -g @anthropic-ai/claude-code` or `npm install -g @openai/codex`."
+    )
+
+
+async def _chain_warnings(
+    who: str,
+    chain: tuple[EngineSpec, ...],
+    providers: Mapping[str, Provider],
+    settings: Settings,
+    env: Mapping[str, str],
+) -> list[str]:
+    for engine in chain:
+        if engine.provider not in providers:
+            raise BadInput(
+                f"{who} has the provider {engine.provider!r}, which is not available; "
+                f"use one of {', '.join(providers)}."
+            )
+    missing = [why for engine in chain if (why := providers[engine.provider].missing(engine, env))]
+    if chain and len(missing) == len(chain):
+        raise BadInput(f"{who} has no engine that can start: {missing[0]}")
+    uncapped = [
+        f"{engine.label} has no known price, so maxSpendUsd covers only what it reports."
+        for engine in chain
+        if settings.max_spend_usd and not await providers[engine.provider].priced(engine)
+    ]
+    return missing + uncapped

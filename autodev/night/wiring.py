@@ -1,0 +1,50 @@
+"""The actors of the night, and who needs whom."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from attrs import frozen
+
+from actors import Actor, Ref
+from autodev.events import SWITCHES
+from autodev.night.auto import AutoMessage, AutoMode
+from autodev.night.main_tower import MAIN_TOWER, MainTower, MainTowerMessage
+from autodev.night.watch import WATCH, Watch
+from autodev.runs.services import Services
+from autodev.store.journal import Journal
+from autodev.towers import budget, memory
+from autodev.towers.services import RunReader, TowerServices
+
+Spawn = Callable[[Callable[[], Actor[Any]], str], Ref[Any]]
+
+
+@frozen
+class NightActors:
+    tower_services: TowerServices
+    auto: Ref[AutoMessage]
+    main_tower: Ref[MainTowerMessage]
+
+
+def subscribe(journal: Journal) -> None:
+    for address in (budget.BUDGET, MAIN_TOWER, WATCH):
+        journal.subscribe(address, SWITCHES)
+    journal.subscribe(memory.MEMORY, memory.EVENTS)
+
+
+def spawn_night_actors(
+    spawn: Spawn, services: Services, run_reader: RunReader, folder: Path
+) -> NightActors:
+    journal = services.journal
+    tower_services = TowerServices(
+        services=services,
+        run_reader=run_reader,
+        budget=spawn(partial(budget.Budget, journal), "budget"),
+        memory=spawn(partial(memory.Memory, journal), "memory"),
+        folder=folder,
+    )
+    auto = spawn(partial(AutoMode, journal), "auto")
+    main = spawn(partial(MainTower, tower_services, auto), "main-tower")
+    spawn(partial(Watch, journal, run_reader), "watch")
+    return NightActors(tower_services, auto, main)

@@ -1,0 +1,179 @@
+"""The host's side of the keeper."""
+
+import contextlib
+import os
+import subprocess
+import sys
+from collections.abc import AsyncIterable, Callable, Mapping, Sequence
+from pathlib import Path
+
+import anyio
+import anyio.lowlevel
+import psutil
+from anyio.abc import ByteReceiveStream, Process
+from attrs import frozen
+
+from autodev.processes.keeper import CANNOT_START, CANNOT_START_WORDS, RELAYED
+from autodev.processes.output import CappedLog, Tail
+from autodev.redaction import RedactedStream, Redactor
+
+_KEEPER = (
+    sys.executable,
+    "-I",
+    "-S",
+    str(Path(__file__).with_name("keeper.py")),
+    str(Path(psutil.__file__).parent.parent),
+)
+_KEEPER_DEADLINE_S = 10
+_DRAIN_S = 2
+
+
+@frozen
+class Exit:
+    """How a program ended, with the end of its output. Death by signal N is 128 + N."""
+
+    code: int
+    stdout: str
+    stderr: str
+
+    @property
+    def never_started(self) -> bool:
+        """As opposed to a script that ran, and then missed a command of its own."""
+        return self.code == CANNOT_START and self.stderr.startswith(CANNOT_START_WORDS)
+
+
+async def run_supervised(
+    argv: Sequence[str],
+    *,
+    cwd: Path,
+    env: Mapping[str, str],
+    pid_file: Path,
+    log: Path,
+    stdin: Path | AsyncIterable[bytes] | None = None,
+    merge_stderr: bool = False,
+    on_stdout: Callable[[bytes], None] = lambda _: None,
+    on_stderr: Callable[[bytes], None] = lambda _: None,
+    scope: anyio.CancelScope | None = None,
+    blanks: Redactor | None = None,
+) -> Exit:
+    """Run a program to its end, and leave none of its descendants behind.
+
+    Cancellation interrupts the program and still reads its last words. Cancelling `scope`, or
+    its deadline passing, does the same but returns normally. The log and the exit's output are
+    blanked; the callbacks get what the program wrote. A `stdin` that is not a file stays open
+    until the program is stopped.
+    """
+    stdout, stderr = Tail(), Tail()
+    for file in (log, pid_file):
+        file.parent.mkdir(parents=True, exist_ok=True)
+    with log.open("wb", buffering=0) as log_file:
+        transcript = CappedLog(log_file)
+        kept_out, kept_err = (
+            RedactedStream(blanks or Redactor(), transcript.feed, tail.feed)
+            for tail in (stdout, stderr)
+        )
+        with anyio.CancelScope(shield=True):
+            keeper = await anyio.open_process(
+                [*_KEEPER, _name_tag(pid_file), _stdin_file(stdin), *argv],
+                cwd=cwd,
+                env=env,
+                stderr=subprocess.STDOUT if merge_stderr else subprocess.PIPE,
+                start_new_session=True,
+            )
+        drains = anyio.CancelScope(shield=True), anyio.CancelScope(shield=True)
+        try:
+            async with anyio.create_task_group() as readers:
+                readers.start_soon(_read, keeper.stdout, drains[0], kept_out, on_stdout)
+                readers.start_soon(_read, keeper.stderr, drains[1], kept_err, on_stderr)
+                try:
+                    with scope or anyio.CancelScope():
+                        await _release(keeper, pid_file)
+                        await _attend(keeper, stdin)
+                finally:
+                    with anyio.CancelScope(shield=True):
+                        await _dismiss(keeper)
+                    for drain in drains:  # something that escaped may hold the pipes for ever
+                        drain.deadline = anyio.current_time() + _DRAIN_S
+        finally:
+            with anyio.CancelScope(shield=True):
+                await keeper.aclose()
+            pid_file.unlink(missing_ok=True)
+    code = keeper.returncode
+    assert code is not None
+    return Exit(code if code >= 0 else 128 - code, stdout.text(), stderr.text())
+
+
+async def vacate(pid_file: Path) -> None:
+    """Wait until the keeper that an earlier host left here has finished clearing up."""
+    with contextlib.suppress(FileNotFoundError, ValueError, psutil.Error):
+        keeper = psutil.Process(int(pid_file.read_text()))
+        if _name_tag(pid_file) in keeper.cmdline():
+            with anyio.move_on_after(_KEEPER_DEADLINE_S):
+                while keeper.is_running() and keeper.status() != psutil.STATUS_ZOMBIE:
+                    await anyio.sleep(0.02)
+            _kill_tree(keeper)
+    pid_file.unlink(missing_ok=True)
+
+
+def _name_tag(pid_file: Path) -> str:
+    """Tells a keeper from whatever has its pid later, across reboots and changes of the clock."""
+    return f"keeps:{pid_file.resolve()}"
+
+
+def _stdin_file(stdin: Path | AsyncIterable[bytes] | None) -> str:
+    if isinstance(stdin, Path):
+        return str(stdin.absolute())
+    return os.devnull if stdin is None else RELAYED
+
+
+async def _release(keeper: Process, pid_file: Path) -> None:
+    """Record the keeper before it may start anything, so that no occupant is ever unknown."""
+    assert keeper.stdin
+    await anyio.lowlevel.checkpoint()
+    pid_file.write_text(str(keeper.pid))
+    await keeper.stdin.send(b"!")
+
+
+async def _attend(keeper: Process, stdin: Path | AsyncIterable[bytes] | None) -> None:
+    async with anyio.create_task_group() as writer:
+        if isinstance(stdin, AsyncIterable):
+            writer.start_soon(_write, keeper, stdin)
+        await keeper.wait()
+        writer.cancel_scope.cancel()
+
+
+async def _write(keeper: Process, chunks: AsyncIterable[bytes]) -> None:
+    assert keeper.stdin
+    with contextlib.suppress(anyio.BrokenResourceError, anyio.ClosedResourceError, OSError):
+        async for chunk in chunks:
+            await keeper.stdin.send(chunk)
+
+
+async def _dismiss(keeper: Process) -> None:
+    assert keeper.stdin
+    await keeper.stdin.aclose()
+    with anyio.move_on_after(_KEEPER_DEADLINE_S):
+        await keeper.wait()
+        return
+    with contextlib.suppress(psutil.Error):
+        _kill_tree(psutil.Process(keeper.pid))
+
+
+def _kill_tree(root: psutil.Process) -> None:
+    for process in (*root.children(recursive=True), root):
+        with contextlib.suppress(psutil.Error):
+            process.kill()
+
+
+async def _read(
+    stream: ByteReceiveStream | None,
+    scope: anyio.CancelScope,
+    kept: RedactedStream,
+    on_chunk: Callable[[bytes], None],
+) -> None:
+    if stream is None:
+        return
+    with scope, contextlib.closing(kept):
+        async for chunk in stream:
+            kept.feed(chunk)
+            on_chunk(chunk)

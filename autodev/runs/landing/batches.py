@@ -1,0 +1,55 @@
+"""Which of the waiting cars land. They are checked together, so a slow check is paid once."""
+
+from collections.abc import Sequence
+
+from autodev.runs.messages import CarAtGate, CarLanded, CarReturned, CarStacked, CarVerdict, LandCar
+from autodev.runs.repository import CommandSettings, Conflict, Repository
+
+
+async def try_cars(
+    repository: Repository,
+    cars: Sequence[LandCar],
+    head: str,
+    tooling: CommandSettings,
+    *,
+    gated: bool,
+    on_a_stack: bool = False,
+) -> Sequence[CarVerdict]:
+    """Settles at least the first car. The others wait for another round, on the head it leaves."""
+    first = cars[0]
+    if on_a_stack or first.shelved:  # alone: the branch may come to rest on any stacked car
+        (verdict,) = await _try_batch(repository, [first], head, tooling)
+        if isinstance(verdict, CarReturned):
+            return [verdict]
+        if gated and verdict.commit and not (first.approved or first.shelved):
+            return [CarAtGate(first)]
+        return [CarStacked(first, head, verdict.commit, verdict.check)]
+    if gated and not first.approved:  # alone: the user may deny what it would be checked with
+        (verdict,) = await _try_batch(repository, [first], head, tooling)
+        return [CarAtGate(first) if isinstance(verdict, CarLanded) and verdict.commit else verdict]
+    batch = [car for car in cars if car.approved or not (gated or car.shelved)]
+    return await _try_batch(repository, batch, head, tooling)
+
+
+async def _try_batch(
+    repository: Repository, cars: Sequence[LandCar], tip: str, tooling: CommandSettings
+) -> list[CarLanded | CarReturned]:
+    """A branch that passes its check takes only cars with which it still does."""
+    stack, top = list[tuple[LandCar, str | None]](), tip
+    for car in cars:
+        merged = await repository.merge(car.car, top)
+        if not isinstance(merged, Conflict):
+            stack.append((car, merged if merged != top else None))
+            top = merged
+        elif not stack:
+            return [CarReturned(car, conflicts=merged.files)]
+        # Otherwise the clash may be with a car that will not land, so this one waits.
+    check = await repository.check(top, tooling)
+    if check and not check.passed:
+        if len(stack) > 1:  # on a failing branch too: one car may mend what another breaks
+            front_half = [car for car, _ in stack[: len(stack) // 2]]
+            return await _try_batch(repository, front_half, tip, tooling)
+        before = await repository.check(tip, tooling)
+        if before and before.passed:
+            return [CarReturned(cars[0], check=check)]
+    return [CarLanded(car, commit, top, check) for car, commit in stack]

@@ -1,0 +1,185 @@
+"""The actor that lands cars on the run's branch, in order, and brings the branch home."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from datetime import datetime
+from functools import partial
+from typing import assert_never
+
+import anyio
+from attrs import frozen
+
+from actors import Handle, Ref
+from autodev.codec import stored
+from autodev.logs import INFO, log
+from autodev.runs import messages as m
+from autodev.runs.caps.rules import error_wait_s
+from autodev.runs.landing.batches import try_cars
+from autodev.runs.progress import explain
+from autodev.runs.services import Services
+from autodev.runs.state import PUBLISH_PROBLEM, RunState
+from autodev.store.durable import DurableActor
+from autodev.store.step import Step
+
+REPUBLISH_S = 300
+
+
+@stored("TrainState")
+@frozen(kw_only=True, slots=False)
+class TrainState:
+    tip: str
+    cars: tuple[m.LandCar, ...] = ()
+    check_owed: bool = False
+    suspended: bool = False
+    ack_owed: bool = False
+    moved_at: datetime | None = None
+    """When it last settled anything, or set off."""
+
+
+@frozen
+class _Published:
+    tip: str
+    trouble: str | None
+
+
+@frozen
+class _Republish:
+    pass
+
+
+@frozen
+class _Abandoned:
+    pass
+
+
+@frozen
+class _Settled:
+    verdicts: Sequence[m.CarVerdict]
+
+
+_Tried = _Settled | m.TipChecked | m.TrainFailed
+_Result = _Tried | _Published | _Abandoned
+_Order = m.LandCar | m.CheckTip | m.Rewind | m.FastForward | m.Suspend | m.Unsuspend
+_Message = _Order | _Republish | _Result
+
+
+class Train(DurableActor[TrainState, _Message]):
+    def __init__(self, services: Services, run_ref: Ref[m.GetRunContext], run: RunState) -> None:
+        super().__init__(services.journal, run.train, TrainState(tip=run.base), run.id)
+        self._repository = services.repository(run)
+        self._run_ref = run_ref
+        self._run_address = run.id
+        self._branch = run.branch
+        self._job: anyio.CancelScope | None = None
+        self._faults = 0
+        # Publishing is harmless twice, so a new life does it again instead of remembering.
+        self._published: str | None = None
+        self._trouble_reported = PUBLISH_PROBLEM in run.troubles
+        self._retry: Handle | None = None
+
+    async def decide(self, step: Step[TrainState], message: _Message) -> None:
+        if isinstance(message, _Result):
+            self._job = None
+        if isinstance(message, _Tried | m.Unsuspend):
+            self._faults = self._faults + 1 if isinstance(message, m.TrainFailed) else 0
+        sets_off = not (step.state.cars or step.state.check_owed)
+        if isinstance(message, _Settled | m.Unsuspend) or (
+            sets_off and isinstance(message, m.LandCar | m.CheckTip)
+        ):
+            step.update(moved_at=step.now)
+        match message:
+            case m.LandCar():
+                step.update(cars=(*step.state.cars, message))
+            case m.CheckTip():
+                step.update(check_owed=True)
+            case m.Rewind(tip):
+                step.update(cars=(), tip=tip, check_owed=False)
+            case m.FastForward(tip):
+                step.update(tip=tip)
+            case m.Suspend():
+                step.update(suspended=True, ack_owed=True)
+                self._published = None  # the user may have deleted the branch
+                if self._job:
+                    self._job.cancel()
+            case m.Unsuspend():
+                step.update(suspended=False)
+            case _Settled(verdicts):
+                for verdict in verdicts:
+                    tip = verdict.tip if isinstance(verdict, m.CarLanded) else step.state.tip
+                    step.update(
+                        tip=tip, cars=tuple(c for c in step.state.cars if c != verdict.land)
+                    )
+                    step.send(self._run_address, verdict)
+            case m.TipChecked():
+                step.update(check_owed=False)
+                step.send(self._run_address, message)
+            case m.TrainFailed():
+                step.send(self._run_address, message)
+            case _Published():
+                self._note_published(step, message)
+            case _Republish():
+                self._published = None
+            case _Abandoned():
+                pass
+            case _:
+                assert_never(message)
+
+    def reconcile(self) -> None:
+        train = self.state
+        if self._job:
+            return
+        if self._published != train.tip:
+            self._job = anyio.CancelScope()  # never entered: git is not stopped in mid-update
+            self.start_job(partial(self._publish, train.tip))
+        elif not train.suspended and (train.cars or train.check_owed):
+            self._job = anyio.CancelScope()
+            work = self._try_cars if train.cars else self._check_tip
+            self.start_job(partial(self._until_suspended, self._job, work))
+
+    def _note_published(self, step: Step[TrainState], result: _Published) -> None:
+        self._published = result.tip
+        if self._retry:
+            self._retry.cancel()
+        self._retry = self.tell_after(REPUBLISH_S, _Republish()) if result.trouble else None
+        if result.trouble or self._trouble_reported:
+            step.send(self._run_address, m.PublishProblem(result.trouble))
+            self._trouble_reported = bool(result.trouble)
+        if step.state.ack_owed and result.tip == step.state.tip:
+            step.update(ack_owed=False)
+            step.send(self._run_address, m.TrainStopped())
+
+    async def _publish(self, tip: str) -> _Published:
+        try:
+            await self._repository.publish(tip, self._branch)
+        except Exception as error:
+            return _Published(tip, explain(error))
+        return _Published(tip, None)
+
+    async def _try_cars(self, context: m.RunContext) -> _Result:
+        """The context was asked for after the last verdicts were sent, so it reflects them."""
+        run = context.run
+        verdicts = await try_cars(
+            self._repository,
+            self.state.cars,
+            run.head,
+            context.tooling,
+            gated=run.terms.settings.gate_mode == "gated",
+            on_a_stack=bool(run.stack),
+        )
+        return _Settled(verdicts)
+
+    async def _check_tip(self, context: m.RunContext) -> _Result:
+        return m.TipChecked(await self._repository.check(self.state.tip, context.tooling))
+
+    async def _until_suspended(
+        self, scope: anyio.CancelScope, work: Callable[[m.RunContext], Awaitable[_Result]]
+    ) -> _Result:
+        with scope:
+            context = await self._run_ref.ask(m.GetRunContext())
+            if self._faults:
+                await anyio.sleep(error_wait_s(self._faults))
+            try:
+                return await work(context)
+            except Exception as error:
+                log(INFO, "the train failed", run=self._run_address, exc_info=error)
+                return m.TrainFailed(explain(error))
+        return _Abandoned()

@@ -1,0 +1,34 @@
+"""What towers, and the watch, can see and reach."""
+
+from pathlib import Path
+from typing import Protocol
+
+from attrs import frozen
+
+from actors import Ref
+from autodev.runs.services import Services
+from autodev.runs.state import RunState
+from autodev.runs.status import Status
+from autodev.towers.budget import BudgetMessage
+from autodev.towers.memory import MemoryMessage
+
+
+class RunReader(Protocol):
+    """The runs, as they were last committed."""
+
+    async def latest_runs(self) -> list[RunState]: ...
+
+    async def runs(self) -> list[RunState]: ...
+
+    async def status(self, run: str) -> Status: ...
+
+
+@frozen(kw_only=True)
+class TowerServices:
+    """What a tower is given to work with."""
+
+    services: Services
+    run_reader: RunReader
+    budget: Ref[BudgetMessage]
+    memory: Ref[MemoryMessage]
+    folder: Path
