@@ -10,6 +10,7 @@ from typing import Any, Self
 import aiohttp
 import anyio
 
+from autodev import events
 from autodev.config.keys import VARIABLES
 from autodev.desk.answers import Verb
 from autodev.desk.waits import Wait
@@ -122,10 +123,8 @@ class AutoDev:
 
     async def claim(self, event: Event) -> Notification | None:
         """What to tell the user of this event, if it merits it and nobody else has claimed it."""
-        failed = event.event == "notify.failed"
-        return await self._host.execute(
-            c.ClaimNotification(event.fields["id"] if failed else event.seq)
-        )
+        id = event.data.id if isinstance(event.data, events.NotifyFailed) else event.seq
+        return await self._host.execute(c.ClaimNotification(id))
 
     async def release(self, notification: Notification) -> None:
         """Give a claim up, having failed to tell the user."""

@@ -1,6 +1,6 @@
 """Values to JSON and back, with camelCase keys and UTC times, for the store and the wire alike."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
@@ -9,6 +9,9 @@ from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, overrid
 from cattrs.preconf.json import make_converter
 
 T = TypeVar("T")
+
+SPARSE = {"sparse": True}
+"""Metadata for a field that is left out of the JSON while it has its default."""
 
 
 class Tags(dict[str, type[Any]]):
@@ -48,10 +51,13 @@ def _camel_case(kind: type) -> dict[str, Any]:
         first, *rest = name.split("_")
         return first + "".join(map(str.capitalize, rest))
 
-    return {field.name: override(rename=renamed(field.name)) for field in attrs.fields(kind)}
+    return {
+        field.name: override(rename=renamed(field.name), omit_if_default=field.metadata == SPARSE)
+        for field in attrs.fields(kind)
+    }
 
 
-_converter = make_converter()
+_converter = make_converter(unstruct_collection_overrides={Sequence: list})
 _converter.register_unstructure_hook(datetime, iso)
 _converter.register_unstructure_hook_factory(
     attrs.has, lambda kind: make_dict_unstructure_fn(kind, _converter, **_camel_case(kind))

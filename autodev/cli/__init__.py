@@ -12,7 +12,7 @@ from autodev.version import VERSION
 _MODULES = {
     "start": "start",
     "status": "status",
-    "log": "status",
+    "log": "log",
     "say": "steer",
     "pause": "steer",
     "stop": "steer",

@@ -1,14 +1,13 @@
 """An event as a line or two for people."""
 
 from collections.abc import Mapping
-from typing import Any
 
+from autodev import events as e
 from autodev.cli import words
 from autodev.text import one_line, plain, some
 
 OUTPUT_LINES = 5
 _MARGIN = "\n" + " " * 12
-
 _ENDINGS = {
     "ok": ("ended", None),
     "limited": ("hit a limit", "yellow"),
@@ -18,35 +17,29 @@ _ENDINGS = {
 }
 _RETURNS = {"check": "the check failed", "denied": "you denied it"}
 _ANSWERED_BY = {"timeout": ", for lack of an answer", "tower": " by the tower"}
-_PLAINLY = {
-    "auto.drafted": "Auto mode is drafted; `autodev auto confirm` switches it on",
-    "auto.lapsed": "The draft of auto mode has lapsed",
-    "auto.on": "Auto mode is on",
-    "auto.off": "Auto mode is off",
-    "tower.closed": "The main tower was closed",
-    "notice.parked": "A notice crashed the main tower twice, and is parked",
+_WAITS = {"limit": "every engine is limited", "retry": "before the next try", "hold": "on hold"}
+_FIXED: Mapping[type, tuple[str, str | None]] = {
+    e.AuditPassed: ("The audit passed", "green"),
+    e.AutoDrafted: ("Auto mode is drafted; `autodev auto confirm` switches it on", None),
+    e.AutoLapsed: ("The draft of auto mode has lapsed", None),
+    e.AutoOn: ("Auto mode is on", None),
+    e.AutoOff: ("Auto mode is off", None),
+    e.TowerClosed: ("The main tower was closed", None),
+    e.NoticeParked: ("A notice crashed the main tower twice, and is parked", None),
+    e.SuspendWarned: ("The machine will sleep in a minute, unless it is touched", "yellow"),
+    e.SuspendDone: ("The machine was put to sleep", None),
 }
 _TOLD_AS_EVENTS = ("returned", "gap", "check", "answer", "amendment", "restore", "shelved")
-_BOOKKEEPING = (
-    *(
-        "checkpoint.saved",
-        "notify.off",
-        "run.unblocked",
-        "watch.began",
-        "notice.told",
-        "notice.dropped",
-    ),
-    *("tower.opened", "tower.heard", "tower.replied", "tower.busy", "tower.idle"),
-    *("memory.added", "memory.proposed", "memory.removed"),
-)
-_WAITS = {"limit": "every engine is limited", "retry": "before the next try", "hold": "on hold"}
+"""Kinds of post that tell the team what another event tells the user."""
 
 
-def narrate(event: Mapping[str, Any]) -> tuple[str, str | None]:
-    """The text and its colour. Further lines are indented, so none can pass for an event."""
-    text, color = _describe(event)
-    stamp = words.local(event["at"]).strftime("%H:%M:%S")
-    return f"{stamp}  " + plain(text).replace("\n", _MARGIN), color
+def narrate(event: e.Event) -> tuple[str, str | None] | None:
+    """The text and its colour, or None for bookkeeping."""
+    if not (described := _describe(event)):
+        return None
+    text, color = described
+    # Further lines are indented, so that none can pass for an event.
+    return f"{event.at.astimezone():%H:%M:%S}  " + plain(text).replace("\n", _MARGIN), color
 
 
 def last_lines(output: str, limit: int = OUTPUT_LINES) -> list[str]:
@@ -54,105 +47,90 @@ def last_lines(output: str, limit: int = OUTPUT_LINES) -> list[str]:
     return [line[:200] for line in lines[-limit:]]
 
 
-def _describe(e: Mapping[str, Any]) -> tuple[str, str | None]:
-    who = e.get("participant")
-    match e["event"]:
-        case "run.started":
-            return f"Run {e['run']} started, on the branch {e['branch']}", None
-        case "run.resumed" | "run.stopped":
-            return f"Run {e['run']} {e['event'].removeprefix('run.')}", None
-        case "run.completed":
-            return f"Run {e['run']} completed", "green"
-        case "run.paused":
-            return f"Run {e['run']} paused ({e['reason']}). {one_line(e['detail'], 600)}", "yellow"
-        case "run.waiting":
-            until = f" until {words.when(e['until'])}" if e["until"] else ""
-            return f"Waiting{until}: {_WAITS[e['reason']]}", "yellow"
-        case "run.blocked":
-            return f"Blocked: the run needs your answer to a {e['reason']}", "yellow"
-        case "wait.opened":
-            return f"{e['id']}, {who}'s {e['kind']}: {one_line(e['text'])}\n{e['todo']}", "magenta"
-        case "wait.shelved" | "wait.refused" | "wait.cancelled":
-            fate = e["event"].removeprefix("wait.")
-            return (
-                f"{e['id']}, {who}'s {e['kind']}, is {fate} for the night: {one_line(e['text'])}",
-                None,
-            )
-        case "wait.reopened":
-            return f"{e['id']} is open again", "magenta"
-        case "watch.read":
-            return f"The watch read the projects: {e['result']}", None
-        case "tower.relayed":
-            return f"The main tower wrote to {e['project']}: {one_line(e['text'], 120)}", None
-        case "car.stacked":
-            return f"{who}'s work waits at a gate, and later work builds on it", "magenta"
-        case "wait.lapsed":
-            return f"{e['id']} no longer holds {who} up, and can still be answered", None
-        case "wait.answered":
-            late = _ANSWERED_BY.get(e["by"], "")
-            return f"{e['id']} {e['state']}{late}: {one_line(e['answer'] or '')}".rstrip(": "), None
-        case "wait.withdrawn":
-            return f"{e['id']} was withdrawn", None
-        case "monitor.started":
-            return f"{who} is monitoring `{one_line(e['command'], 100)}`", None
-        case "checkpoint.restored":
-            return f"Checkpoint {e['number']} was restored; {e['saved']} undoes that", "yellow"
-        case "notify.sent":
-            return f"Notified you ({e['kind']})", None
-        case "notify.failed":
-            return f"Could not notify you ({e['kind']}). {e['reason']}", "red"
-        case "suspend.refused":
-            return f"The machine stays awake. {e['detail']}", None
-        case "suspend.warned":
-            return "The machine will sleep in a minute, unless it is touched", "yellow"
-        case "suspend.done":
-            return "The machine was put to sleep", None
-        case "run.warning":
-            return f"Warning: {one_line(e['text'], 600)}", "yellow"
-        case "turn.started":
-            return f"{who}: turn {e['turn']} on {e['engine']}", "cyan"
-        case "turn.stalled":
+def _describe(event: e.Event) -> tuple[str, str | None] | None:
+    data, verb = event.data, event.event.partition(".")[2]
+    match data:
+        case e.RunStarted(branch=branch):
+            return f"Run {event.run} started, on the branch {branch}", None
+        case e.RunResumed() | e.RunStopped():
+            return f"Run {event.run} {verb}", None
+        case e.RunCompleted():
+            return f"Run {event.run} completed", "green"
+        case e.RunPaused(reason, detail):
+            return f"Run {event.run} paused ({reason}). {one_line(detail, 600)}", "yellow"
+        case e.RunWaiting(reason, until):
+            end = f" until {words.when(until)}" if until else ""
+            return f"Waiting{end}: {_WAITS[reason]}", "yellow"
+        case e.RunBlocked(reason):
+            return f"Blocked: the run needs your answer to a {reason}", "yellow"
+        case e.RunWarning(text):
+            return f"Warning: {one_line(text, 600)}", "yellow"
+        case e.WaitOpened(id, kind, who, text):
+            return f"{id}, {who}'s {kind}: {one_line(text)}\n{data.todo}", "magenta"
+        case e.WaitShelved() | e.WaitRefused() | e.WaitCancelled():
+            whose = f"{data.id}, {data.participant}'s {data.kind}"
+            return f"{whose}, is {verb} for the night: {one_line(data.text)}", None
+        case e.WaitReopened(id):
+            return f"{id} is open again", "magenta"
+        case e.WaitLapsed(id, _, who):
+            return f"{id} no longer holds {who} up, and can still be answered", None
+        case e.WaitAnswered(id, state=state, answer=answer):
+            by = _ANSWERED_BY.get(data.by, "")
+            return f"{id} {state}{by}: {one_line(answer or '')}".rstrip(": "), None
+        case e.WaitWithdrawn(id):
+            return f"{id} was withdrawn", None
+        case e.WatchRead(result) if result != "calm":
+            return f"The watch read the projects: {result}", None
+        case e.TowerRelayed(project, text):
+            return f"The main tower wrote to {project}: {one_line(text, 120)}", None
+        case e.MonitorStarted(who, command):
+            return f"{who} is monitoring `{one_line(command, 100)}`", None
+        case e.CheckpointRestored(number, saved):
+            return f"Checkpoint {number} was restored; {saved} undoes that", "yellow"
+        case e.NotifySent(kind=kind):
+            return f"Notified you ({kind})", None
+        case e.NotifyFailed(_, kind, failure):
+            return f"Could not notify you ({kind}). {failure}", "red"
+        case e.SuspendRefused(detail=detail):
+            return f"The machine stays awake. {detail}", None
+        case e.TurnStarted():
+            return f"{data.participant}: turn {data.turn} on {data.engine}", "cyan"
+        case e.TurnStalled(who):
             return f"{who}: silent for 10 minutes", "yellow"
-        case "turn.ended":
-            return _turn_ended(e)
-        case "car.landed":
-            how = "passed the check and landed" if e["checked"] else "landed unchecked"
-            return f"{who}'s work {how} as {e['commit'][:8]}", "green"
-        case "car.returned":
-            why = _RETURNS.get(e["reason"]) or f"conflicts in {some(e['conflicts'])}"
-            return "\n".join([f"{who}'s work was returned: {why}", *last_lines(e["output"])]), "red"
-        case "audit.passed":
-            return "The audit passed", "green"
-        case "audit.gap":
-            return "\n".join(["The audit found a gap", *map(one_line, e["gaps"])]), "red"
-        case "engine.limited":
-            return f"{e['engine']} is limited until {words.when(e['resetsAt'])}", "yellow"
-        case "engine.unusable":
-            return f"{e['engine']} is unusable until you mend it", "red"
-        case "engine.back":
-            return f"{e['engine']} is back", None
-        case "post.added":
-            to = f" to {e['to']}" if e["to"] else ""
-            return f"{e['author']}{to} ({e['kind']}): {one_line(e['text'], 120)}", None
-        case "task.added" | "task.claimed" | "task.finished":
-            title = f": {one_line(e['title'], 120)}" if "title" in e else ""
-            return f"{who} {e['event'].removeprefix('task.')} task {e['id']}{title}", None
-        case other:
-            return _PLAINLY.get(other, other), None
+        case e.TurnEnded():
+            return _turn_ended(data)
+        case e.CarStacked(who):
+            return f"{who}'s work waits at a gate, and later work builds on it", "magenta"
+        case e.CarLanded(who, commit):
+            how = "passed the check and landed" if data.checked else "landed unchecked"
+            return f"{who}'s work {how} as {commit[:8]}", "green"
+        case e.CarReturned(who, reason, conflicts, output):
+            why = _RETURNS.get(reason) or f"conflicts in {some(conflicts)}"
+            return "\n".join([f"{who}'s work was returned: {why}", *last_lines(output)]), "red"
+        case e.AuditGap(gaps):
+            return "\n".join(["The audit found a gap", *map(one_line, gaps)]), "red"
+        case e.EngineLimited(engine=engine):
+            return f"{engine} is limited until {words.when(data.resets_at)}", "yellow"
+        case e.EngineUnusable(engine=engine):
+            return f"{engine} is unusable until you mend it", "red"
+        case e.EngineBack(engine=engine):
+            return f"{engine} is back", None
+        case e.PostAdded(author, kind, to, text) if kind not in _TOLD_AS_EVENTS:
+            return f"{author}{f' to {to}' if to else ''} ({kind}): {one_line(text, 120)}", None
+        case e.TaskAdded(number, who, title):
+            return f"{who} added task {number}: {one_line(title, 120)}", None
+        case e.TaskClaimed(number, who) | e.TaskFinished(number, who):
+            return f"{who} {verb} task {number}", None
+    return _FIXED.get(type(data))
 
 
-def _turn_ended(e: Mapping[str, Any]) -> tuple[str, str | None]:
-    verb, color = _ENDINGS[e["outcome"]]
-    cost = "cost unknown" if e["usd"] is None else words.dollars(e["usd"])
-    line = f"{e['participant']}: turn {e['turn']} {verb} ({words.duration(e['durationS'])}, {cost})"
-    if "tower" not in e:
-        line += f" · so far {words.duration(e['runtimeMin'] * 60)}, {words.spend(e)}"
-    gist = e["text"].strip().partition("\n\n")[0] if e["outcome"] == "ok" else e["text"]
+def _turn_ended(turn: e.TurnEnded) -> tuple[str, str | None]:
+    verb, color = _ENDINGS[turn.outcome]
+    cost = "cost unknown" if turn.usd is None else words.dollars(turn.usd)
+    took = words.duration(turn.duration_s)
+    line = f"{turn.participant}: turn {turn.turn} {verb} ({took}, {cost})"
+    if turn.runtime_min is not None:
+        spend = words.spend({"spendUsd": turn.spend_usd, "unknownTurns": turn.unknown_turns})
+        line += f" · so far {words.duration(turn.runtime_min * 60)}, {spend}"
+    gist = turn.text.strip().partition("\n\n")[0] if turn.outcome == "ok" else turn.text
     return "\n".join(filter(None, [line, one_line(gist, 300)])), color
-
-
-def is_news(event: Mapping[str, Any]) -> bool:
-    """Some events are bookkeeping, and some posts tell the team what an event tells the user."""
-    if event["event"] == "post.added":
-        return event["kind"] not in _TOLD_AS_EVENTS
-    return event["event"] not in _BOOKKEEPING and event.get("result") != "calm"

@@ -10,8 +10,8 @@ from rich.console import Console
 
 from autodev.cli import words
 from autodev.cli.client import Client, Json, this_project
+from autodev.cli.follow import SpinnerText
 from autodev.cli.narration import last_lines
-from autodev.cli.watch import Activity
 from autodev.codec import decode
 from autodev.config.team import EngineSpec
 from autodev.errors import AutoDevError
@@ -65,7 +65,7 @@ def try_commands(client: Client, plan: Json) -> Iterator[Trial]:
     """Run set-up and then the check, in a fresh worktree."""
     for label, route, key, consequence in _COMMANDS:
         if command := plan["terms"]["settings"][key]:
-            with Console(stderr=True).status(Activity(f"Running {command}")):
+            with Console(stderr=True).status(SpinnerText(f"Running {command}")):
                 check = client.send(route, draft=plan["draft"])
             result = "passed" if check["passed"] else "failed"
             output = [] if check["passed"] else last_lines(check["output"], 10)

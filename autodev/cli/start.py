@@ -13,10 +13,10 @@ from autodev.cli import doctor, overnight, preflight, report
 from autodev.cli.arguments import TextCommand, next_time, read_text
 from autodev.cli.asking import Asker
 from autodev.cli.client import Client, Json, for_towers, given, this_project
+from autodev.cli.follow import show_events
 from autodev.cli.guard import only_the_user
 from autodev.cli.steer import local_config
 from autodev.cli.terminal import can_ask, json_option, show, show_fact, show_json, warn
-from autodev.cli.watch import watch
 from autodev.errors import AutoDevError, BadInput
 
 
@@ -151,7 +151,7 @@ def _follow(client: Client, run: str, after: int, *, as_json: bool, ask: bool) -
         if as_json:
             deque(events, maxlen=0)
         else:
-            watch(events, Asker(client, run) if ask else None)
+            show_events(events, Asker(client, run) if ask else None)
     except KeyboardInterrupt:
         click.echo(" Pausing…", err=True)
         with suppress(AutoDevError):  # it has just ended, as the status will say

@@ -4,7 +4,6 @@ import click
 
 from autodev.cli import report, words
 from autodev.cli.client import Client, Json
-from autodev.cli.narration import is_news, narrate
 from autodev.cli.terminal import json_option, show, show_json, show_table
 from autodev.text import one_line
 
@@ -27,18 +26,3 @@ def status(everywhere: bool, as_json: bool) -> None:
 def _row(run: Json) -> tuple[str, ...]:
     goal = one_line(run["goal"], 50)
     return run["run"], report.headline(run), words.spend(run), run["project"], goal
-
-
-@click.command()
-@click.option("--follow", "-f", "following", is_flag=True, help="Until the run pauses or ends.")
-@json_option
-def log(following: bool, as_json: bool) -> None:
-    """Show the run's events, with the machine's."""
-    client = Client()
-    run = client.latest()["run"]
-    for event in client.follow(run, 0) if following else client.events(run, 0, follow=False):
-        if as_json:
-            show_json(event)
-        elif is_news(event):
-            text, color = narrate(event)
-            show(text, color=color)

@@ -9,11 +9,11 @@ from autodev.checkout import find_checkout
 from autodev.cli import auto, words
 from autodev.cli.arguments import TextCommand
 from autodev.cli.client import Client, Json, for_towers
+from autodev.cli.follow import SpinnerText
 from autodev.cli.guard import only_the_user
 from autodev.cli.morning import show_morning
 from autodev.cli.preflight import chain_of
 from autodev.cli.terminal import can_ask, json_option, show, show_fact, show_json, warn
-from autodev.cli.watch import Activity
 
 SHOWN_EXCHANGES = 5
 
@@ -35,7 +35,7 @@ def say(text: tuple[str, ...], as_json: bool) -> None:
     """Ask what is happening, have something passed on or remembered, or say good night."""
     client, project = Client(), find_checkout(Path.cwd())
     said = {"text": " ".join(text), "project": project and str(project), "given": for_towers()}
-    with Console(stderr=True).status(Activity("Waiting for the main tower")):
+    with Console(stderr=True).status(SpinnerText("Waiting for the main tower")):
         reply = client.send("towersay", **said)
     if as_json:
         show_json(reply)

@@ -7,12 +7,12 @@ from typing import Any
 from autodev.text import count
 
 
-def local(iso: str) -> datetime:
-    return datetime.fromisoformat(iso).astimezone()
+def local(at: str | datetime) -> datetime:
+    return (datetime.fromisoformat(at) if isinstance(at, str) else at).astimezone()
 
 
-def when(iso: str) -> str:
-    moment = local(iso)
+def when(at: str | datetime) -> str:
+    moment = local(at)
     today = moment.date() == datetime.now().astimezone().date()
     return moment.strftime("%H:%M" if today else "%a %d %b %H:%M")
 

@@ -1,6 +1,7 @@
 """Who works on a project, and on which engines."""
 
 from pathlib import PurePath
+from typing import Any
 
 from attrs import frozen
 
@@ -41,7 +42,7 @@ class EngineSpec:
         return " ".join([self.label, *self.command])
 
     @property
-    def fields(self) -> dict[str, str | None]:
+    def fields(self) -> dict[str, Any]:
         """How events name the engine."""
         return {"provider": self.provider, "model": self.model, "engine": self.label}
 

@@ -10,11 +10,12 @@ from typing import assert_never
 from attrs import evolve, field, frozen
 
 from actors import Question, Reject, Shelve, Verdict
+from autodev import events
 from autodev.codec import stored
 from autodev.desk import ledger
 from autodev.desk.answers import Verb, read_answer, read_decision
 from autodev.desk.ledger import DeskState, DeskStep
-from autodev.desk.waits import TurnedAway, Wait, WaitRequest
+from autodev.desk.waits import Wait, WaitRequest
 from autodev.errors import AutoDevError
 from autodev.events import Event
 from autodev.store.durable import DELIVER, DurableActor
@@ -148,32 +149,43 @@ class Desk(DurableActor[DeskState, DeskMessage]):
         waits = step.state
         match message:
             case OpenWait(request, blocking=True):
-                return ledger.enter(step, request, blocking=True)
+                if same := waits.same_as(request):
+                    return ledger.reopen(step, evolve(same, blocking=True))
+                return ledger.show(step, ledger.new_wait(step, request, blocking=True))
             case OpenWait(request) | OpenGate(request):
-                return ledger.enter(step, request, fate=_fate_of_a_card(waits))
+                same = waits.same_as(request)
+                return same or _offer_card(step, ledger.new_wait(step, request), ledger.show)
             case AwaitAnswer(id):
                 return waits.find(id)
             case _Rejected(OpenWait(request)):
-                return ledger.enter(step, request, fate="refused")
+                same = waits.same_as(request)
+                return same or ledger.turn_away(step, ledger.new_wait(step, request), "refused")
             case _Rejected(AwaitAnswer(id)):
                 return ledger.turn_away(step, waits.find(id), "cancelled")
             case WaitTimedOut(id) | WaitAbandoned(id):
-                return _let_go(step, waits.find(id), timed_out=isinstance(message, WaitTimedOut))
+                return _stop_blocking(
+                    step, waits.find(id), timed_out=isinstance(message, WaitTimedOut)
+                )
             case UserAnswer():
                 return await self._answer(step, waits.find(message.id), message)
             case TowerAnswer(id, text, basis):
                 wait = waits.find(id)
                 answer = read_decision(wait, text, away=waits.away)
                 self.mailbox.unshelve(lambda shelved: shelved == _ShowCard(wait.id))
-                decided = evolve(wait, by_night=wait.by_night or "refused")
-                return ledger.settle(step, decided, "answered", answer, by="tower", basis=basis)
+                decided = evolve(wait, by_night=wait.by_night or "refused", basis=basis)
+                return ledger.settle(step, decided, "answered", answer, by="tower")
             case WithdrawWaits(run, only_cars, cars):
                 for wait in waits.unanswered:
                     meant = wait.commit in cars if cars else wait.commit or not only_cars
                     if wait.run == run and meant:
                         ledger.withdraw(step, wait, tell_run=only_cars)
+            case Event(data=events.AutoOn()):
+                ledger.begin_night(step)
+                for wait in step.state.unanswered:
+                    if wait.state == "open" and not wait.blocking:
+                        _offer_card(step, wait, ledger.reopen)
             case Event():
-                _change_policy(step, away=message.event == "auto.on")
+                step.update(away=False)  # the mailbox now delivers each card on its shelf
             case _ShowCard(id):
                 if id in waits.by_id and waits.by_id[id].state == "shelved":
                     ledger.reopen(step, waits.by_id[id])
@@ -190,26 +202,20 @@ class Desk(DurableActor[DeskState, DeskMessage]):
         return ledger.settle(step, wait, state, answer, by="user")
 
 
-def _fate_of_a_card(waits: DeskState) -> TurnedAway | None:
-    return "shelved" if isinstance(policy(waits, _ShowCard("")), Shelve) else None
+def _offer_card(step: DeskStep, card: Wait, deliver: Callable[[DeskStep, Wait], Wait]) -> Wait:
+    """Every card passes the policy here, within the step, so that its asker hears the verdict."""
+    if isinstance(policy(step.state, _ShowCard(card.id)), Shelve):
+        return ledger.turn_away(step, card, "shelved")
+    return deliver(step, card)
 
 
-def _let_go(step: DeskStep, wait: Wait, *, timed_out: bool) -> Wait:
+def _stop_blocking(step: DeskStep, wait: Wait, *, timed_out: bool) -> Wait:
     if not wait.holds_a_turn:
         return wait
-    if fate := _fate_of_a_card(step.state):
-        return ledger.turn_away(step, wait, fate)
     if timed_out and wait.kind == "confirm":
-        return ledger.settle(step, wait, "answered", "no", by="timeout", unattended=True)
-    return ledger.lapse(step, wait)
+        return _offer_card(step, wait, _answer_no)
+    return _offer_card(step, wait, ledger.make_card)
 
 
-def _change_policy(step: DeskStep, *, away: bool) -> None:
-    """The mailbox does the rest, since a change of policy offers it its shelf again."""
-    if not away:
-        step.update(away=False)
-        return
-    ledger.begin_night(step)
-    for wait in step.state.unanswered:
-        if wait.state == "open" and not wait.blocking:
-            ledger.turn_away(step, wait, "shelved")
+def _answer_no(step: DeskStep, wait: Wait) -> Wait:
+    return ledger.settle(step, evolve(wait, unattended=True), "answered", "no", by="timeout")

@@ -1,10 +1,11 @@
 """The Desk's record of waits, and each change that one can go through."""
 
 from collections.abc import Mapping
-from typing import Any
+from operator import attrgetter
 
 from attrs import Factory, asdict, evolve, fields, frozen
 
+from autodev import events
 from autodev.codec import stored
 from autodev.desk.waits import State, TurnedAway, Wait, WaitRequest, form_of, to_do, what_follows
 from autodev.errors import BadInput
@@ -13,6 +14,12 @@ from autodev.text import one_line
 
 MAX_OPEN_PER_PARTICIPANT = 20
 KEPT_SETTLED = 100
+
+_TURNED_AWAY = {
+    "shelved": events.WaitShelved,
+    "refused": events.WaitRefused,
+    "cancelled": events.WaitCancelled,
+}
 
 
 @stored("Waits")
@@ -25,6 +32,14 @@ class DeskState:
     @property
     def unanswered(self) -> list[Wait]:
         return [wait for wait in self.by_id.values() if wait.unanswered]
+
+    def asked_by(self, request: WaitRequest) -> list[Wait]:
+        asker = request.run, request.participant
+        return [wait for wait in self.unanswered if (wait.run, wait.participant) == asker]
+
+    def same_as(self, request: WaitRequest) -> Wait | None:
+        asked = attrgetter(*(field.name for field in fields(WaitRequest)))
+        return next((it for it in self.asked_by(request) if asked(it) == asked(request)), None)
 
     def find(self, id: str) -> Wait:
         if wait := self.by_id.get(id.upper()):
@@ -46,20 +61,14 @@ class WaitChanged:
 DeskStep = Step[DeskState]
 
 
-def enter(
-    step: DeskStep, request: WaitRequest, *, blocking: bool = False, fate: TurnedAway | None = None
-) -> Wait:
-    """Number and keep a request, whether it was delivered or turned away."""
-    asker = request.run, request.participant
-    own = [wait for wait in step.state.unanswered if (wait.run, wait.participant) == asker]
-    for wait in own:
-        if all(getattr(wait, it.name) == getattr(request, it.name) for it in fields(WaitRequest)):
-            return wait if fate or not blocking else reopen(step, evolve(wait, blocking=True))
+def new_wait(step: DeskStep, request: WaitRequest, *, blocking: bool = False) -> Wait:
+    """Give a request its number. The caller then shows it, or turns it away."""
+    own = step.state.asked_by(request)
     if len(own) >= MAX_OPEN_PER_PARTICIPANT and not request.commit:
         raise BadInput(f"You have {len(own)} requests open already; wait for answers to those.")
     step.update(last=step.state.last + 1)
     id = f"W{step.state.last}"
-    wait = Wait(
+    return Wait(
         **asdict(request, recurse=False),
         id=id,
         opened_at=step.now,
@@ -68,39 +77,39 @@ def enter(
         todo=to_do(request, id),
         then=what_follows(request),
     )
-    if fate:
-        return turn_away(step, wait, fate)
-    particulars = {"options": list(wait.options), "command": wait.command, "url": wait.url}
-    _announce(step, "wait.opened", wait, text=wait.text, **particulars, todo=wait.todo)
+
+
+def show(step: DeskStep, wait: Wait) -> Wait:
+    opened = events.WaitOpened(
+        *_about(wait), wait.text, wait.options, wait.command, wait.url, wait.todo
+    )
+    step.emit(opened, wait.run)
     return _keep(step, wait)
 
 
-def turn_away(step: DeskStep, wait: Wait, fate: TurnedAway) -> Wait:
-    _announce(step, f"wait.{fate}", wait, text=wait.text)
-    return _keep(step, evolve(wait, state=fate, by_night=fate, blocking=False))
+def turn_away(step: DeskStep, wait: Wait, how: TurnedAway) -> Wait:
+    step.emit(_TURNED_AWAY[how](*_about(wait), wait.text), wait.run)
+    return _keep(step, evolve(wait, state=how, by_night=how, blocking=False))
 
 
 def reopen(step: DeskStep, wait: Wait) -> Wait:
     if wait.state != "open":
-        _announce(step, "wait.reopened", wait)
+        step.emit(events.WaitReopened(*_about(wait)), wait.run)
     return _keep(step, evolve(wait, state="open"))
 
 
-def lapse(step: DeskStep, wait: Wait) -> Wait:
-    _announce(step, "wait.lapsed", wait)
+def make_card(step: DeskStep, wait: Wait) -> Wait:
+    step.emit(events.WaitLapsed(*_about(wait)), wait.run)
     return _keep(step, evolve(wait, blocking=False))
 
 
-def settle(
-    step: DeskStep, wait: Wait, state: State, answer: str | None, *, by: str, **marks: Any
-) -> Wait:
-    settled = evolve(wait, state=state, answer=answer, **marks)
-    _announce(step, "wait.answered", wait, state=state, answer=answer, by=by, basis=settled.basis)
-    return _keep(step, settled)
+def settle(step: DeskStep, wait: Wait, state: State, answer: str | None, *, by: str) -> Wait:
+    step.emit(events.WaitAnswered(*_about(wait), state, answer, by, wait.basis), wait.run)
+    return _keep(step, evolve(wait, state=state, answer=answer))
 
 
 def withdraw(step: DeskStep, wait: Wait, *, tell_run: bool) -> None:
-    _announce(step, "wait.withdrawn", wait)
+    step.emit(events.WaitWithdrawn(*_about(wait)), wait.run)
     _keep(step, evolve(wait, state="withdrawn"), tell_run=tell_run)
 
 
@@ -121,6 +130,5 @@ def _keep(step: DeskStep, wait: Wait, *, tell_run: bool = True) -> Wait:
     return wait
 
 
-def _announce(step: DeskStep, event: str, wait: Wait, **more: object) -> None:
-    step.run = wait.run
-    step.emit(event, id=wait.id, kind=wait.kind, participant=wait.participant, **more)
+def _about(wait: Wait) -> tuple[str, str, str]:
+    return wait.id, wait.kind, wait.participant

@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 from attrs import evolve, frozen
 
+from autodev import events
 from autodev.codec import stored
 from autodev.config.team import EngineSpec
 from autodev.store.step import Step
@@ -80,7 +81,7 @@ def lapse(step: Step[AccountState]) -> None:
     for limit in step.state.limits:
         if not limit.lapsed and step.now >= max(limit.resets_at, limit.try_at):
             _replace(step, limit, evolve(limit, lapsed=True))
-            _announce(step, "engine.back", limit)
+            step.emit(events.EngineBack(**limit.engine.fields, model_only=limit.model_only))
 
 
 def learn(
@@ -111,7 +112,7 @@ def learn(
     )
     _replace(step, known, limit)
     if not known or known.lapsed or abs(known.resets_at - resets_at) > MINUTE:
-        _announce(step, "engine.limited", limit, resetsAt=resets_at)
+        step.emit(events.EngineLimited(**engine.fields, model_only=model_only, resets_at=resets_at))
 
 
 def forget(step: Step[AccountState], engine: EngineSpec, began_at: datetime) -> None:
@@ -120,7 +121,7 @@ def forget(step: Step[AccountState], engine: EngineSpec, began_at: datetime) -> 
         if limit.covers(engine) and limit.learned_at <= began_at:
             _replace(step, limit, None)
             if not limit.lapsed:
-                _announce(step, "engine.back", limit)
+                step.emit(events.EngineBack(**limit.engine.fields, model_only=limit.model_only))
 
 
 def _next_try(resets_at: datetime, now: datetime) -> datetime:
@@ -132,7 +133,3 @@ def _next_try(resets_at: datetime, now: datetime) -> datetime:
 def _replace(step: Step[AccountState], old: Limit | None, new: Limit | None) -> None:
     others = tuple(limit for limit in step.state.limits if limit is not old)
     step.update(limits=(*others, new) if new else others)
-
-
-def _announce(step: Step[AccountState], event: str, limit: Limit, **fields: object) -> None:
-    step.emit(event, **limit.engine.fields, modelOnly=limit.model_only, **fields)

@@ -9,6 +9,7 @@ from typing import Any, assert_never
 from attrs import Factory, evolve, field, frozen
 
 from actors import Question, Ref
+from autodev import events
 from autodev.codec import stored
 from autodev.desk.desk import DESK, Desk, DeskMessage, WithdrawWaits
 from autodev.desk.waits import Wait
@@ -174,11 +175,11 @@ class Host(DurableActor[HostState, HostMessage]):
             number += 1
         first = Step(evolve(message.first, id=f"r{number}", after_seq=self._journal.seq), step.now)
         seat_team(first)
-        run = step.run = first.state.id
+        run = first.state.id
         step.created[run] = self._created = first.state
         step.update(last_run=number, runs={**self.state.runs, run: project})
         _note_draft(step, first.state.folder, None)
-        step.emit("run.started", project=project, branch=first.state.branch)
+        step.emit(events.RunStarted(project, first.state.branch), run)
         self._services.run_envs[run] = message.env
         return run
 

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any, Self, TypeVar, cast
 
 from actors import AskError, Clock, Ref, System
+from autodev import events
 from autodev.desk import desk
 from autodev.engines.provider import Provider
 from autodev.errors import AutoDevError
-from autodev.events import SWITCHES, Event
+from autodev.events import Event
 from autodev.home import Home
 from autodev.host import boss, inbox, restoring, settings
 from autodev.host import commands as c
@@ -81,8 +82,8 @@ class InProcessHost:
         A simulation has no home, so no file is read, and nothing to review.
         """
         journal = await Journal.open(store)
-        journal.subscribe(desk.DESK, SWITCHES)
-        journal.subscribe(notifier.NOTIFIER, announcements.EVENTS)
+        journal.subscribe(desk.DESK, (events.AutoOn, events.AutoOff))
+        journal.subscribe(notifier.NOTIFIER, (*announcements.EVENTS, events.AutoOn, events.AutoOff))
         journal.subscribe(suspender.SUSPENDER, suspender.EVENTS)
         wiring.subscribe(journal)
         services = Services(

@@ -3,6 +3,7 @@
 from attrs import evolve
 
 from actors import Ref
+from autodev import events
 from autodev.config.team import AUDITOR
 from autodev.errors import AutoDevError, BadInput
 from autodev.host.commands import Checkpoint
@@ -18,7 +19,7 @@ async def checkpoints(history: History, run: str) -> list[Checkpoint]:
     return [
         Checkpoint(at=event.at, **event.fields)
         async for event in history.events(run, 0, follow=False)
-        if event.event == "checkpoint.saved"
+        if isinstance(event.data, events.CheckpointSaved)
     ]
 
 

@@ -12,9 +12,10 @@ import anyio
 from attrs import Factory, frozen
 
 from actors import Question, Ref, Shelve, Verdict
+from autodev import events
 from autodev.codec import stored
 from autodev.errors import AutoDevError
-from autodev.events import SWITCHES, Event
+from autodev.events import Event
 from autodev.machine.announcements import announcement, title
 from autodev.machine.ports import Machine, MachineSettings, Notification, Sender
 from autodev.runs.state import RunState
@@ -60,8 +61,7 @@ class ReleaseNotification(Question[None]):
 class LogTestResult(Question[None]):
     """Puts the outcome of `notify test` in the log."""
 
-    event: str
-    cause: str | None = None
+    event: events.EventData
 
 
 @frozen
@@ -100,13 +100,13 @@ async def send(sender: Sender, settings: MachineSettings, notification: Notifica
 async def send_test(machine: Machine, notifier: Ref[LogTestResult], project: str | None) -> None:
     settings = machine.settings(project, {})
     if not settings.notify_url:
-        await notifier.ask(LogTestResult("notify.off"))
+        await notifier.ask(LogTestResult(events.NotifyOff(0, "test", None)))
         raise AutoDevError("No address is set; give one with `autodev config set notify.url URL`.")
     test = Notification(
         id=0, kind="test", title=title(project), message="This is a test.", project=project or ""
     )
     failure = await send(machine.sender, settings, test)
-    await notifier.ask(LogTestResult("notify.failed" if failure else "notify.sent", failure))
+    await notifier.ask(LogTestResult(_outcome(test, failure)))
     if failure:
         raise AutoDevError(f"The notification was not sent. {failure}")
 
@@ -134,20 +134,21 @@ class Notifier(DurableActor[NotifierState, NotifierMessage]):
 
     async def decide(self, step: Step[NotifierState], message: NotifierMessage) -> object:
         match message:
-            case Event() if message.event in SWITCHES:
-                step.update(away=message.event == "auto.on")
+            case Event(data=events.AutoOn() | events.AutoOff() as switch):
+                step.update(away=isinstance(switch, events.AutoOn))
             case Event():
                 await self._consider(step, message)
             case _Posted(id, failure, surely_unsent):
                 self._unrecorded.pop(id, None)
                 _move(step, id, "sending", "unclaimed" if failure and surely_unsent else "sent")
-                _log(step, "notify.failed" if failure else "notify.sent", id, failure)
+                record = step.state.by_id[id]
+                step.emit(_outcome(record.notification, failure), record.run)
             case ClaimNotification(id):
                 return _move(step, id, "unclaimed", "claimed")
             case ReleaseNotification(id):
                 _move(step, id, "claimed", "unclaimed")
-            case LogTestResult(event, cause):
-                step.emit(event, id=0, kind="test", reason=cause)
+            case LogTestResult(event):
+                step.emit(event)
             case AwaitSent():
                 pass
             case _:
@@ -172,7 +173,7 @@ class Notifier(DurableActor[NotifierState, NotifierMessage]):
         if settings.notify_url:
             self._to_post[event.seq] = settings
         else:
-            _log(step, "notify.off", event.seq, None)
+            step.emit(events.NotifyOff(event.seq, notification.kind, None), run.id)
 
     async def _post(self, settings: MachineSettings, notification: Notification) -> _Posted:
         # An app that leaves as soon as its run completes should still have the user told.
@@ -197,7 +198,6 @@ def _move(step: Step[NotifierState], id: int, before: Stage, after: Stage) -> No
     return notice.notification
 
 
-def _log(step: Step[NotifierState], event: str, id: int, reason: str | None) -> None:
-    notice = step.state.by_id[id]
-    step.run = notice.run
-    step.emit(event, id=id, kind=notice.notification.kind, reason=reason)
+def _outcome(notification: Notification, failure: str | None) -> events.EventData:
+    kind = events.NotifyFailed if failure else events.NotifySent
+    return kind(notification.id, notification.kind, failure)

@@ -9,6 +9,7 @@ import anyio
 from attrs import frozen
 
 from actors import Handle, Ref
+from autodev import events
 from autodev.codec import stored
 from autodev.errors import AutoDevError
 from autodev.events import Event
@@ -21,10 +22,9 @@ from autodev.store.durable import DurableActor
 from autodev.store.step import Step
 
 SUSPENDER = "suspender"
-_BEGINNINGS = ("run.started", "run.resumed", "run.unblocked")
-_ENDINGS = ("run.completed", "run.paused", "run.stopped", "run.blocked")
-_TOWERS = ("tower.busy", "tower.idle")
-EVENTS = (*_BEGINNINGS, *_ENDINGS, *_TOWERS)
+_BEGINNINGS = (events.RunStarted, events.RunResumed, events.RunUnblocked, events.TowerBusy)
+_ENDINGS = (events.RunCompleted, events.RunPaused, events.RunStopped, events.RunBlocked)
+EVENTS = (*_BEGINNINGS, *_ENDINGS, events.TowerIdle)
 
 LAST_MINUTE_S = 60
 LOOK_AGAIN_S = 300
@@ -93,9 +93,9 @@ class Suspender(DurableActor[SuspenderState, _Message]):
             case _SleepNotWanted():
                 step.update(ending=None)
             case _Suspended(None):
-                step.emit("suspend.done")
+                step.emit(events.SuspendDone())
             case _Suspended(failure):
-                step.emit("suspend.refused", reason="system", detail=failure)
+                step.emit(events.SuspendRefused("system", str(failure)))
             case _:
                 assert_never(message)
 
@@ -111,12 +111,13 @@ class Suspender(DurableActor[SuspenderState, _Message]):
             self._job, self._next = self.start_job(self._next), None
 
     def _note(self, step: Step[SuspenderState], event: Event) -> None:
-        who = event.run or event.fields["tower"]
-        others = tuple(other for other in step.state.active if other != who)
-        step.update(
-            active=(*others, who) if event.event in (*_BEGINNINGS, "tower.busy") else others
+        data = event.data
+        who = (
+            data.tower if isinstance(data, events.TowerBusy | events.TowerIdle) else str(event.run)
         )
-        if event.event in _ENDINGS:
+        others = tuple(other for other in step.state.active if other != who)
+        step.update(active=(*others, who) if isinstance(data, _BEGINNINGS) else others)
+        if isinstance(data, _ENDINGS):
             step.update(ending=RunEnding(who, event.at))
             self._next, self._logged = partial(self._look, 0), None
 
@@ -126,10 +127,10 @@ class Suspender(DurableActor[SuspenderState, _Message]):
             step.update(ending=None if looked.warned else step.state.ending)
             self._next = self._suspend if looked.warned else self._give_notice
             if not looked.warned:
-                step.emit("suspend.warned")
+                step.emit(events.SuspendWarned())
             return
         if why != self._logged or looked.warned:
-            step.emit("suspend.refused", reason=why.reason, detail=why.detail)
+            step.emit(events.SuspendRefused(why.reason, why.detail))
         self._logged, present = why, why.reason == "input"
         # Some systems show input only as no longer being idle.
         if why.final or (looked.warned and (present or looked.idle_s is None)):

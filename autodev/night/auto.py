@@ -6,6 +6,7 @@ from typing import Literal, assert_never
 from attrs import frozen
 
 from actors import Question
+from autodev import events
 from autodev.alarm import Alarm
 from autodev.codec import stored
 from autodev.errors import AutoDevError
@@ -126,15 +127,15 @@ def _set_mode(step: Step[AutoModeState], to: Literal["drafted", "on", "off"]) ->
     match step.state.seen(step.now).mode, to:
         case "on", "off":
             step.update(until=step.now)
-            step.emit("auto.off")
+            step.emit(events.AutoOff())
         case "on", _:
             pass
         case _, "on":
             step.update(since=step.now, until=None, lapses_at=None)
-            step.emit("auto.on")
+            step.emit(events.AutoOn())
         case _, "drafted":
             step.update(lapses_at=step.now + DRAFT_LASTS)
-            step.emit("auto.drafted", lapsesAt=step.state.lapses_at)
+            step.emit(events.AutoDrafted(step.now + DRAFT_LASTS))
         case _:
             _drop_draft(step)
 
@@ -142,4 +143,4 @@ def _set_mode(step: Step[AutoModeState], to: Literal["drafted", "on", "off"]) ->
 def _drop_draft(step: Step[AutoModeState]) -> None:
     if step.state.lapses_at:
         step.update(lapses_at=None)
-        step.emit("auto.lapsed")
+        step.emit(events.AutoLapsed())

@@ -5,6 +5,7 @@ from typing import Any
 
 from attrs import evolve, frozen
 
+from autodev import events
 from autodev.codec import stored
 from autodev.night.notices import NoticeTracker
 from autodev.store.step import Step
@@ -82,4 +83,4 @@ def fail(step: MainStep, exchanges: list[ChatExchange], why: str) -> None:
     for exchange in exchanges:
         done = "".join(f"\nIt had passed on: {one_line(it.text)}" for it in exchange.relayed)
         amend(step, exchange.id, failure=why + done)
-        step.emit("tower.replied", id=exchange.id)
+        step.emit(events.TowerReplied(exchange.id))

@@ -6,6 +6,7 @@ from typing import Literal
 
 from attrs import evolve, frozen
 
+from autodev import events
 from autodev.desk.waits import Wait
 from autodev.events import Event
 from autodev.runs.landing.train import TrainState
@@ -79,23 +80,24 @@ class RunView:
 
 
 def follow(trail: RunProgress, event: Event, run: RunState) -> RunProgress:
-    said, output = event.fields, trail.output
-    name = said.get("participant") or said.get("author")
-    match event.event:
-        case "car.landed" | "car.stacked":
-            return evolve(
-                trail, output_at=event.at, output=OutputCounts(output.lines, output.cars + 1)
-            )
-        case "post.added" | "task.added" | "task.finished":
-            if name in run.terms.names and said.get("kind") != "wait":
-                lines = output.lines + 1
-                return evolve(trail, output_at=event.at, output=OutputCounts(lines, output.cars))
-        case "run.started" | "run.resumed":
+    cars, lines = trail.output.cars, trail.output.lines
+    match event.data:
+        case events.CarLanded() | events.CarStacked():
+            return evolve(trail, output_at=event.at, output=OutputCounts(lines, cars + 1))
+        case events.PostAdded(kind="wait"):
+            pass
+        case (
+            events.PostAdded(author=name)
+            | events.TaskAdded(participant=name)
+            | events.TaskFinished(participant=name)
+        ) if name in run.terms.names:
+            return evolve(trail, output_at=event.at, output=OutputCounts(lines + 1, cars))
+        case events.RunStarted() | events.RunResumed():
             return evolve(trail, output_at=event.at)
-        case "turn.stalled":
-            stalls = tuple(dict.fromkeys([*trail.stalls, str(name)]))
-            return evolve(trail, stalled=(*trail.stalled, str(name)), stalls=stalls)
-        case "turn.ended":
+        case events.TurnStalled(name):
+            stalls = tuple(dict.fromkeys([*trail.stalls, name]))
+            return evolve(trail, stalled=(*trail.stalled, name), stalls=stalls)
+        case events.TurnEnded(participant=name):
             return evolve(trail, stalled=tuple(other for other in trail.stalled if other != name))
     return trail
 

@@ -11,6 +11,7 @@ import anyio
 from attrs import frozen
 
 from actors import Question, Ref, Shelve, Verdict
+from autodev import events
 from autodev.desk.desk import Flush
 from autodev.engines.chain import reset_retries
 from autodev.engines.provider import Failed, Finished, Outcome
@@ -99,9 +100,9 @@ class MainTower(TowerBase[MainTowerState, MainTowerMessage]):
                 _close(step)
                 if self.progress:
                     self.progress.scope.cancel()
-            case Event(event="auto.on"):
+            case Event(data=events.AutoOn()):
                 step.update(vigil=NoticeTracker(night=message.at), relayed=(), hindrance=None)
-                step.emit("watch.began")
+                step.emit(events.WatchBegan())
                 _open(step)
             case Event():
                 _set_notices(step, tower.vigil.at_dawn())
@@ -110,7 +111,7 @@ class MainTower(TowerBase[MainTowerState, MainTowerMessage]):
                     vigil, result = tower.vigil.read(message)
                     step.update(vigil=vigil)
                     carried = list(vigil.notice.keys) if result == "notice" and vigil.notice else []
-                    step.emit("watch.read", result=result, findings=carried)
+                    step.emit(events.WatchRead(result, carried))
             case Relay():
                 _relay(step, message)
             case RecordRefusal(id, why):
@@ -155,7 +156,7 @@ class MainTower(TowerBase[MainTowerState, MainTowerMessage]):
         elif (said := tower.exchange(tower.answering)) and said.pending:
             if isinstance(outcome, Finished):
                 chat.amend(step, said.id, reply=text)
-                step.emit("tower.replied", id=said.id)
+                step.emit(events.TowerReplied(said.id))
             elif outcome is None:
                 chat.fail(step, [said], "The main tower was interrupted; say it again.")
 
@@ -183,7 +184,7 @@ def _take_message(step: MainStep, text: str, project: str | None) -> ChatExchang
         _open(step)
     step.update(held_up=None, standing=reset_retries(step.state.standing))
     exchange = chat.add(step, text=text, project=project)
-    step.emit("tower.heard", id=exchange.id)
+    step.emit(events.TowerHeard(exchange.id))
     return exchange
 
 
@@ -193,7 +194,7 @@ def _relay(step: MainStep, relay: Relay) -> None:
     if said and any((it.project, it.text) == (sent.project, sent.text) for it in said.relayed):
         return  # by a turn that then failed
     step.send(relay.to, relay.letter)
-    step.emit("tower.relayed", project=sent.project, text=sent.text, wait=sent.wait)
+    step.emit(events.TowerRelayed(sent.project, sent.text, sent.wait))
     if said:
         chat.amend(step, said.id, relayed=(*said.relayed, sent))
     else:
@@ -210,32 +211,34 @@ def _open(step: MainStep) -> None:
     )
     if tower.vigil.night:
         step.update(closed_since=None)
-    step.emit("tower.opened")
+    step.emit(events.TowerOpened())
 
 
 def _close(step: MainStep) -> None:
     tower = step.state
     if tower.open:
         step.update(open=False, closed_since=step.now if tower.vigil.night else tower.closed_since)
-        step.emit("tower.closed")
+        step.emit(events.TowerClosed())
         _set_notices(step, tower.vigil.purged())
     chat.fail(step, tower.pending, "The main tower was closed.")
 
 
 def _set_notices(step: MainStep, vigil: NoticeTracker) -> None:
     if step.state.vigil.notice and not vigil.notice:
-        step.emit("notice.dropped")
+        step.emit(events.NoticeDropped())
     step.update(vigil=vigil)
 
 
 def _notice_over(step: MainStep, how: TurnEnding, text: str) -> None:
     vigil, fate = step.state.vigil.turn_over(how)
     step.update(vigil=vigil)
-    if fate:
-        step.emit(f"notice.{fate}")
-    if fate == "told":
+    if fate == "dropped":
+        step.emit(events.NoticeDropped())
+    elif fate == "told":
+        step.emit(events.NoticeTold())
         step.update(hindrance=None)
         chat.add(step, text=None, reply=text)
     elif fate == "parked":
+        step.emit(events.NoticeParked())
         why = f"Its turns crashed, the last on {step.state.last_failure}"
         step.update(hindrance=TowerDelay("retry", why))

@@ -6,6 +6,7 @@ from typing import Literal
 
 from attrs import asdict, frozen
 
+from autodev import events
 from autodev.desk.desk import waits_of
 from autodev.desk.ledger import DeskState
 from autodev.desk.waits import Wait
@@ -21,7 +22,13 @@ from autodev.towers.budget import budget_of
 from autodev.towers.memory import MemoryState, memory_of
 from autodev.towers.services import RunReader
 
-_ENDS_A_WAIT = ("turn.started", "run.waiting", "run.blocked", "run.paused", "run.stopped")
+_ENDS_A_WAIT = (
+    events.TurnStarted,
+    events.RunWaiting,
+    events.RunBlocked,
+    events.RunPaused,
+    events.RunStopped,
+)
 
 
 @frozen(kw_only=True)
@@ -105,9 +112,11 @@ async def morning(journal: Journal, run_reader: RunReader, now: datetime) -> Mor
 async def _result(journal: Journal, run: RunState, status: Status, now: datetime) -> RunResult:
     lost, since = timedelta(), None
     async for event in journal.events(run.id, run.after_seq):
-        if event.run and event.event in _ENDS_A_WAIT:
+        if event.run and isinstance(data := event.data, _ENDS_A_WAIT):
             lost += event.at - (since or event.at)
-            since = event.at if event.fields.get("reason") == "limit" else None
+            since = (
+                event.at if isinstance(data, events.RunWaiting) and data.reason == "limit" else None
+            )
     lost += now - (since or now)
     return RunResult(
         **asdict(status, recurse=False),

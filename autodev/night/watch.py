@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 
 from attrs import Factory, frozen
 
+from autodev import events
 from autodev.alarm import Alarm
 from autodev.codec import stored
 from autodev.desk.desk import waits_of
@@ -55,7 +56,7 @@ class Watch(DurableActor[WatchState, Event | _Due]):
 
     async def decide(self, step: Step[WatchState], message: Event | _Due) -> None:
         match message:
-            case Event(event="auto.on", at=at, seq=seq):
+            case Event(data=events.AutoOn(), at=at, seq=seq):
                 step.state = WatchState(night=at, next_at=at + EVERY, after_seq=seq)
             case Event():
                 step.state = WatchState()

@@ -8,7 +8,7 @@ from typing import Any
 from attrs import frozen
 
 from actors import Actor, Ref
-from autodev.events import SWITCHES
+from autodev import events
 from autodev.night.auto import AutoMessage, AutoMode
 from autodev.night.main_tower import MAIN_TOWER, MainTower, MainTowerMessage
 from autodev.night.watch import WATCH, Watch
@@ -29,8 +29,8 @@ class NightActors:
 
 def subscribe(journal: Journal) -> None:
     for address in (budget.BUDGET, MAIN_TOWER, WATCH):
-        journal.subscribe(address, SWITCHES)
-    journal.subscribe(memory.MEMORY, memory.EVENTS)
+        journal.subscribe(address, (events.AutoOn, events.AutoOff))
+    journal.subscribe(memory.MEMORY, [events.WaitAnswered])
 
 
 def spawn_night_actors(

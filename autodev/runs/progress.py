@@ -7,6 +7,7 @@ from collections.abc import Callable
 import anyio
 from attrs import evolve, frozen
 
+from autodev import events
 from autodev.engines.provider import Conversation, Failed, Outcome, Provider, Turn
 from autodev.errors import AutoDevError
 from autodev.logs import INFO, log
@@ -23,7 +24,7 @@ class ProgressChanged:
 
 @frozen
 class Remark:
-    event: str
+    event: type[events.RunWarning | events.TurnStalled]
     text: str
 
 
@@ -86,10 +87,10 @@ class TurnProgress:
         self._report()
 
     def warn(self, text: str) -> None:
-        self._tell(Remark("run.warning", self._blanks.text(text)))
+        self._tell(Remark(events.RunWarning, self._blanks.text(text)))
 
     def _stalled(self) -> None:
-        self._tell(Remark("turn.stalled", self._blanks.text(self._doing)))
+        self._tell(Remark(events.TurnStalled, self._blanks.text(self._doing)))
 
     def _time_out(self, cause: str) -> None:
         if not self.scope.cancel_called:

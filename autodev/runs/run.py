@@ -9,6 +9,7 @@ from typing import assert_never
 from attrs import evolve, frozen
 
 from actors import Handle, Ref, Shelve, Verdict
+from autodev import events
 from autodev.browser.browser import Browser, BrowserMessage, Close
 from autodev.browser.places import Places
 from autodev.desk.ledger import WaitChanged
@@ -132,7 +133,7 @@ class Run(DurableActor[RunState, RunMessage]):
             case m.TipChecked(check):
                 audit.tip_checked(step, check)
             case m.TrainFailed(cause):
-                step.emit("run.warning", text=cause)
+                step.emit(events.RunWarning(cause))
                 turn_ends.our_fault(step, cause)
             case m.PublishProblem(cause):
                 turn_ends.note_trouble(step, PUBLISH_PROBLEM, cause)

@@ -6,6 +6,7 @@ from typing import Any, Literal, get_args
 
 from attrs import Factory, frozen
 
+from autodev import events
 from autodev.codec import stored
 from autodev.config.settings import Settings
 from autodev.config.team import AUDITOR, EngineSpec, Teammate
@@ -330,4 +331,4 @@ def post(step: RunStep, author: str, kind: str, text: str, to: str | None = None
     run = step.state
     seen = {name: run.members[name].seen for name in run.terms.names}
     step.update(board=run.board.posted(author, kind, text, to, step.now).tidied(seen))
-    step.emit("post.added", author=author, kind=kind, to=to, text=text)
+    step.emit(events.PostAdded(author, kind, to, text))

@@ -5,7 +5,8 @@ from collections.abc import AsyncIterator, Iterable
 from typing import Any, Self, TypeVar
 
 from actors import Ref
-from autodev.events import Event
+from autodev.codec import encode
+from autodev.events import Event, EventData
 from autodev.store.port import Commit, DurableMessage, Store
 from autodev.store.step import Step
 
@@ -52,10 +53,10 @@ class Journal:
                 return
             after = page[-1].seq
 
-    def subscribe(self, address: str, events: Iterable[str]) -> None:
+    def subscribe(self, address: str, events: Iterable[type[EventData]]) -> None:
         """These events also go to the address, as letters, in the commit that records them."""
         for event in events:
-            self._subscribers.setdefault(event, []).append(address)
+            self._subscribers.setdefault(event.event, []).append(address)
 
     def attach(self, address: str, ref: Ref[Any]) -> list[DurableMessage[Any]]:
         """Route the address's letters to `ref` from now on, and return those that wait."""
@@ -92,8 +93,8 @@ class Journal:
         self, address: str, step: Step[Any], handled: DurableMessage[object] | None
     ) -> Commit:
         events = [
-            Event(seq, step.now, name, step.run, fields)
-            for seq, (name, fields) in enumerate(step.events, self._numbered_seq + 1)
+            Event(seq, step.now, data.event, run, encode(data))
+            for seq, (data, run) in enumerate(step.events, self._numbered_seq + 1)
         ]
         copies = [(to, event) for event in events for to in self._subscribers.get(event.event, ())]
         sent = [

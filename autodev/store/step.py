@@ -5,7 +5,7 @@ from typing import Any, Generic, TypeVar
 
 from attrs import Factory, define, evolve
 
-from autodev.codec import iso
+from autodev.events import EventData
 
 S = TypeVar("S")
 
@@ -26,7 +26,7 @@ class Step(Generic[S]):
     state: S
     now: datetime
     run: str | None = None
-    events: list[tuple[str, dict[str, Any]]] = Factory(list)
+    events: list[tuple[EventData, str | None]] = Factory(list)
     outbox: list[tuple[str, object]] = Factory(list)
     created: dict[str, object] = Factory(dict)
     """The first states of other actors, by address."""
@@ -36,9 +36,9 @@ class Step(Generic[S]):
     def update(self, **changes: Any) -> None:
         self.state = changed(self.state, changes)
 
-    def emit(self, event: str, /, **fields: Any) -> None:
-        ready = {k: iso(v) if isinstance(v, datetime) else v for k, v in fields.items()}
-        self.events.append((event, ready))
+    def emit(self, event: EventData, run: str | None = None) -> None:
+        """Record an event under `run`, or else under the actor's own run, if it has one."""
+        self.events.append((event, run or self.run))
 
     def send(self, address: str, message: object) -> None:
         self.outbox.append((address, message))

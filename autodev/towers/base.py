@@ -12,6 +12,7 @@ from typing import Any, ClassVar, Generic, Literal, TypeVar
 from attrs import evolve, frozen
 
 from actors import Rejected
+from autodev import events
 from autodev.alarm import Alarm
 from autodev.config.settings import Settings
 from autodev.engines.account import EngineBack
@@ -161,7 +162,7 @@ class TowerBase(DurableActor[S, M | _Own], Generic[S, M]):
             case OpenTurn() as turn:
                 step.update(turn=turn, turns=step.state.turns + 1, charged_to=funds.tonight)
                 brief = await self.take_up(step)
-                self._announce(step, "turn.started", turn)
+                self._announce(step, events.TurnStarted, turn)
                 self.progress = TurnProgress(self.ref.tell, TURN_TIMEOUT_S, Redactor())
                 self._unstarted = partial(self._take_turn, self.progress, brief, funds, env)
             case delay:
@@ -213,13 +214,13 @@ class TowerBase(DurableActor[S, M | _Own], Generic[S, M]):
             step.send(BUDGET, TowerSpent(step.state.charged_to, turn.cost))
         self._announce(
             step,
-            "turn.ended",
+            events.TurnEnded,
             turn,
             outcome=name_of(outcome),
-            resetsAt=reset_of(outcome),
+            resets_at=reset_of(outcome),
             text=text,
             usd=turn.cost.reported,
-            durationS=round((step.now - turn.began_at).total_seconds(), 3),
+            duration_s=round((step.now - turn.began_at).total_seconds(), 3),
         )
         step.update(turn=None)
         self.put_down(step, outcome, text)
@@ -230,17 +231,18 @@ class TowerBase(DurableActor[S, M | _Own], Generic[S, M]):
         waits = held_up and held_up.reason in ("limit", "retry") and await self.has_work(step)
         if (busy := bool(step.state.turn or waits)) != step.state.busy:
             step.update(busy=busy)
-            step.emit("tower.busy" if busy else "tower.idle", tower=self._address)
+            step.emit((events.TowerBusy if busy else events.TowerIdle)(self._address))
 
-    def _announce(self, step: Step[S], event: str, turn: OpenTurn, **more: object) -> None:
+    def _announce(self, step: Step[S], event: Any, turn: OpenTurn, **more: object) -> None:
         who = {"role": self.role, "participant": self.role, "tower": self._address}
         step.emit(
-            event,
-            **who,
-            turn=step.state.turns,
-            about=self.about(step.state),
-            **turn.engine.fields,
-            **more,
+            event(
+                **who,
+                turn=step.state.turns,
+                about=self.about(step.state),
+                **turn.engine.fields,
+                **more,
+            )
         )
 
 

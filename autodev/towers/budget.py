@@ -9,6 +9,7 @@ from typing import assert_never
 from attrs import frozen
 
 from actors import Question, Reject, Verdict
+from autodev import events
 from autodev.codec import stored
 from autodev.config.team import EngineSpec
 from autodev.events import Event
@@ -115,7 +116,7 @@ class Budget(DurableActor[BudgetState, BudgetMessage]):
                 return None
             case SetTowerConfig(terms):
                 step.update(terms=terms)
-            case Event(event="auto.on"):
+            case Event(data=events.AutoOn()):
                 step.state = BudgetState(terms=funds.terms, latest_night=message.at, away=True)
             case Event():
                 step.update(away=False)

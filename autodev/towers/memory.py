@@ -7,6 +7,7 @@ from typing import Literal, assert_never
 from attrs import evolve, frozen
 
 from actors import Question
+from autodev import events
 from autodev.codec import stored
 from autodev.desk.desk import waits_of
 from autodev.errors import AutoDevError, BadInput
@@ -17,7 +18,6 @@ from autodev.store.step import Step
 from autodev.text import head, one_line
 
 MEMORY = "memory"
-EVENTS = ("wait.answered",)
 MAX_ENTRY_CHARS = 2_000
 MAX_INSTRUCTIONS = 100
 KEPT_DECISIONS = 30
@@ -112,11 +112,11 @@ class Memory(DurableActor[MemoryState, MemoryMessage]):
             case ForgetEntry(id):
                 entry = step.state.find(id)
                 step.update(all=tuple(other for other in step.state.all if other is not entry))
-                step.emit("memory.removed", id=entry.id)
+                step.emit(events.MemoryRemoved(entry.id))
                 return entry
-            case Event():
-                if message.fields["by"] == "user":
-                    await self._note_decision(step, message.fields["id"])
+            case Event(data=answered):
+                if isinstance(answered, events.WaitAnswered) and answered.by == "user":
+                    await self._note_decision(step, answered.id)
                 return None
             case _:
                 assert_never(message)
@@ -148,7 +148,7 @@ def _note(step: Step[MemoryState], text: str, project: str | None, *, confirmed:
     )
     if confirmed:
         return _confirm(step, entry)
-    step.emit("memory.proposed", id=id)
+    step.emit(events.MemoryProposed(id))
     return _keep(step, entry, KEPT_UNCONFIRMED)
 
 
@@ -160,7 +160,7 @@ def _confirm(step: Step[MemoryState], entry: Entry) -> Entry:
         raise AutoDevError(
             f"There are {MAX_INSTRUCTIONS} instructions already; `autodev memory remove` one first."
         )
-    step.emit("memory.added", id=entry.id)
+    step.emit(events.MemoryAdded(entry.id))
     return _keep(step, entry, MAX_INSTRUCTIONS)
 
 

@@ -5,6 +5,7 @@ import typing
 from pathlib import Path
 
 from autodev.codec import STORED
+from autodev.events import _CLASSES
 from autodev.host.commands import COMMANDS
 from autodev.store.schema import MIGRATIONS
 from tests.formats.shapes import shape
@@ -17,7 +18,12 @@ def current():
     import autodev.api  # noqa: F401 (loads every class that has a tag)
 
     results = {tag: typing.get_args(kind.__orig_bases__[0])[0] for tag, kind in COMMANDS.items()}
-    tables = {f"store-{len(MIGRATIONS)}": STORED, "requests": COMMANDS, "results": results}
+    tables = {
+        f"store-{len(MIGRATIONS)}": STORED,
+        "requests": COMMANDS,
+        "results": results,
+        "events": _CLASSES,
+    }
     return {name: {tag: shape(kind) for tag, kind in it.items()} for name, it in tables.items()}
 
 

@@ -4,7 +4,6 @@ import pytest
 from attrs import frozen, make_class
 
 from autodev.codec import stored
-from autodev.host.commands import COMMANDS, Command
 from tests.formats.pin import current, pinned
 from tests.formats.shapes import breaks, shape
 
@@ -26,11 +25,6 @@ def test_everything_is_pinned(name):
     pins = pinned(name)
     unpinned = [tag for tag, facts in CURRENT[name].items() if tag not in pins or facts - pins[tag]]
     assert not unpinned, "run `python -m tests.formats.pin`"
-
-
-def test_every_command_has_a_route():
-    names = {kind.__name__ for kind in Command.__subclasses__()}
-    assert names == {kind.__name__ for kind in COMMANDS.values()}
 
 
 def test_two_classes_cannot_share_a_tag():

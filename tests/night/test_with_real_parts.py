@@ -11,7 +11,7 @@ from actors import testing
 from autodev import AutoDev, AutoDevError, BadInput, Finished, Provider
 from autodev.cli import main, overnight
 from autodev.desk.answers import read_decision
-from autodev.desk.ledger import DeskState, enter
+from autodev.desk.ledger import DeskState, new_wait, turn_away
 from autodev.desk.waits import WaitRequest
 from autodev.store.step import Step
 from tests.user import DONE, FOREVER
@@ -247,7 +247,7 @@ def test_a_tower_cannot_say_yes_to(asked, refusal):
     step = Step(DeskState(), testing.START)
     request = WaitRequest(run="r1", project="p", participant="dev", text="?", **asked)
     with pytest.raises(AutoDevError, match=refusal):
-        read_decision(enter(step, request, fate="refused"), "yes", away=True)
+        read_decision(turn_away(step, new_wait(step, request), "refused"), "yes", away=True)
 
 
 def test_no_night_begins_unasked_on_settings_that_cannot_be_read(autodev, agents, project):

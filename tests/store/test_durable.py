@@ -7,6 +7,7 @@ from attrs import frozen
 
 from actors import Question, System
 from autodev.codec import STORED
+from autodev.events import RunWarning
 from autodev.store.durable import DurableActor
 from autodev.store.journal import Journal
 from autodev.store.port import StoreError
@@ -38,7 +39,7 @@ class Clerk(DurableActor):
 
     async def decide(self, step, message):
         step.update(seen=(*step.state.seen, message.text))
-        step.emit("noted", text=message.text)
+        step.emit(RunWarning(message.text))
         if isinstance(message, Forward):
             step.send("second", Note(message.text))
         elif self._trap:

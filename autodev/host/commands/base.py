@@ -1,6 +1,6 @@
 """What a command is, and who carries one out."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from typing import Generic, Protocol, TypeVar, dataclass_transform
 
 from attrs import field, frozen
@@ -12,18 +12,16 @@ R = TypeVar("R")
 R_co = TypeVar("R_co", covariant=True)
 
 
-class Command(Generic[R_co]):
-    """Its result is an `R`."""
-
-
 COMMANDS = Tags()
-"""By route."""
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
-def command(route: str) -> Callable[[type[R]], type[R]]:
-    """Make a frozen class, and serve it at `/api/ROUTE`."""
-    return lambda kind: COMMANDS.add(route, frozen(kind))
+class Command(Generic[R_co]):
+    """Each subclass is frozen, is served at `/api/ROUTE`, and has an `R` as its result."""
+
+    def __init_subclass__(cls, route: str) -> None:
+        super().__init_subclass__()
+        COMMANDS.add(route, frozen(cls, slots=False))
 
 
 class HostApi(Protocol):

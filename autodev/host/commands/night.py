@@ -5,7 +5,7 @@ from typing import Any
 
 from attrs import field, frozen
 
-from autodev.host.commands.base import Command, command
+from autodev.host.commands.base import Command
 from autodev.night.auto import Auto
 from autodev.night.chat import ChatExchange
 from autodev.night.morning import Morning
@@ -21,34 +21,25 @@ class TowerOverrides:
     tower: Mapping[str, Any] | None = None
 
 
-@command("autolook")
-class GetAutoMode(Command[Auto]):
-    pass
+class GetAutoMode(Command[Auto], route="autolook"): ...
 
 
-@command("autodraft")
-class AutoDraft(Command[Auto]):
+class AutoDraft(Command[Auto], route="autodraft"):
     given: TowerOverrides = TowerOverrides()
 
 
-@command("autoconfirm")
-class AutoConfirm(Command[Auto]):
+class AutoConfirm(Command[Auto], route="autoconfirm"):
     given: TowerOverrides = TowerOverrides()
 
 
-@command("autoon")
-class AutoOn(Command[Auto]):
+class AutoOn(Command[Auto], route="autoon"):
     given: TowerOverrides = TowerOverrides()
 
 
-@command("autooff")
-class AutoOff(Command[Morning]):
-    pass
+class AutoOff(Command[Morning], route="autooff"): ...
 
 
-@command("autoreport")
-class AutoReport(Command[Morning]):
-    pass
+class AutoReport(Command[Morning], route="autoreport"): ...
 
 
 @frozen(kw_only=True)
@@ -64,19 +55,14 @@ class TowerStatus:
     chat: tuple[ChatExchange, ...]
 
 
-@command("towerlook")
-class GetTower(Command[TowerStatus]):
-    pass
+class GetTower(Command[TowerStatus], route="towerlook"): ...
 
 
-@command("toweropen")
-class TowerOpen(Command[TowerStatus]):
+class TowerOpen(Command[TowerStatus], route="toweropen"):
     given: TowerOverrides = TowerOverrides()
 
 
-@command("towerclose")
-class TowerClose(Command[TowerStatus]):
-    pass
+class TowerClose(Command[TowerStatus], route="towerclose"): ...
 
 
 @frozen(kw_only=True)
@@ -91,31 +77,26 @@ class Reply:
     """If the message ended a night."""
 
 
-@command("towersay")
-class TowerSay(Command[Reply]):
+class TowerSay(Command[Reply], route="towersay"):
     text: str
     project: str | None = None
     given: TowerOverrides = TowerOverrides()
 
 
-@command("recall")
-class ListMemory(Command[list[Entry]]):
+class ListMemory(Command[list[Entry]], route="recall"):
     """The entries that hold for one project, the machine's among them; or all."""
 
     project: str | None = None
 
 
-@command("remember")
-class Remember(Command[Entry]):
+class Remember(Command[Entry], route="remember"):
     text: str
     project: str | None = None
 
 
-@command("confirmentry")
-class ConfirmEntry(Command[Entry]):
+class ConfirmEntry(Command[Entry], route="confirmentry"):
     id: str
 
 
-@command("forget")
-class Forget(Command[Entry]):
+class Forget(Command[Entry], route="forget"):
     id: str

@@ -6,7 +6,7 @@ from typing import Any
 
 from attrs import Factory, field, frozen
 
-from autodev.host.commands.base import Command, command
+from autodev.host.commands.base import Command
 from autodev.runs.repository import CheckResult, Snapshot, SuggestedCommands
 from autodev.runs.state import RunConfig
 from autodev.runs.status import Status
@@ -38,8 +38,7 @@ class RunPlan:
     advice: SuggestedCommands
 
 
-@command("draft")
-class CreateDraft(Command[RunPlan]):
+class CreateDraft(Command[RunPlan], route="draft"):
     """Take the snapshot. With no goal, the draft can be tried but not begun."""
 
     project: str
@@ -47,84 +46,69 @@ class CreateDraft(Command[RunPlan]):
     given: RunOverrides = RunOverrides()
 
 
-@command("setup")
-class SetUpDraft(Command[CheckResult | None]):
+class SetUpDraft(Command[CheckResult | None], route="setup"):
     draft: str
 
 
-@command("verify")
-class CheckDraft(Command[CheckResult | None]):
+class CheckDraft(Command[CheckResult | None], route="verify"):
     draft: str
 
 
-@command("discard")
-class DiscardDraft(Command[None]):
+class DiscardDraft(Command[None], route="discard"):
     draft: str
 
 
-@command("begin")
-class StartDraft(Command[Status]):
+class StartDraft(Command[Status], route="begin"):
     draft: str
 
 
-@command("latest")
-class GetCurrentRun(Command[Status]):
+class GetCurrentRun(Command[Status], route="latest"):
     project: str
 
 
-@command("overview")
-class Overview(Command[list[Status]]):
+class Overview(Command[list[Status]], route="overview"):
     """Each project's latest run."""
 
 
-@command("look")
-class GetStatus(Command[Status]):
+class GetStatus(Command[Status], route="look"):
     run: str
 
 
-@command("resume")
-class Resume(Command[Status]):
+class Resume(Command[Status], route="resume"):
     run: str
     given: RunOverrides = RunOverrides()
 
 
-@command("say")
-class Say(Command[Status]):
+class Say(Command[Status], route="say"):
     run: str
     text: str
     given: RunOverrides = RunOverrides()
 
 
-@command("pause")
-class Pause(Command[Status]):
+class Pause(Command[Status], route="pause"):
     run: str
 
 
-@command("stop")
-class Stop(Command[Status]):
+class Stop(Command[Status], route="stop"):
     run: str
 
 
-@command("diff")
-class Diff(Command[bytes]):
+class Diff(Command[bytes], route="diff"):
     run: str
     car: str | None = None
     """One that waits at a gate, instead of all that has landed."""
 
 
-@command("apply")
-class Apply(Command[tuple[str, ...]]):
+class Apply(Command[tuple[str, ...]], route="apply"):
     run: str
 
 
-@command("replay")
-class ApplyToBranch(Command[int]):
+class ApplyToBranch(Command[int], route="replay"):
     run: str
     branch: str
 
 
-@command("unlanded")
-class ListUnlanded(Command[dict[str, str]]):
+class ListUnlanded(Command[dict[str, str]], route="unlanded"):
     """The worktrees that hold work which has not landed, by participant."""
 
     run: str
@@ -137,8 +121,7 @@ class CleanResult:
     """Worktrees that hold work which has not landed."""
 
 
-@command("clean")
-class Clean(Command[CleanResult]):
+class Clean(Command[CleanResult], route="clean"):
     project: str
     force: bool = False
 
@@ -158,13 +141,11 @@ class Checkpoint:
     """Denied work that was on its way to a participant, as pairs of a base and a top commit."""
 
 
-@command("checkpoints")
-class ListCheckpoints(Command[list[Checkpoint]]):
+class ListCheckpoints(Command[list[Checkpoint]], route="checkpoints"):
     run: str
 
 
-@command("restore")
-class Restore(Command[int]):
+class Restore(Command[int], route="restore"):
     """Its result is the number of the checkpoint that undoes it."""
 
     run: str

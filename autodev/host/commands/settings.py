@@ -5,7 +5,7 @@ from typing import Any
 from attrs import field, frozen
 
 from autodev.config.team import Teammate
-from autodev.host.commands.base import Command, command
+from autodev.host.commands.base import Command
 
 
 @frozen(kw_only=True)
@@ -25,46 +25,39 @@ class ConfigView:
     problems: tuple[str, ...]
 
 
-@command("configlook")
-class GetConfig(Command[ConfigView]):
+class GetConfig(Command[ConfigView], route="configlook"):
     project: str | None = None
 
 
-@command("configset")
-class ConfigSet(Command[ConfigView]):
+class ConfigSet(Command[ConfigView], route="configset"):
     name: str
     text: str = field(repr=False)
     project: str | None = None
 
 
-@command("configunset")
-class ConfigUnset(Command[ConfigView]):
+class ConfigUnset(Command[ConfigView], route="configunset"):
     name: str
     project: str | None = None
 
 
-@command("teamlook")
-class GetTeam(Command[tuple[Teammate, ...]]):
+class GetTeam(Command[tuple[Teammate, ...]], route="teamlook"):
     project: str
 
 
-@command("teamadd")
-class TeamAdd(Command[tuple[Teammate, ...]]):
+class TeamAdd(Command[tuple[Teammate, ...]], route="teamadd"):
     project: str
     name: str
     provider: str
     role: str = ""
 
 
-@command("teampin")
-class TeamPin(Command[tuple[Teammate, ...]]):
+class TeamPin(Command[tuple[Teammate, ...]], route="teampin"):
     project: str
     name: str
     model: str | None = None
     effort: str | None = None
 
 
-@command("teamremove")
-class TeamRemove(Command[tuple[Teammate, ...]]):
+class TeamRemove(Command[tuple[Teammate, ...]], route="teamremove"):
     project: str
     name: str

@@ -6,19 +6,17 @@ from attrs import field
 
 from autodev.desk.answers import Verb
 from autodev.desk.waits import Wait
-from autodev.host.commands.base import Command, command
+from autodev.host.commands.base import Command
 from autodev.machine.ports import Notification
 
 
-@command("inbox")
-class ListWaits(Command[list[Wait]]):
+class ListWaits(Command[list[Wait]], route="inbox"):
     """The open waits, of one project or of all."""
 
     project: str | None = None
 
 
-@command("answer")
-class Answer(Command[Wait]):
+class Answer(Command[Wait], route="answer"):
     """With no id, it is for the project's only pending gate or proposal."""
 
     verb: Verb
@@ -27,23 +25,19 @@ class Answer(Command[Wait]):
     text: str = field(default="", repr=False)
 
 
-@command("claim")
-class ClaimNotification(Command[Notification | None]):
+class ClaimNotification(Command[Notification | None], route="claim"):
     id: int
 
 
-@command("release")
-class ReleaseNotification(Command[None]):
+class ReleaseNotification(Command[None], route="release"):
     id: int
 
 
-@command("notifytest")
-class NotifyTest(Command[None]):
+class NotifyTest(Command[None], route="notifytest"):
     project: str | None = None
 
 
-@command("browserlogin")
-class BrowserLogin(Command[str]):
+class BrowserLogin(Command[str], route="browserlogin"):
     """Show the page until the user closes its window. Its result is the profile that was saved."""
 
     url: str = field(repr=False)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from attrs import evolve
 
+from autodev import events
 from autodev.config.team import AUDITOR
 from autodev.runs.board.state import MAX_POST_CHARS
 from autodev.runs.lifecycle.schedule import halt, user_is_unheard
@@ -37,7 +38,7 @@ def conclude(step: RunStep, verdict: VerdictCall) -> None:
     if not verdict.met:
         _report_gaps(step, verdict.gaps or ["The goal is not met; the auditor gave no detail."])
         return
-    step.emit("audit.passed", commit=step.state.tip)
+    step.emit(events.AuditPassed(step.state.tip))
     step.update(claim=None)
     update_counts(step, gaps=0, fruitless=0)
     if not step.state.stopped and not user_is_unheard(step.state):
@@ -57,7 +58,7 @@ def _report_gaps(step: RunStep, gaps: Sequence[str]) -> None:
     assert run.claim
     step.update(claim=None)
     update_counts(step, gaps=run.counts.gaps + 1)
-    step.emit("audit.gap", gaps=list(gaps))
+    step.emit(events.AuditGap(gaps))
     text = "\n".join(["The goal is not met yet.", *(f"- {gap}" for gap in gaps)])
     to = run.claim.by if run.claim.by in run.terms.names else run.terms.lead
     post(step, AUDITOR, "gap", head(text, MAX_POST_CHARS), to)

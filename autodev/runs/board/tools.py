@@ -4,6 +4,7 @@ from typing import Any
 
 from attrs import evolve
 
+from autodev import events
 from autodev.config.team import USER
 from autodev.errors import BadInput
 from autodev.runs.board.state import KEPT_POSTS, Task
@@ -46,7 +47,7 @@ def _send_later(step: RunStep, name: str, call: PostCall) -> dict[str, Any]:
     if len(notes) >= KEPT_POSTS:
         raise BadInput(f"to: a turn can address at most {KEPT_POSTS} notes.")
     _intend(step, name, notes=(*notes, (call.to, call.text)), hands_over=True)
-    step.emit("post.added", author=name, kind=call.kind, to=call.to, text=call.text)
+    step.emit(events.PostAdded(name, call.kind, call.to, call.text))
     return {"note": f"{call.to} gets it when your turn has ended and your work has been checked."}
 
 
@@ -55,7 +56,7 @@ def _use_tasks(step: RunStep, name: str, call: TasksCall) -> list[dict[str, Any]
     for title, meant_for in call.add:
         _check_name(step.state, "add.for", meant_for)
         board = board.with_task(title, meant_for, name)
-        step.emit("task.added", id=board.last_task, participant=name, title=title)
+        step.emit(events.TaskAdded(board.last_task, name, title))
         _intend(step, name, hands_over=True)
     if call.claim is not None:
         # The lead may take over from a teammate who is not at work, as when it has no engine.
@@ -63,10 +64,10 @@ def _use_tasks(step: RunStep, name: str, call: TasksCall) -> list[dict[str, Any]
         board = board.claimed(
             call.claim, name, take_from=idle if name == step.state.terms.lead else ()
         )
-        step.emit("task.claimed", id=call.claim, participant=name)
+        step.emit(events.TaskClaimed(call.claim, name))
     if call.finish is not None:
         board = board.finished(call.finish, name, is_lead=name == step.state.terms.lead)
-        step.emit("task.finished", id=call.finish, participant=name)
+        step.emit(events.TaskFinished(call.finish, name))
         _intend(step, name, finished_task=True)
     if step.events:
         step.update(board=board)

@@ -2,6 +2,7 @@
 
 from attrs import asdict
 
+from autodev import events
 from autodev.config.team import AUTODEV
 from autodev.desk.desk import DESK, WithdrawWaits
 from autodev.errors import AutoDevError
@@ -21,18 +22,19 @@ def save(step: RunStep, name: str | None, text: str) -> None:
     update_counts(step, checkpoints=number)
     work = {name: member.work for name, member in run.members.items() if member.work}
     step.emit(
-        "checkpoint.saved",
-        number=number,
-        participant=name,
-        text=one_line(text),
-        tip=run.tip,
-        work=work,
-        stack=[asdict(car) for car in run.stack],
-        handbacks={
-            name: [[handback.base, handback.top] for handback in member.handbacks]
-            for name, member in run.members.items()
-            if member.handbacks
-        },
+        events.CheckpointSaved(
+            number=number,
+            participant=name,
+            text=one_line(text),
+            tip=run.tip,
+            work=work,
+            stack=[asdict(car) for car in run.stack],
+            handbacks={
+                name: [[handback.base, handback.top] for handback in member.handbacks]
+                for name, member in run.members.items()
+                if member.handbacks
+            },
+        )
     )
 
 
@@ -64,7 +66,7 @@ def restore(step: RunStep, order: RestoreCheckpoint) -> int:
         )
     step.update(tip=order.to_tip, stack=order.stack)
     step.update(claim=None, halt=Halt("user", interrupts=True), motion="braking")
-    step.emit("checkpoint.restored", number=order.number, saved=saved, commit=order.to_tip)
+    step.emit(events.CheckpointRestored(order.number, saved, order.to_tip))
     told = (
         f"The user restored checkpoint {order.number}. The branch and every worktree are back as "
         "they were then, but the task list is not. Look at the files before you go on."

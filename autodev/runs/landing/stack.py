@@ -6,6 +6,7 @@ whose head a denial has since taken away is simply tried again.
 
 from attrs import evolve
 
+from autodev import events
 from autodev.config.team import AUTODEV
 from autodev.desk.waits import Wait
 from autodev.runs.landing import gates
@@ -90,13 +91,7 @@ def _push(step: RunStep, verdict: CarStacked, commit: str, *, approved: bool) ->
     car = StackedCar(land.author, land.car, commit, land.summary, checked, needs_no_gate)
     step.update(stack=(*step.state.stack, car))
     if not approved:
-        step.emit(
-            "car.stacked",
-            participant=land.author,
-            commit=commit,
-            summary=land.summary,
-            checked=checked,
-        )
+        step.emit(events.CarStacked(land.author, commit, land.summary, checked))
     turn_ends.note_unchecked(step, land.author, verdict.check)
     turn_ends.taken(step, land, verdict.check, adds_work=True)
 

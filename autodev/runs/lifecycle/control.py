@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from attrs import evolve
 
+from autodev import events
 from autodev.config.team import AUDITOR, USER
 from autodev.desk.desk import DESK, WithdrawWaits
 from autodev.errors import AutoDevError
@@ -66,9 +67,9 @@ def come_to_rest(step: RunStep) -> None:
         step.update(waits={})
         step.send(DESK, WithdrawWaits(step.state.id))
     if why.reason in ENDINGS:
-        step.emit(f"run.{why.reason}")
+        step.emit(events.RunStopped() if why.reason == "stopped" else events.RunCompleted())
     else:
-        step.emit("run.paused", reason=why.reason, detail=why.detail)
+        step.emit(events.RunPaused(why.reason, why.detail))
 
 
 def say(step: RunStep, text: str) -> None:
@@ -102,7 +103,7 @@ def resume(step: RunStep, terms: RunConfig, *, reopening: bool = False) -> str |
         hold = member.hold and Hold(step.now, step.now, 0, member.hold.text)
         update_member(step, name, delay=None, hold=hold, saw="")
     carry_on(step)
-    step.emit("run.resumed")
+    step.emit(events.RunResumed())
     return None
 
 

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from autodev import events
 from autodev.runs.state import BLOCKS, RunState, RunStep, WaitReason
 
 
@@ -11,13 +12,13 @@ def update_wait_reason(step: RunStep, due: list[str]) -> None:
     if (reason, until) == (run.waiting, run.waiting_until):
         return
     step.update(waiting=reason, waiting_until=until)
-    if reason in BLOCKS:
-        step.emit("run.blocked", reason=reason)
+    if reason and reason in BLOCKS:
+        step.emit(events.RunBlocked(reason))
         return
     if run.waiting in BLOCKS and run.motion == "moving":
-        step.emit("run.unblocked")
+        step.emit(events.RunUnblocked())
     if reason:
-        step.emit("run.waiting", reason=reason, until=until)
+        step.emit(events.RunWaiting(reason, until))
 
 
 def _wait_reason(

@@ -13,6 +13,7 @@ import anyio
 from attrs import Factory, evolve, frozen
 
 from actors import Ref, Shelve, Verdict
+from autodev import events
 from autodev.codec import stored
 from autodev.config.team import AUDITOR
 from autodev.engines.account import EngineBack
@@ -88,7 +89,7 @@ class Participant(DurableActor[ParticipantState, _Message]):
             case ProgressChanged():
                 self._note_progress(step)
             case Remark(event, text):
-                step.emit(event, participant=self._name, text=text)
+                step.emit(event(participant=self._name, text=text))
             case AttemptOver():
                 self._note_progress(step)
                 self._end_turn(step, message)
@@ -132,7 +133,7 @@ class Participant(DurableActor[ParticipantState, _Message]):
         step.update(turn=turn, turns=step.state.turns + 1)
         role = role_of(name)
         step.emit(
-            "turn.started", role=role, participant=name, turn=step.state.turns, **engine.fields
+            events.TurnStarted(role=role, participant=name, turn=step.state.turns, **engine.fields)
         )
         conversation = None if name == AUDITOR else step.state.conversations.get(engine.key)
         self._attempt = TurnAttempt(

@@ -1,9 +1,11 @@
 """What a run makes of the turns that end and the cars that land or come back."""
 
 from datetime import timedelta
+from typing import Any
 
 from attrs import evolve
 
+from autodev import events
 from autodev.config.team import AUDITOR, AUTODEV
 from autodev.engines.chain import EngineDelay
 from autodev.engines.provider import role_of
@@ -61,9 +63,7 @@ def landed(step: RunStep, car: CarLanded) -> None:
 def count_landing(step: RunStep, name: str, commit: str, summary: str, *, checked: bool) -> None:
     counts, tip = step.state.counts, step.state.tip
     update_counts(step, landed=counts.landed + 1, unchecked=counts.unchecked + (not checked))
-    step.emit(
-        "car.landed", participant=name, commit=commit, tip=tip, checked=checked, summary=summary
-    )
+    step.emit(events.CarLanded(name, commit, summary, checked, tip))
 
 
 def note_unchecked(step: RunStep, name: str, check: CheckResult | None) -> None:
@@ -96,17 +96,15 @@ def returned(step: RunStep, car: CarReturned) -> None:
     checkpoints.save(step, name, car.land.summary)
 
 
-def send_back(step: RunStep, name: str, reason: str, why: str, **details: object) -> None:
+def send_back(step: RunStep, name: str, reason: str, why: str, **details: Any) -> None:
     update_member(step, name, doing="nothing", returned=True)
     announce_return(step, name, reason, **details)
     post(step, AUTODEV, "returned", f"Your work did not land, and is in your worktree. {why}", name)
     _count_progress(step, name, False)
 
 
-def announce_return(step: RunStep, name: str, reason: str, **details: object) -> None:
-    step.emit(
-        "car.returned", participant=name, reason=reason, **{"conflicts": [], "output": ""} | details
-    )
+def announce_return(step: RunStep, name: str, reason: str, **details: Any) -> None:
+    step.emit(events.CarReturned(name, reason, **details))
 
 
 def our_fault(step: RunStep, cause: str) -> None:
@@ -139,7 +137,7 @@ def _iteration(step: RunStep, turn: TurnEnded) -> None:
     if turn.withheld != member.withheld:
         update_member(step, name, withheld=turn.withheld)
         if turn.withheld:
-            step.emit("run.warning", text=audit.withholding(name, turn.withheld))
+            step.emit(events.RunWarning(audit.withholding(name, turn.withheld)))
     waits_for_more = hold or any(monitor.owner == name for monitor in run.monitors)
     if run.claim and run.claim.by == name and waits_for_more:
         step.update(claim=None)
@@ -203,26 +201,27 @@ def _note_usability(step: RunStep, turn: TurnEnded) -> None:
     if turn.outcome == "unusable":
         note_trouble(step, engine.key, f"{engine.label} is unusable: {one_line(turn.text, 500)}")
         if not known:
-            step.emit("engine.unusable", **engine.fields, cause=turn.text)
+            step.emit(events.EngineUnusable(**engine.fields, cause=turn.text))
     elif turn.outcome == "ok" and known:
         note_trouble(step, engine.key, None)
-        step.emit("engine.back", **engine.fields)
+        step.emit(events.EngineBack(**engine.fields))
 
 
 def _announce(step: RunStep, turn: TurnEnded) -> None:
     run = step.state
     step.emit(
-        "turn.ended",
-        role=role_of(turn.name),
-        participant=turn.name,
-        turn=turn.number,
-        **turn.engine.fields,
-        outcome=turn.outcome,
-        resetsAt=turn.resets_at,
-        text=turn.text,
-        usd=turn.cost.reported,
-        durationS=turn.duration_s,
-        spendUsd=run.spend.usd,
-        unknownTurns=run.spend.unknown_turns,
-        runtimeMin=round(run.runtime_s / 60, 2),
+        events.TurnEnded(
+            role=role_of(turn.name),
+            participant=turn.name,
+            turn=turn.number,
+            **turn.engine.fields,
+            outcome=turn.outcome,
+            resets_at=turn.resets_at,
+            text=turn.text,
+            usd=turn.cost.reported,
+            duration_s=turn.duration_s,
+            spend_usd=run.spend.usd,
+            unknown_turns=run.spend.unknown_turns,
+            runtime_min=round(run.runtime_s / 60, 2),
+        )
     )

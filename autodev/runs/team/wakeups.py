@@ -5,6 +5,7 @@ from typing import Any
 
 from attrs import evolve
 
+from autodev import events
 from autodev.config.team import AUTODEV
 from autodev.errors import BadInput
 from autodev.runs.caps import rules as caps
@@ -24,7 +25,7 @@ def use_monitor(step: RunStep, name: str, call: MonitorCall) -> dict[str, Any]:
         update_counts(step, monitors=step.state.counts.monitors + 1)
         monitor = Monitor(step.state.counts.monitors, name, call.command)
         step.update(monitors=(*step.state.monitors, monitor))
-        step.emit("monitor.started", participant=name, command=call.command)
+        step.emit(events.MonitorStarted(name, call.command))
     return {"note": f"It runs on after this turn, and you will get its output as a post. {_REST}"}
 
 

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from attrs import define
 
 from actors import testing
+from autodev import events
 from autodev.config.team import EngineSpec
 from autodev.engines.provider import Finished, Limited, Outcome, Turn
 from autodev.events import Event
@@ -59,14 +60,15 @@ class KnowsLimits(Observer):
         self._last[turn.participant] = turn.engine, outcome
 
     def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
-        if event.event == "turn.started":
+        turn = event.data
+        if isinstance(turn, events.TurnStarted):
             for engine in run.terms.engines:
-                if engine.label == event.fields["engine"]:
-                    self.tried(event.fields["participant"], engine, event.at)
-        elif event.event == "turn.ended" and event.fields["outcome"] in ("ok", "limited"):
-            engine, outcome = self._last[event.fields["participant"]]
+                if engine.label == turn.engine:
+                    self.tried(turn.participant, engine, event.at)
+        elif isinstance(turn, events.TurnEnded) and turn.outcome in ("ok", "limited"):
+            engine, outcome = self._last[turn.participant]
             if isinstance(outcome, Finished):
-                began_at = event.at - timedelta(seconds=event.fields["durationS"])
+                began_at = event.at - timedelta(seconds=turn.duration_s)
                 disproved = [
                     it for it in self.limits_on(engine) if it.learned_at < began_at + SLACK
                 ]
@@ -77,12 +79,7 @@ class KnowsLimits(Observer):
                 self._limits = [limit for limit in self._limits if limit not in old]
                 self._limits.append(
                     KnownLimit(
-                        engine,
-                        event.fields["participant"],
-                        scope,
-                        outcome.resets_at,
-                        event.at,
-                        event.at,
+                        engine, turn.participant, scope, outcome.resets_at, event.at, event.at
                     )
                 )
 
@@ -121,15 +118,16 @@ class NothingDueWaits(KnowsLimits):
 
     def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
         super().event(event, run, repository)
-        if event.event == "run.resumed":
+        turn = event.data
+        if isinstance(turn, events.RunResumed):
             self._failures, self._retry_at, self._benched = Counter(), {}, {}
-        elif event.event == "turn.ended":
-            name, outcome = event.fields["participant"], event.fields["outcome"]
+        elif isinstance(turn, events.TurnEnded):
+            name, outcome = turn.participant, turn.outcome
             if outcome == "ok":
                 self._failures[name], self._retry_at[name] = 0, event.at
             elif outcome == "unusable":
-                self._benched[name, event.fields["engine"]] = event.at + HOUR
-            elif outcome == "failed" or (outcome == "limited" and not event.fields["resetsAt"]):
+                self._benched[name, turn.engine] = event.at + HOUR
+            elif outcome == "failed" or (outcome == "limited" and not turn.resets_at):
                 minutes = next(iter(self._RETRY_MIN[self._failures[name] :]), 60)
                 self._failures[name] += 1
                 self._retry_at[name] = event.at + timedelta(minutes=minutes)

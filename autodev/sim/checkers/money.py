@@ -3,6 +3,7 @@
 from collections import Counter
 from datetime import datetime
 
+from autodev import events
 from autodev.engines.provider import Outcome, Turn
 from autodev.events import Event
 from autodev.runs.state import RunState
@@ -28,11 +29,11 @@ class EveryDollarOnce(Observer):
         self._true_usd[self._sessions[turn.participant]] = session_usd
 
     def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
-        if event.event != "turn.ended":
+        if not isinstance(turn := event.data, events.TurnEnded):
             return
-        name, usd = event.fields["participant"], event.fields["usd"]
-        require((name, event.fields["turn"]) not in self._ended, f"{name}'s turn ended twice")
-        self._ended.add((name, event.fields["turn"]))
+        name, usd = turn.participant, turn.usd
+        require((name, turn.turn) not in self._ended, f"{name}'s turn ended twice")
+        self._ended.add((name, turn.turn))
         self._total_usd += usd or 0
         require(abs(run.spend.usd - self._total_usd) < 1e-4, "the spend is not the turns' sum")
         require(usd is not None or run.spend.unknown_turns, "an unknown cost was not flagged")
@@ -49,14 +50,15 @@ class CapsHold(Observer):
         self._ended_at: datetime | None = None
 
     def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
-        participants, caps = event.fields.get("role") == "participant", run.terms.settings
-        if event.event == "turn.ended":
+        turn, caps = event.data, run.terms.settings
+        if isinstance(turn, events.TurnEnded):
+            participants = turn.role == "participant"
             if event.at != self._ended_at:
                 self._ended_at, self._usd_before = event.at, self._usd
-            self._usd += event.fields["usd"] or 0
+            self._usd += turn.usd or 0
             self._in_flight -= participants
-            self._iterations += participants and event.fields["outcome"] == "ok"
-        elif event.event == "turn.started" and participants:
+            self._iterations += participants and turn.outcome == "ok"
+        elif isinstance(turn, events.TurnStarted) and turn.role == "participant":
             self._in_flight += 1
             # A turn that was called as another ended was in flight, as far as the cap knew.
             usd = (

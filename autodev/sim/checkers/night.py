@@ -1,9 +1,11 @@
 """Invariants of auto mode, the watch and the morning list."""
 
 from collections import Counter
+from collections.abc import Sequence
 from datetime import datetime
 
 from actors import testing
+from autodev import events
 from autodev.engines.provider import Finished, Outcome, Turn
 from autodev.events import Event
 from autodev.night.morning import Morning
@@ -20,8 +22,8 @@ class KnowsTheMode(Observer):
         self.switched_at: datetime | None = None
 
     def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
-        if event.event in ("auto.on", "auto.off"):
-            self.on, self.switched_at = event.event == "auto.on", event.at
+        if isinstance(event.data, events.AutoOn | events.AutoOff):
+            self.on, self.switched_at = isinstance(event.data, events.AutoOn), event.at
 
     @property
     def night_or_its_last_instant(self) -> bool:
@@ -31,7 +33,7 @@ class KnowsTheMode(Observer):
 class NoticesLiveRightly(KnowsTheMode):
     def __init__(self) -> None:
         super().__init__()
-        self._notice: list[str] | None = None
+        self._notice: Sequence[str] | None = None
         self._told: set[str] = set()
         self._parked_in_a_row = self._crashes = 0
         self._ended_well = self._holds = False
@@ -48,31 +50,30 @@ class NoticesLiveRightly(KnowsTheMode):
             self._ended_well, self._holds = self._holds and isinstance(outcome, Finished), False
 
     def tower_event(self, event: Event) -> None:
-        said = event.fields
-        self._crashes += said.get("outcome") == "failed" and said.get("about") == "notice"
+        if isinstance(turn := event.data, events.TurnEnded):
+            self._crashes += turn.outcome == "failed" and turn.about == "notice"
 
     def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
         super().event(event, run, repository)
-        match event.event, event.fields.get("result"):
-            case "watch.began", _:
+        match event.data:
+            case events.WatchBegan():
                 self._notice, self._told, self._holds = None, set(), False
-            case "tower.opened", _:
+            case events.TowerOpened():
                 self._parked_in_a_row = 0
-            case "watch.read", "notice":
-                findings = event.fields["findings"]
+            case events.WatchRead("notice", findings):
                 require(not self._notice, "a second notice was sent while one waited")
                 require(findings, "a notice was sent for a calm reading")
                 require(self._told.isdisjoint(findings), "a finding was said twice in a night")
                 require(self._parked_in_a_row < 2, "a notice was sent after two parked in a row")
                 self._notice, self._crashes = findings, 0
-            case "watch.read", "calm":
+            case events.WatchRead("calm"):
                 require(not self._notice, "a reading behind a notice was counted calm")
-            case "notice.told", _:
+            case events.NoticeTold():
                 require(self._ended_well, "a notice was told, though no turn ended well with it")
                 self._told.update(self._notice or ())
                 self._notice, self._parked_in_a_row = None, 0
-            case "notice.parked" | "notice.dropped", _:
-                self._parked_in_a_row += event.event == "notice.parked"
+            case events.NoticeParked() | events.NoticeDropped():
+                self._parked_in_a_row += isinstance(event.data, events.NoticeParked)
                 self._notice = None
 
     def calm(self, run: RunState, repository: MemoryRepository) -> None:
@@ -83,24 +84,24 @@ class MorningIsWhole(Observer):
     def __init__(self) -> None:
         self._carried: set[str] = set()
         self._told: set[str] = set()
-        self._last: list[str] = []
+        self._last: Sequence[str] = ()
         self._waits: set[str] = set()
         self._readings = Counter[str]()
 
     def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
-        match event.event:
-            case "auto.on":
+        match event.data:
+            case events.AutoOn():
                 self._waits = set()
-            case "watch.began":
+            case events.WatchBegan():
                 self._carried, self._told, self._readings = set(), set(), Counter()
-            case "watch.read":
-                self._readings[event.fields["result"]] += 1
-                self._last = event.fields["findings"] or self._last
-                self._carried.update(event.fields["findings"])
-            case "notice.told":
+            case events.WatchRead(result, findings):
+                self._readings[result] += 1
+                self._last = findings or self._last
+                self._carried.update(findings)
+            case events.NoticeTold():
                 self._told.update(self._last)
-            case "wait.shelved" | "wait.refused" | "wait.cancelled":
-                self._waits.add(event.fields["id"])
+            case events.WaitShelved(id) | events.WaitRefused(id) | events.WaitCancelled(id):
+                self._waits.add(id)
 
     def morning(self, listed: Morning) -> None:
         watch, at = listed.watch, listed.watch.findings
@@ -129,9 +130,9 @@ class NothingWaitsOnTheSleeper(KnowsTheMode):
 
     def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
         super().event(event, run, repository)
-        if event.event == "auto.on":
+        if isinstance(event.data, events.AutoOn):
             require(self._user_may_switch, "auto mode came on without the user's confirmation")
-        elif event.event == "wait.opened":
+        elif isinstance(event.data, events.WaitOpened):
             require(not self.on or event.at == self.switched_at, "a wait was opened at night")
 
     def calm(self, run: RunState, repository: MemoryRepository) -> None:
@@ -153,11 +154,12 @@ class TowersKeepTheirBounds(KnowsTheMode):
 
     def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
         super().event(event, run, repository)
-        said = event.fields
-        if event.event == "wait.answered" and said["by"] == "tower":
-            only_the_users = said["kind"] in ("gate", "proposal", "secret_drop")
-            require(not only_the_users, f"a tower answered a {said['kind']}")
+        if isinstance(answer := event.data, events.WaitAnswered) and answer.by == "tower":
+            only_the_users = answer.kind in ("gate", "proposal", "secret_drop")
+            require(not only_the_users, f"a tower answered a {answer.kind}")
             require(self.night_or_its_last_instant, "a tower decided by day")
-            words = self._written if said["basis"].startswith("instruction") else self._answered
-            cites = any(f": {text}" in said["basis"] for text in words)
+            words = (
+                self._written if (answer.basis or "").startswith("instruction") else self._answered
+            )
+            cites = any(f": {text}" in (answer.basis or "") for text in words)
             require(cites, "a tower decided without an entry of the user's")

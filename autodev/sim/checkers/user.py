@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from actors import testing
+from autodev import events
 from autodev.engines.provider import Finished, Outcome, Turn
 from autodev.events import Event
 from autodev.runs.state import RunState
@@ -51,12 +52,12 @@ class OnlyTheUserResumes(Observer):
         self._user_may_resume = False
 
     def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
-        if event.event in ("run.paused", "run.completed", "run.stopped"):
+        if isinstance(event.data, events.RunPaused | events.RunCompleted | events.RunStopped):
             self._resting = True
-        elif event.event == "run.resumed":
+        elif isinstance(event.data, events.RunResumed):
             require(self._user_may_resume, "the run resumed by itself")
             self._resting = False
-        elif event.event in ("turn.started", "turn.ended", "car.landed"):
+        elif isinstance(event.data, events.TurnStarted | events.TurnEnded | events.CarLanded):
             require(not self._resting, f"{event.event} happened while the run was at rest")
 
 
@@ -70,25 +71,26 @@ class NoWaitLost(Observer):
         self._approvals = 0
 
     def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
-        said = event.fields
-        new_at_night = (
-            event.event in ("wait.shelved", "wait.refused") and said["id"] not in self._seen
-        )
-        if event.event == "wait.opened" or new_at_night:
-            require(said["id"] not in self._seen, f"{said['id']} was opened twice")
-            self._seen.add(said["id"])
-            self._open.add(said["id"])
-        elif event.event in ("wait.answered", "wait.withdrawn"):
-            require(said["id"] in self._open, f"{said['id']} was settled twice")
-            self._open.remove(said["id"])
-            self._approvals += said["kind"] == "gate" and said.get("state") == "answered"
-            if said.get("by") in ("user", "tower") and said["kind"] != "gate":
-                self._unposted.add(said["id"])
-        elif event.event == "post.added":
-            self._unposted = {id for id in self._unposted if f" {id}: " not in said["text"]}
-        elif event.event == "car.landed" and run.terms.settings.gate_mode == "gated":
-            self._approvals -= 1
-            require(self._approvals >= 0, "a gated car landed without an approval")
+        match event.data:
+            case events.WaitOpened(id):
+                require(id not in self._seen, f"{id} was opened twice")
+                self._seen.add(id)
+                self._open.add(id)
+            case events.WaitShelved(id) | events.WaitRefused(id) if id not in self._seen:
+                self._seen.add(id)
+                self._open.add(id)
+            case events.WaitAnswered(id, kind) | events.WaitWithdrawn(id, kind):
+                require(id in self._open, f"{id} was settled twice")
+                self._open.remove(id)
+                if isinstance(answer := event.data, events.WaitAnswered):
+                    self._approvals += kind == "gate" and answer.state == "answered"
+                    if answer.by in ("user", "tower") and kind != "gate":
+                        self._unposted.add(id)
+            case events.PostAdded(text=text):
+                self._unposted = {id for id in self._unposted if f" {id}: " not in text}
+            case events.CarLanded() if run.terms.settings.gate_mode == "gated":
+                self._approvals -= 1
+                require(self._approvals >= 0, "a gated car landed without an approval")
 
     def calm(self, run: RunState, repository: MemoryRepository) -> None:
         if run.finished:  # it may have no actor to hear of changes
@@ -110,16 +112,15 @@ class AnnouncedOnce(KnowsTheMode):
 
     def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
         super().event(event, run, repository)
-        needs_you = event.event in ("wait.opened", "engine.unusable") and not self.on
-        by_itself = event.event == "run.paused" and event.fields["reason"] != "user"
-        if by_itself or needs_you or event.event == "run.completed":
+        data = event.data
+        needs_you = isinstance(data, events.WaitOpened | events.EngineUnusable) and not self.on
+        by_itself = isinstance(data, events.RunPaused) and data.reason != "user"
+        if by_itself or needs_you or isinstance(data, events.RunCompleted):
             self._owed.add(event.seq)
             self._since = event.at
-        elif event.event.startswith("notify."):
-            require(
-                event.fields["id"] in self._owed, "something was announced twice or uncalled for"
-            )
-            self._owed.remove(event.fields["id"])
+        elif isinstance(data, events.NotifySent | events.NotifyFailed | events.NotifyOff):
+            require(data.id in self._owed, "something was announced twice or uncalled for")
+            self._owed.remove(data.id)
 
     def calm(self, run: RunState, repository: MemoryRepository) -> None:
         overdue = testing.now() - self._since > timedelta(minutes=1)

@@ -1,8 +1,8 @@
 """Invariants of the branch."""
 
-from collections.abc import Mapping, Set
-from typing import Any
+from collections.abc import Set
 
+from autodev import events
 from autodev.engines.provider import Turn
 from autodev.events import Event
 from autodev.runs.state import RunState
@@ -15,28 +15,30 @@ class NoWorkLost(Observer):
     def __init__(self) -> None:
         self._made: dict[str, str] = {}
         self._landed: frozenset[str] = frozenset()
-        self._saved: Mapping[str, Any] = {}
+        self._saved: events.CheckpointSaved | None = None
 
     def work_made(self, turn: Turn, piece: str) -> None:
         self._made[piece] = turn.participant
 
     def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
-        if event.event == "car.landed":
-            tree = repository.trees[event.fields["commit"]]
+        data = event.data
+        if isinstance(data, events.CarLanded):
+            tree = repository.trees[data.commit]
             require(tree > self._landed, "a landing lost earlier work, or added nothing")
             unchecked = not run.terms.settings.verify_command or repository.check_times_out
             require(
-                BUG not in repository.trees[event.fields["tip"]] or unchecked,
+                BUG not in repository.trees[data.tip] or unchecked,
                 "work that fails the check has landed",
             )
             self._landed = tree
-        elif event.event == "checkpoint.saved":
-            self._saved = event.fields
-        elif event.event == "checkpoint.restored":
+        elif isinstance(data, events.CheckpointSaved):
+            self._saved = data
+        elif isinstance(data, events.CheckpointRestored):
+            assert self._saved
             saved = _work_in(self._saved, repository)
             require(self._made.keys() <= saved, "a restore dropped work without saving it")
-            self._made, self._landed = {}, repository.trees[event.fields["commit"]]
-        elif event.event in ("run.paused", "run.completed", "run.stopped"):
+            self._made, self._landed = {}, repository.trees[data.commit]
+        elif isinstance(data, events.RunPaused | events.RunCompleted | events.RunStopped):
             on_branch = repository.trees.get(repository.published or "")
             require(on_branch == self._landed, "the run rests, and its branch has not come home")
             places = _places(run, repository)
@@ -46,11 +48,9 @@ class NoWorkLost(Observer):
                 require(found == 1, f"{author}'s {piece} is in {found} places")
 
 
-def _work_in(checkpoint: Mapping[str, Any], repository: MemoryRepository) -> frozenset[str]:
-    head = checkpoint["stack"][-1]["commit"] if checkpoint["stack"] else checkpoint["tip"]
-    return repository.trees[head].union(
-        *map(repository.cars.__getitem__, checkpoint["work"].values())
-    )
+def _work_in(checkpoint: events.CheckpointSaved, repository: MemoryRepository) -> frozenset[str]:
+    head = checkpoint.stack[-1]["commit"] if checkpoint.stack else checkpoint.tip
+    return repository.trees[head].union(*map(repository.cars.__getitem__, checkpoint.work.values()))
 
 
 def _places(run: RunState, repository: MemoryRepository) -> list[Set[str]]:
@@ -72,12 +72,13 @@ class OnlyApprovedWorkLands(Observer):
         self._always_gated = self._always_gated and run.terms.settings.gate_mode == "gated"
         if not self._always_gated:
             return
-        if event.event == "wait.answered" and event.fields["state"] == "answered":
-            gate = run.waits.get(event.fields["id"])  # the run may have yet to hear of it
-            if car := gate.car if gate else run.members[event.fields["participant"]].work:
+        data = event.data
+        if isinstance(data, events.WaitAnswered) and data.state == "answered":
+            gate = run.waits.get(data.id)  # the run may have yet to hear of it
+            if car := gate.car if gate else run.members[data.participant].work:
                 self._approved |= repository.cars[car]
-        elif event.event == "car.landed":
-            landed = repository.trees[event.fields["tip"]]
+        elif isinstance(data, events.CarLanded):
+            landed = repository.trees[data.tip]
             require(landed <= self._approved, "work that nobody approved is on the branch")
 
 
@@ -86,9 +87,10 @@ class CompletedMeansAudited(Observer):
         self._audited: str | None = None
 
     def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
-        if event.event == "audit.passed":
-            self._audited = event.fields["commit"]
-        elif event.event in ("car.landed", "run.resumed"):
+        data = event.data
+        if isinstance(data, events.AuditPassed):
+            self._audited = data.commit
+        elif isinstance(data, events.CarLanded | events.RunResumed):
             self._audited = None
-        elif event.event == "run.completed":
+        elif isinstance(data, events.RunCompleted):
             require(self._audited == run.tip, "the run completed on a tip that was not audited")

@@ -9,18 +9,19 @@ from threading import Thread
 from rich.console import Console
 from rich.text import Text
 
+from autodev import events
 from autodev.cli import words
 from autodev.cli.asking import Asker, Typed
 from autodev.cli.client import Json
-from autodev.cli.narration import is_news, narrate
+from autodev.cli.narration import narrate
 from autodev.text import plain
 
 
-def watch(events: Iterator[Json], asker: Asker | None) -> None:
+def show_events(stream: Iterator[Json], asker: Asker | None) -> None:
     """Events go on being shown while a question is open, so both arrive through one queue."""
-    console, activity = Console(soft_wrap=True), Activity("Following")
+    console, activity = Console(soft_wrap=True), SpinnerText("Following")
     arrivals: SimpleQueue[Json | Typed | Exception | None] = SimpleQueue()
-    Thread(target=_forward, args=(events, arrivals.put), daemon=True).start()
+    Thread(target=_forward, args=(stream, arrivals.put), daemon=True).start()
     with (
         console.status(activity) as spinner,
         asker.listening(arrivals.put) if asker else nullcontext(),
@@ -29,10 +30,11 @@ def watch(events: Iterator[Json], asker: Asker | None) -> None:
         while arrival is not None:
             if isinstance(arrival, Exception):
                 raise arrival
-            if isinstance(arrival, dict) and arrival and is_news(arrival):
-                activity.note(arrival)
-                text, color = narrate(arrival)
-                console.print(Text(text, style=color or ""))
+            if isinstance(arrival, dict) and arrival:
+                event = events.Event.from_json(arrival)
+                activity.note(event)
+                if line := narrate(event):
+                    console.print(Text(line[0], style=line[1] or ""))
             if asker and asker.may_change_at(arrival):
                 spinner.stop()
                 if not asker.take(arrival):
@@ -40,33 +42,31 @@ def watch(events: Iterator[Json], asker: Asker | None) -> None:
             arrival = arrivals.get()
 
 
-def _forward(events: Iterator[Json], put: Callable[[Json | Exception | None], None]) -> None:
+def _forward(stream: Iterator[Json], put: Callable[[Json | Exception | None], None]) -> None:
     try:
-        for event in events:
+        for event in stream:
             put(event)
     except Exception as error:
         put(error)
     put(None)
 
 
-class Activity:
+class SpinnerText:
     """The spinner's line: what is under way, and for how long."""
 
     def __init__(self, otherwise: str) -> None:
         self._otherwise = otherwise, time.time()
         self._turns: dict[str, tuple[str, float]] = {}
 
-    def note(self, event: Json) -> None:
-        at, who = words.local(event["at"]).timestamp(), event.get("participant", "")
-        match event["event"]:
-            case _ if "tower" in event:
-                pass
-            case "turn.started":
-                self._turns[who] = f"{who} on {event['engine']}", at
-            case "turn.ended":
+    def note(self, event: events.Event) -> None:
+        at = event.at.timestamp()
+        match event.data:
+            case events.TurnStarted(participant=who, engine=engine, tower=None):
+                self._turns[who] = f"{who} on {engine}", at
+            case events.TurnEnded(participant=who, tower=None):
                 self._turns.pop(who, None)
                 self._otherwise = "Checking and landing", at
-            case "run.waiting" | "run.blocked":
+            case events.RunWaiting() | events.RunBlocked():
                 self._otherwise = "Waiting", at
 
     def __rich__(self) -> Text:
