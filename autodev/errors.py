@@ -7,3 +7,10 @@ class AutoDevError(Exception):
 
 class BadInput(AutoDevError):
     """The request itself is wrong, and nothing was changed."""
+
+
+def explain(error: BaseException) -> str:
+    """One line for the user, for any exception."""
+    while isinstance(error, ExceptionGroup):
+        error = error.exceptions[0]
+    return str(error) if isinstance(error, AutoDevError) else f"{type(error).__name__}: {error}"

@@ -1,18 +1,37 @@
 """Diagnostics go to the standard `autodev` logger. Setting that up is the program's business."""
 
 import logging
+import traceback
+from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from logging import DEBUG, ERROR, INFO, WARNING
 
-__all__ = ["DEBUG", "ERROR", "INFO", "WARNING", "log"]
+from autodev.errors import AutoDevError
+
+__all__ = ["DEBUG", "ERROR", "INFO", "WARNING", "bind", "log", "log_failure"]
 
 _logger = logging.getLogger("autodev")
+_bound: ContextVar[Mapping[str, object]] = ContextVar("autodev_log_context")
+
+
+def bind(**fields: object) -> None:
+    """Add these to all that this task logs from now on, and the tasks that it starts."""
+    _bound.set({**_bound.get({}), **{name: it for name, it in fields.items() if it is not None}})
 
 
 def log(level: int, event: str, **fields: object) -> None:
     if not _logger.isEnabledFor(level):
         return
-    # Not at the top: it is a tenth of the server's start, and a good night logs nothing.
+    # Imported late: it is a tenth of the server's start, and a good night logs nothing.
     from structlog import processors, stdlib, wrap_logger
 
-    rendering = (processors.format_exc_info, processors.KeyValueRenderer(key_order=["event"]))
-    wrap_logger(_logger, rendering, stdlib.BoundLogger).log(level, event, **fields)
+    logger = wrap_logger(
+        _logger, [processors.KeyValueRenderer(key_order=["event"])], stdlib.BoundLogger
+    )
+    logger.bind(**_bound.get({})).log(level, event, **fields)
+
+
+def log_failure(event: str, error: BaseException, redact: Callable[[str], str] = str) -> None:
+    """A crash is an error. An `AutoDevError` was foreseen, and the user is told of it anyway."""
+    trace = redact("".join(traceback.format_exception(error)))
+    log(INFO if isinstance(error, AutoDevError) else ERROR, event, traceback=trace)

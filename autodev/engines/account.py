@@ -9,7 +9,8 @@ from typing import assert_never
 
 from attrs import frozen
 
-from actors import Handle, Question, Reject, Shelve, Verdict
+from actors import Question, Reject, Shelve, Verdict
+from autodev.alarm import Alarm
 from autodev.codec import stored
 from autodev.config.team import EngineSpec
 from autodev.engines import limits
@@ -73,7 +74,7 @@ class Account(DurableActor[AccountState, AccountMessage]):
     def __init__(self, journal: Journal, address: str) -> None:
         super().__init__(journal, address, AccountState())
         self._waiting: dict[str, None] = {}
-        self._alarm: Handle | None = None
+        self._alarm = Alarm(self, _ResetPassed())
 
     def mailbox_policy(self, message: AccountMessage) -> Verdict:
         if isinstance(message, MayStartTurn) and (
@@ -106,7 +107,5 @@ class Account(DurableActor[AccountState, AccountMessage]):
         return None
 
     def reconcile(self) -> None:
-        if self._alarm:
-            self._alarm.cancel()
-        if resets := [limit.back_at for limit in self.state.limits if not limit.lapsed]:
-            self._alarm = self.tell_at(min(resets), _ResetPassed())
+        resets = (limit.back_at for limit in self.state.limits if not limit.lapsed)
+        self._alarm.set(min(resets, default=None))

@@ -56,74 +56,72 @@ class EngineDelay:
     """When to offer the turn again, which may be sooner."""
 
 
-def candidates(
-    chain: Sequence[EngineSpec], standing: RetryState, now: datetime
-) -> list[EngineSpec]:
+def candidates(chain: Sequence[EngineSpec], retries: RetryState, now: datetime) -> list[EngineSpec]:
     """In the order to offer the turn. Between retries, only engines that may be back count."""
-    backing_off = _pending(standing.retry_at, now)
+    backing_off = _pending(retries.retry_at, now)
     usable = [
         engine
         for engine in chain
-        if not _pending(standing.of(engine).unusable_until, now)
-        and (not backing_off or standing.of(engine).limited)
+        if not _pending(retries.of(engine).unusable_until, now)
+        and (not backing_off or retries.of(engine).limited)
     ]
-    return sorted(usable, key=lambda e: _pending(standing.of(e).demoted_until, now) or now)
+    return sorted(usable, key=lambda e: _pending(retries.of(e).demoted_until, now) or now)
 
 
 def delay(
     chain: Sequence[EngineSpec],
-    standing: RetryState,
+    retries: RetryState,
     rejections: Sequence[LimitRejection],
     now: datetime,
 ) -> EngineDelay | None:
     """What to wait for when no engine took the turn. None if every engine is unusable."""
-    benched = [until for e in chain if (until := _pending(standing.of(e).unusable_until, now))]
+    benched = [until for e in chain if (until := _pending(retries.of(e).unusable_until, now))]
     if len(benched) == len(chain):
         return None
     tries = [closed.try_at for closed in rejections]
     backs = [closed.back_at for closed in rejections]
-    retry_at = _pending(standing.retry_at, now)
+    retry_at = _pending(retries.retry_at, now)
     if retry_at and len(benched) + len(rejections) < len(chain):
         return EngineDelay("retry", min([retry_at, *backs]), min([retry_at, *tries]))
     return EngineDelay("limit", min(backs), min(tries + benched))
 
 
-def reset_retries(standing: RetryState) -> RetryState:
+def reset_retries(retries: RetryState) -> RetryState:
     """The user is here, and may have mended something. An engine that failed still goes last."""
-    records = {key: evolve(it, unusable_until=None) for key, it in standing.records.items()}
+    records = {key: evolve(it, unusable_until=None) for key, it in retries.records.items()}
     return RetryState(records=records)
 
 
-def after_rejection(standing: RetryState, engine: EngineSpec) -> RetryState:
-    return standing.noting(engine, evolve(standing.of(engine), limited=True))
+def after_rejection(retries: RetryState, engine: EngineSpec) -> RetryState:
+    return retries.noting(engine, evolve(retries.of(engine), limited=True))
 
 
 def after_turn(
-    standing: RetryState, engine: EngineSpec, outcome: Outcome, now: datetime
+    retries: RetryState, engine: EngineSpec, outcome: Outcome, now: datetime
 ) -> RetryState:
     match outcome:
         case Finished():
-            return RetryState(records=standing.records).noting(engine, EngineRecord())
+            return RetryState(records=retries.records).noting(engine, EngineRecord())
         case Unusable():
-            return standing.noting(engine, EngineRecord(unusable_until=now + HOUR))
+            return retries.noting(engine, EngineRecord(unusable_until=now + HOUR))
         case Limited(resets_at=None):  # straight to the next engine, but there is no reset to await
-            return _after_failure(standing, engine, FAILURES_TO_DEMOTE, now)
+            return _after_failure(retries, engine, FAILURES_TO_DEMOTE, now)
         case Limited():
-            return after_rejection(standing, engine)
+            return after_rejection(retries, engine)
         case Failed():
-            return _after_failure(standing, engine, standing.of(engine).failures + 1, now)
+            return _after_failure(retries, engine, retries.of(engine).failures + 1, now)
         case _:
             assert_never(outcome)
 
 
-def _after_failure(standing: RetryState, engine: EngineSpec, own: int, now: datetime) -> RetryState:
-    wait_min = RETRY_WAITS_MIN[min(standing.failures, len(RETRY_WAITS_MIN) - 1)]
+def _after_failure(retries: RetryState, engine: EngineSpec, own: int, now: datetime) -> RetryState:
+    wait_min = RETRY_WAITS_MIN[min(retries.failures, len(RETRY_WAITS_MIN) - 1)]
     record = EngineRecord(
         failures=own, demoted_until=now + HOUR if own >= FAILURES_TO_DEMOTE else None
     )
     return evolve(
-        standing.noting(engine, record),
-        failures=standing.failures + 1,
+        retries.noting(engine, record),
+        failures=retries.failures + 1,
         retry_at=now + timedelta(minutes=wait_min),
     )
 

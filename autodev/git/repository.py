@@ -162,8 +162,8 @@ class GitRepository:
         await off_loop(dropping.drop_secret, self._clone, destination, key, value)
         await self.forget_failures()
 
-    async def secrets(self) -> frozenset[str]:
-        return await off_loop(Secrets(self._clone).values)
+    def secrets(self) -> frozenset[str]:
+        return Secrets(self._clone).values()
 
     async def changes(self, base: str, tip: str) -> Changes:
         patch = await off_loop(history.patch, self._clone.git, base, tip)

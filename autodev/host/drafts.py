@@ -16,6 +16,7 @@ from autodev.host.history import History
 from autodev.host.host import CreateRun, HostMessage, NoteDraft, refuse_second_run
 from autodev.host.run_config import read_run_config
 from autodev.host.texts import check_text
+from autodev.runs.landing.state import Landing
 from autodev.runs.repository import CheckResult, Repository
 from autodev.runs.services import Services
 from autodev.runs.state import RunState
@@ -80,11 +81,11 @@ class Drafts:
 
     async def set_up(self, draft: str) -> CheckResult | None:
         it = self._find(draft)
-        return await it.repository.set_up(it.plan.snapshot.commit, it.plan.terms.tooling(it.env))
+        return await it.repository.set_up(it.plan.snapshot.commit, it.plan.terms.commands(it.env))
 
     async def verify(self, draft: str) -> CheckResult | None:
         it = self._find(draft)
-        return await it.repository.check(it.plan.snapshot.commit, it.plan.terms.tooling(it.env))
+        return await it.repository.check(it.plan.snapshot.commit, it.plan.terms.commands(it.env))
 
     async def discard(self, draft: str) -> None:
         if drafted := self._drafts.pop(draft, None):
@@ -100,9 +101,8 @@ class Drafts:
             project=plan.project,
             folder=draft,
             goal=drafted.goal,
-            base=plan.snapshot.commit,
-            tip=plan.snapshot.commit,
-            terms=plan.terms,
+            landing=Landing(base=plan.snapshot.commit, tip=plan.snapshot.commit),
+            config=plan.terms,
             after_seq=0,
             as_of=self._clock(),
         )

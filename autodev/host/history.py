@@ -4,10 +4,9 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 
 from actors import Clock
-from autodev.errors import AutoDevError, BadInput
+from autodev.errors import AutoDevError, BadInput, explain
 from autodev.events import Event
 from autodev.host.host import ADDRESS, HostState
-from autodev.runs.progress import explain
 from autodev.runs.state import RunState
 from autodev.runs.status import Status, status_of
 from autodev.store.journal import Journal
@@ -71,4 +70,4 @@ class History:
             await changed.wait()
 
     async def _rests(self, run: str) -> bool:
-        return (await self.run(run)).at_rest or self.fault(run) is not None
+        return (await self.run(run)).halted or self.fault(run) is not None

@@ -19,10 +19,12 @@ from autodev.machine.notifier import Notifier, NotifierMessage
 from autodev.machine.ports import Machine
 from autodev.machine.suspender import Suspender
 from autodev.night.wiring import NightActors, spawn_night_actors
-from autodev.runs.lifecycle.control import seat_team
+from autodev.runs.lifecycle.state import PUBLISH_PROBLEM
+from autodev.runs.messages import GetRunContext, RunContext
 from autodev.runs.run import Run, RunMessage
 from autodev.runs.services import Services
-from autodev.runs.state import PUBLISH_PROBLEM, RunState
+from autodev.runs.state import RunState
+from autodev.runs.team.rules import match_config
 from autodev.store.durable import DurableActor
 from autodev.store.step import Step
 from autodev.towers.services import RunReader
@@ -110,7 +112,10 @@ class Host(DurableActor[HostState, HostMessage]):
         # The runs are younger, so they stop first, and what they say last is still heard.
         self._desk = self.spawn(partial(Desk, self._journal, self._drop_secret), "desk")
         self._notifier = self.spawn(partial(Notifier, self._journal, self._machine), "notifier")
-        self.spawn(partial(Suspender, self._services, self._machine, self._notifier), "suspender")
+        self.spawn(
+            partial(Suspender, self._journal, self._machine, self._notifier, self._env_of),
+            "suspender",
+        )
         self._crew = spawn_night_actors(
             self.spawn, self._services, self._lookout, self._towers_folder
         )
@@ -118,7 +123,7 @@ class Host(DurableActor[HostState, HostMessage]):
             self._spawn_tower(project)
         for run in self.state.latest.values():
             state = await self._state_of(run)
-            if not state.finished or PUBLISH_PROBLEM in state.troubles:
+            if not state.finished or PUBLISH_PROBLEM in state.lifecycle.problems:
                 self._wake(state)
         for folder, project in self.state.drafts.items():
             self.start_job(partial(self._clear_away, folder, project))
@@ -160,7 +165,7 @@ class Host(DurableActor[HostState, HostMessage]):
 
     def reconcile(self) -> None:
         if self._created and self._created.id in self.state.runs:
-            self._wake(self._created)
+            self._wake(self._created, self._env)
             self._spawn_tower(self._created.project)
         self._created = None
 
@@ -174,13 +179,13 @@ class Host(DurableActor[HostState, HostMessage]):
         while f"autodev/r{number}" in message.branches:  # another home's
             number += 1
         first = Step(evolve(message.first, id=f"r{number}", after_seq=self._journal.seq), step.now)
-        seat_team(first)
+        match_config(first)
         run = first.state.id
         step.created[run] = self._created = first.state
         step.update(last_run=number, runs={**self.state.runs, run: project})
         _note_draft(step, first.state.folder, None)
         step.emit(events.RunStarted(project, first.state.branch), run)
-        self._services.run_envs[run] = message.env
+        self._env = message.env
         return run
 
     async def _retire(self, run: str) -> None:
@@ -190,20 +195,31 @@ class Host(DurableActor[HostState, HostMessage]):
         if not (state := await self._state_of(run)).finished:  # a message has just reopened it
             self._wake(state)
             refuse_second_run(state)
-        self._services.run_envs.pop(run, None)
 
-    def _wake(self, state: RunState) -> Ref[Any]:
+    def _wake(self, state: RunState, env: Mapping[str, str] | None = None) -> Ref[Any]:
         if state.id not in self._runs:
             self._journal.faults.pop(state.id, None)
-            self._runs[state.id] = self.spawn(partial(Run, self._services, state), state.id)
+            self._runs[state.id] = self.spawn(
+                partial(
+                    Run,
+                    self._services,
+                    state,
+                    dict(env or self._services.env_after_restart(state.config.path)),
+                ),
+                state.id,
+            )
         return self._runs[state.id]
 
     def _spawn_tower(self, project: str) -> None:
         if (address := tower_address(project)) not in self._towers:
             self._journal.faults.pop(address, None)
-            self._towers[address] = self.spawn(
-                partial(Tower, self._crew.tower_services, project), address
-            )
+            self._towers[address] = self.spawn(partial(Tower, self._crew.towers, project), address)
+
+    async def _env_of(self, run: RunState) -> Mapping[str, str]:
+        if run.id not in self._runs:
+            return self._services.host_env
+        context: RunContext = await self._runs[run.id].ask(GetRunContext())
+        return context.commands.env
 
     async def _state_of(self, run: str) -> RunState:
         state = await self._journal.state(run, RunState)
@@ -212,7 +228,6 @@ class Host(DurableActor[HostState, HostMessage]):
 
     async def _drop_secret(self, wait: Wait, value: str) -> None:
         assert wait.destination and wait.key
-        self._services.blanks[wait.run].add([value])
         repository = self._services.repository(await self._state_of(wait.run))
         await repository.drop_secret(wait.destination, wait.key, value)
 

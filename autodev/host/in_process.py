@@ -1,7 +1,7 @@
 """Carries out commands. Slow ones run in their caller's task, so no actor waits on them."""
 
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast
@@ -21,6 +21,7 @@ from autodev.host.host import (
     FindAccount,
     FindDesk,
     FindNotifier,
+    FindRun,
     Host,
     HostMessage,
 )
@@ -33,9 +34,9 @@ from autodev.machine.ports import Machine
 from autodev.machine.suspender import SuspenderState
 from autodev.night import wiring
 from autodev.runs import messages as m
+from autodev.runs.lifecycle.state import PUBLISH_PROBLEM
 from autodev.runs.repository import Repositories
 from autodev.runs.services import Services, ToolGatewayPort
-from autodev.runs.state import PUBLISH_PROBLEM
 from autodev.store.journal import Journal
 from autodev.store.port import Store
 
@@ -91,7 +92,7 @@ class InProcessHost:
             providers=providers,
             repositories=repositories,
             gateway=gateway,
-            engine=lambda address: host.ask(FindAccount(address)),
+            account=lambda address: host.ask(FindAccount(address)),
             desk=lambda: host.ask(FindDesk()),
             host_env=env,
             profiles=home.profiles if home else Path(),
@@ -123,16 +124,22 @@ class InProcessHost:
         journal, runs = self._services.journal, await self._history.latest_runs()
         activity = await journal.state(suspender.SUSPENDER, SuspenderState) or SuspenderState()
         return (
-            any(not run.at_rest or PUBLISH_PROBLEM in run.troubles for run in runs)
+            any(not run.halted or PUBLISH_PROBLEM in run.lifecycle.problems for run in runs)
             or bool(activity.active or activity.ending)
             or (await self.execute(c.GetAutoMode())).mode != "off"
         )
 
-    def activity(self) -> dict[str, dict[str, str]]:
+    async def activity(self) -> dict[str, dict[str, str]]:
         """What each turn last said that it is doing, by run and participant."""
         found: dict[str, dict[str, str]] = {}
-        for (run, name), doing in self._services.doing.items():
-            found.setdefault(run, {})[name] = doing()
+        for run in await self._history.latest_runs():
+            if (working := run.team.doing("turn")) and not self._history.fault(run.id):
+                with suppress(AutoDevError, AskError):  # it will be asked again in a moment
+                    context = await (await self._host.ask(FindRun(run.id))).ask(m.GetRunContext())
+                    for name in working:
+                        doing = await context.participants[name].ask(m.GetActivity())
+                        if doing is not None:
+                            found.setdefault(run.id, {})[name] = doing
         return found
 
     async def _carry_out(self, command: c.Command[Any]) -> object:

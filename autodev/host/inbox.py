@@ -27,7 +27,7 @@ async def with_diff(services: Services, history: History, wait: Wait) -> Wait:
     if wait.kind != "gate":
         return wait
     run = await history.run(wait.run)
-    span = (f"{wait.commit}^", wait.commit) if wait.commit else (run.base, run.tip)
+    span = (f"{wait.commit}^", wait.commit) if wait.commit else (run.landing.base, run.landing.tip)
     try:
         changes = await services.repository(run).changes(*span)
         return evolve(wait, diff=changes.diff, files=changes.files)

@@ -29,7 +29,7 @@ async def browser_login(
     profile = named or _profile(run, project, home, env)
     if profile != EPHEMERAL:
         file = saved_logins(services.profiles, profile)
-    elif run and not run.finished and run.terms.settings.computer_use_profile == EPHEMERAL:
+    elif run and not run.finished and run.config.settings.computer_use_profile == EPHEMERAL:
         file = Places(services.profiles, Path(run.folder)).logins(profile)
     else:
         raise BadInput(
@@ -44,9 +44,9 @@ async def _browsing_run(history: History, project: Path | None) -> RunState | No
     if not (latest := (await history.registry()).latest.get(str(project))):
         return None
     run = await history.run(latest)
-    return run if run.terms.settings.computer_use_enabled and not run.finished else None
+    return run if run.config.settings.computer_use_enabled and not run.finished else None
 
 
 def _profile(run: RunState | None, project: Path | None, home: Home, env: Mapping[str, str]) -> str:
-    settings = run.terms.settings if run else load_config(project, home, env).settings
+    settings = run.config.settings if run else load_config(project, home, env).settings
     return settings.computer_use_profile

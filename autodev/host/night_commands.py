@@ -18,8 +18,7 @@ from autodev.night.wiring import NightActors
 from autodev.runs.board.state import MAX_POST_CHARS
 from autodev.runs.services import Services
 from autodev.towers import memory
-from autodev.towers.base import ENV
-from autodev.towers.budget import SetTowerConfig, budget_of
+from autodev.towers.budget import GetTowerEnv, SetTowerConfig, budget_of
 
 REPLY_PATIENCE_S = 6 * 3600
 """Longer than any queue of turns can take; the caller may leave sooner."""
@@ -73,11 +72,11 @@ class NightCommands:
             case c.Remember(text, project):
                 check_text("instruction", text, memory.MAX_ENTRY_CHARS)
                 note = memory.AddInstruction(text, await self._root(project), confirmed=True)
-                return await night.tower_services.memory.ask(note)
+                return await night.towers.memory.ask(note)
             case c.ConfirmEntry(id):
-                return await night.tower_services.memory.ask(memory.ConfirmEntry(id))
+                return await night.towers.memory.ask(memory.ConfirmEntry(id))
             case c.Forget(id):
-                return await night.tower_services.memory.ask(memory.ForgetEntry(id))
+                return await night.towers.memory.ask(memory.ForgetEntry(id))
             case _:
                 assert_never(command)
 
@@ -116,14 +115,13 @@ class NightCommands:
     async def _equip(self, night: NightActors, given: c.TowerOverrides) -> None:
         """The towers take their terms only from the user, so no agent can raise their cap."""
         services = self._services
-        env = given.env or services.run_envs.get(ENV) or services.host_env
+        env = given.env or await night.towers.budget.ask(GetTowerEnv()) or services.host_env
         terms = await read_tower_config(self._home, services.providers, given.tower, env)
-        services.run_envs[ENV] = env
-        await night.tower_services.budget.ask(SetTowerConfig(terms))
+        await night.towers.budget.ask(SetTowerConfig(terms, env))
 
     async def _morning(self, night: NightActors) -> Morning:
         await self._catch_up(night)
-        return await morning(self._journal, night.tower_services.run_reader, self._clock())
+        return await morning(self._journal, night.towers.run_reader, self._clock())
 
     async def _catch_up(self, night: NightActors) -> None:
         await (await self._services.desk()).ask(Flush())
@@ -138,8 +136,8 @@ class NightCommands:
         return c.TowerStatus(
             open=tower.open,
             working_on=tower.turn.engine.label if tower.turn else None,
-            held_up=tower.held_up.why if tower.held_up and tower.vigil.notice_waits else None,
-            terms=funds.terms,
+            held_up=tower.delay.why if tower.delay and tower.notices.notice_waits else None,
+            terms=funds.config,
             spend_usd=funds.usd,
             chat=tower.chat,
         )

@@ -8,10 +8,11 @@ from autodev.config.team import AUDITOR
 from autodev.errors import AutoDevError, BadInput
 from autodev.host.commands import Checkpoint
 from autodev.host.history import History
+from autodev.runs.landing.state import StackedCar
 from autodev.runs.landing.worktrees import sync_worktree
 from autodev.runs.messages import RestoreCheckpoint
 from autodev.runs.repository import Repository
-from autodev.runs.state import RunState, StackedCar
+from autodev.runs.state import RunState
 from autodev.text import some
 
 
@@ -39,11 +40,13 @@ async def restore(
 ) -> int:
     """The run is at rest. Nothing is changed on disk until the run has stored the restore."""
     await _sync_worktrees(repository, run)
-    present = {name: await _save(repository, run, name) for name in run.members if name != AUDITOR}
-    tip = await repository.rewind(run.tip, to.tip, f"Restore checkpoint {to.number}")
+    present = {
+        name: await _save(repository, run, name) for name in run.team.members if name != AUDITOR
+    }
+    tip = await repository.rewind(run.landing.tip, to.tip, f"Restore checkpoint {to.number}")
     order = RestoreCheckpoint(
         number=to.number,
-        from_head=run.head,
+        from_head=run.landing.head,
         present=present,
         to_tip=tip,
         work=to.work,
@@ -66,10 +69,10 @@ async def _restack(repository: Repository, to: Checkpoint, top: str) -> tuple[St
 
 async def _save(repository: Repository, run: RunState, name: str) -> str | None:
     """A monitor, or the user, may have changed the files since the last turn."""
-    seat, landed = run.seat(name), run.members[name].landed
-    if not await repository.holds_work(seat, run.head, landed):
+    seat, landed = run.worktree(name), run.landing.of(name).landed
+    if not await repository.holds_work(seat, run.landing.head, landed):
         return None
-    work = await repository.capture(seat, run.head, "Work in hand", landed)
+    work = await repository.capture(seat, run.landing.head, "Work in hand", landed)
     if withheld := await repository.withheld(seat):
         raise AutoDevError(
             f"Nothing was restored, because no checkpoint can keep {some(withheld)} of {name}'s "
@@ -79,5 +82,5 @@ async def _save(repository: Repository, run: RunState, name: str) -> str | None:
 
 
 async def _sync_worktrees(repository: Repository, run: RunState) -> None:
-    for name in run.members:
+    for name in run.team.members:
         await sync_worktree(repository, run, name)

@@ -23,16 +23,16 @@ async def review(
     clone = open_review(Path(run.project), Path(run.folder))
     match command:
         case c.Diff(car=str(car)):
-            in_hand = (member.work for member in run.members.values())
-            if car not in (*in_hand, *(stacked.car for stacked in run.stack)):
+            in_hand = (work.car for work in run.landing.work.values())
+            if car not in (*in_hand, *(stacked.car for stacked in run.landing.stack)):
                 raise BadInput("That car is no longer waiting.")
             return await clone.diff(f"{car}^", car)
         case c.Diff():
-            return await clone.diff(run.base, run.tip)
+            return await clone.diff(run.landing.base, run.landing.tip)
         case c.Apply():
-            return await clone.apply(run.base, run.tip)
+            return await clone.apply(run.landing.base, run.landing.tip)
         case c.ApplyToBranch(branch=branch):
-            return await clone.replay(run.base, run.tip, branch)
+            return await clone.replay(run.landing.base, run.landing.tip, branch)
         case c.ListUnlanded():
             await _leave_work_in_worktrees(clone, run)
             return await _unlanded(clone, run)
@@ -54,11 +54,13 @@ async def clean(open_review: OpenReview, runs: Iterable[RunState], *, force: boo
 
 async def _leave_work_in_worktrees(clone: Review, run: RunState) -> None:
     """A finished run has no next turn to fetch what was handed back."""
-    for name, member in run.members.items():
-        if run.finished and member.handbacks:
+    for name, work in run.landing.work.items():
+        if run.finished and work.handbacks:
             await sync_worktree(clone, run, name)
 
 
 async def _unlanded(clone: Review, run: RunState) -> dict[str, str]:
-    landed = {name: member.landed for name, member in run.members.items() if name != AUDITOR}
-    return {name: str(path) for name, path in (await clone.unlanded(run.head, landed)).items()}
+    landed = {name: run.landing.of(name).landed for name in run.team.members if name != AUDITOR}
+    return {
+        name: str(path) for name, path in (await clone.unlanded(run.landing.head, landed)).items()
+    }

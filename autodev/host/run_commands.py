@@ -54,10 +54,10 @@ class RunCommands:
         """A run that is under way is paused around the restore."""
         history = self._history
         checkpoint = await restoring.find_checkpoint(history, run, number)
-        if under_way := not (await history.run(run)).at_rest:
+        if under_way := not (await history.run(run)).halted:
             await self.halt(run, m.Pause())
         actor, state = await self._actor(run), await history.run(run)
-        if state.stopped or not state.at_rest:
+        if state.lifecycle.reason == "stopped" or not state.halted:
             raise AutoDevError(f"Run {run} has stopped or will not pause, so nothing was restored.")
         repository = self._services.repository(state)
         try:
@@ -81,9 +81,12 @@ class RunCommands:
         state = await self._history.run(run)
         if not state.halt:
             return None
-        env, providers = given.env or self._services.env(state), self._services.providers
+        env, providers = (
+            given.env or (await (await self._actor(run)).ask(m.GetRunContext())).commands.env,
+            self._services.providers,
+        )
         terms, _ = await read_run_config(
-            Path(state.project), self._home, providers, given, env, state.terms
+            Path(state.project), self._home, providers, given, env, state.config
         )
         await self._services.repository(state).forget_failures()
-        return m.NewConfig(with_lost_limits(terms, state.terms, keep=keep_guards), env)
+        return m.NewConfig(with_lost_limits(terms, state.config, keep=keep_guards), env)

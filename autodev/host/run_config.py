@@ -20,7 +20,7 @@ from autodev.errors import BadInput
 from autodev.home import Home
 from autodev.host.commands import RunOverrides
 from autodev.machine.ports import MachineSettings
-from autodev.runs.state import RunConfig
+from autodev.runs.config import RunConfig
 from autodev.towers.budget import DEFAULT_CAP_USD, TowerConfig
 
 LONE_PARTICIPANT = "dev"

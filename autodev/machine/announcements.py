@@ -17,8 +17,8 @@ def announcement(event: Event, run: RunState, *, away: bool) -> Notification | N
     kind: Kind
     match event.data:
         case events.RunCompleted():
-            landed = f"{count(run.counts.landed, 'commit')} on {run.branch}"
-            landed += f", with {', '.join(run.waits)} unanswered" if run.waits else ""
+            landed = f"{count(run.landing.landed, 'commit')} on {run.branch}"
+            landed += f", with {', '.join(run.team.waits)} unanswered" if run.team.waits else ""
             kind, message = (
                 "finished",
                 f"The audit passed: {landed}. Review it with `autodev diff`.",

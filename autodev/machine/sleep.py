@@ -2,7 +2,8 @@
 
 from attrs import frozen
 
-from autodev.runs.state import BLOCKS, RunState
+from autodev.runs.lifecycle.state import BLOCKS
+from autodev.runs.state import RunState
 
 IDLE_S = 20 * 60
 
@@ -26,10 +27,10 @@ class SleepRefusal:
 
 def refusal(facts: SleepFacts) -> SleepRefusal | None:
     run = facts.run
-    ending = run.halt.reason if run.halt and run.at_rest else None
-    if not ending and run.waiting not in BLOCKS:
+    ending = run.halt.reason if run.halt and run.halted else None
+    if not ending and run.lifecycle.waiting not in BLOCKS:
         return SleepRefusal("unfinished", "The run is under way again.", final=True)
-    undecided = any(wait.kind in ("gate", "proposal") for wait in run.waits.values())
+    undecided = any(wait.kind in ("gate", "proposal") for wait in run.team.waits.values())
     if ending == "completed" and undecided:
         return SleepRefusal("pending", "The run completed with a gate or a proposal pending.")
     if ending in ("user", "stopped"):

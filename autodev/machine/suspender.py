@@ -1,6 +1,6 @@
 """The actor that keeps the machine awake while a run is active, and lets it sleep afterwards."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from datetime import datetime, timedelta
 from functools import partial
 from typing import assert_never
@@ -16,9 +16,9 @@ from autodev.events import Event
 from autodev.machine.notifier import AwaitSent
 from autodev.machine.ports import Machine
 from autodev.machine.sleep import IDLE_S, SleepFacts, SleepRefusal, refusal
-from autodev.runs.services import Services
 from autodev.runs.state import RunState
 from autodev.store.durable import DurableActor
+from autodev.store.journal import Journal
 from autodev.store.step import Step
 
 SUSPENDER = "suspender"
@@ -69,9 +69,15 @@ _Message = Event | _Result
 
 
 class Suspender(DurableActor[SuspenderState, _Message]):
-    def __init__(self, services: Services, machine: Machine, notifier: Ref[AwaitSent]) -> None:
-        super().__init__(services.journal, SUSPENDER, SuspenderState())
-        self._env = services.env
+    def __init__(
+        self,
+        journal: Journal,
+        machine: Machine,
+        notifier: Ref[AwaitSent],
+        env_of: Callable[[RunState], Awaitable[Mapping[str, str]]],
+    ) -> None:
+        super().__init__(journal, SUSPENDER, SuspenderState())
+        self._env_of = env_of
         self._machine = machine
         self._notifier = notifier
         self._awake: Handle | None = None
@@ -148,7 +154,7 @@ class Suspender(DurableActor[SuspenderState, _Message]):
         ending, power = self.state.ending, self._machine.power
         run = await self._journal.state(ending.run, RunState) if ending else None
         fresh = ending and self.now() - ending.at < ENDING_LASTS
-        if not run or not fresh or not self._is_wanted(run):
+        if not run or not fresh or not await self._is_wanted(run):
             return _SleepNotWanted()
         await self._notifier.ask(AwaitSent(), timeout_s=3600)
         elsewhere, phone = await power.busy_elsewhere(), await self._machine.phone_can_answer()
@@ -161,8 +167,8 @@ class Suspender(DurableActor[SuspenderState, _Message]):
         )
         return _Checked(refusal(facts), idle_s, warned)
 
-    def _is_wanted(self, run: RunState) -> bool:
-        return self._machine.settings(run.project, self._env(run)).suspend_on_completion
+    async def _is_wanted(self, run: RunState) -> bool:
+        return self._machine.settings(run.project, await self._env_of(run)).suspend_on_completion
 
     async def _suspend(self) -> _Result:
         try:

@@ -50,10 +50,10 @@ class MainTowerState(TowerBaseState):
     chat: tuple[ChatExchange, ...] = ()
     answering: int | None = None
     """The exchange that began the turn. A turn with none has a notice."""
-    vigil: NoticeTracker = NoticeTracker()
+    notices: NoticeTracker = NoticeTracker()
     relayed: tuple[RelayedMessage, ...] = ()
     closed_since: datetime | None = None
-    hindrance: TowerDelay | None = None
+    notice_delay: TowerDelay | None = None
     """What has kept the latest notice from being told. These three are the latest night's."""
 
     @property

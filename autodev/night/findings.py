@@ -79,40 +79,47 @@ class RunView:
     """When the watch last went on after a gap, if there was one tonight."""
 
 
-def follow(trail: RunProgress, event: Event, run: RunState) -> RunProgress:
-    cars, lines = trail.output.cars, trail.output.lines
+def follow(progress: RunProgress, event: Event, run: RunState) -> RunProgress:
+    cars, lines = progress.output.cars, progress.output.lines
     match event.data:
         case events.CarLanded() | events.CarStacked():
-            return evolve(trail, output_at=event.at, output=OutputCounts(lines, cars + 1))
+            return evolve(progress, output_at=event.at, output=OutputCounts(lines, cars + 1))
         case events.PostAdded(kind="wait"):
             pass
         case (
             events.PostAdded(author=name)
             | events.TaskAdded(participant=name)
             | events.TaskFinished(participant=name)
-        ) if name in run.terms.names:
-            return evolve(trail, output_at=event.at, output=OutputCounts(lines + 1, cars))
+        ) if name in run.config.names:
+            return evolve(progress, output_at=event.at, output=OutputCounts(lines + 1, cars))
         case events.RunStarted() | events.RunResumed():
-            return evolve(trail, output_at=event.at)
+            return evolve(progress, output_at=event.at)
         case events.TurnStalled(name):
-            stalls = tuple(dict.fromkeys([*trail.stalls, name]))
-            return evolve(trail, stalled=(*trail.stalled, name), stalls=stalls)
+            stalls = tuple(dict.fromkeys([*progress.stalls, name]))
+            return evolve(progress, stalled=(*progress.stalled, name), stalls=stalls)
         case events.TurnEnded(participant=name):
-            return evolve(trail, stalled=tuple(other for other in trail.stalled if other != name))
-    return trail
+            return evolve(
+                progress, stalled=tuple(other for other in progress.stalled if other != name)
+            )
+    return progress
 
 
-def read(view: RunView, trail: RunProgress, now: datetime) -> tuple[list[Finding], RunProgress]:
+def read(view: RunView, progress: RunProgress, now: datetime) -> tuple[list[Finding], RunProgress]:
     run, idle = view.run, _idle(view.run, now)
-    found = [*_waits(view), *_stalls(run, trail)]
+    found = [*_waits(view), *_stalls(run, progress)]
     if not run.finished:
         found += [
             _finding(run, "idle", f"{name} is idle with open tasks.", about=name)
             for name in idle
-            if name in trail.idle
+            if name in progress.idle
         ]
-        found += [*_tower(view), *_train(view, now), *_relays(view, now), *_quiet(view, trail, now)]
-    return found, evolve(trail, idle=idle)
+        found += [
+            *_tower(view),
+            *_train(view, now),
+            *_relays(view, now),
+            *_quiet(view, progress, now),
+        ]
+    return found, evolve(progress, idle=idle)
 
 
 def _waits(view: RunView) -> Iterator[Finding]:
@@ -125,13 +132,13 @@ def _waits(view: RunView) -> Iterator[Finding]:
 
 def _idle(run: RunState, now: datetime) -> tuple[str, ...]:
     """Not one that waits for an engine, for room or for something outside, nor the user's pause."""
-    if run.finished or run.claim or _paused_by_the_user(run):
+    if run.finished or run.audit.claim or _paused_by_the_user(run):
         return ()
-    excused = {*(() if run.at_rest else due(run, now)), *(it.owner for it in run.monitors)}
+    excused = {*(() if run.halted else due(run, now)), *(it.owner for it in run.team.monitors)}
     return tuple(
         name
-        for name, member in run.members.items()
-        if name in run.terms.names
+        for name, member in run.team.members.items()
+        if name in run.config.names
         and name not in excused
         and member.doing in ("nothing", "shelved")
         and not (member.delay or member.hold or member.loop)
@@ -139,15 +146,15 @@ def _idle(run: RunState, now: datetime) -> tuple[str, ...]:
     )
 
 
-def _stalls(run: RunState, trail: RunProgress) -> Iterator[Finding]:
-    for name in trail.stalls:
+def _stalls(run: RunState, progress: RunProgress) -> Iterator[Finding]:
+    for name in progress.stalls:
         stall = _finding(run, "stall", f"A turn of {name}'s stalled.", about=name)
-        yield evolve(stall, gone=name not in trail.stalled)
+        yield evolve(stall, gone=name not in progress.stalled)
 
 
 def _tower(view: RunView) -> Iterator[Finding]:
-    held_up = view.tower and view.tower.errands and view.tower.held_up
-    if why := view.tower_fault or (held_up and held_up.why):
+    delay = view.tower and view.tower.errands and view.tower.delay
+    if why := view.tower_fault or (delay and delay.why):
         yield _finding(view.run, "tower", "Its tower takes no events.", quote=why)
 
 
@@ -163,8 +170,8 @@ def _relays(view: RunView, now: datetime) -> Iterator[Finding]:
     run = view.run
     unread = [
         post.at
-        for name in (() if _paused_by_the_user(run) else run.terms.names)
-        for post in run.unseen(name)
+        for name in (() if _paused_by_the_user(run) else run.config.names)
+        for post in run.board.unseen(name)
         if post.to == name
         and post.kind in ("relay", "nudge")
         and post.id > view.reading.get(name, 0)
@@ -175,18 +182,20 @@ def _relays(view: RunView, now: datetime) -> Iterator[Finding]:
         yield _finding(run, "relay", text, since=min(stuck))
 
 
-def _quiet(view: RunView, trail: RunProgress, now: datetime) -> Iterator[Finding]:
+def _quiet(view: RunView, progress: RunProgress, now: datetime) -> Iterator[Finding]:
     run = view.run
-    if now - trail.output_at < QUIET:
+    if now - progress.output_at < QUIET:
         return
     slept = view.awake_since and now - view.awake_since < QUIET
-    if run.at_rest and run.halt:
+    if run.halted and run.halt:
         cause = f"it is paused ({run.halt.reason})"
     else:
-        cause = _CAUSES.get(run.waiting or "", "the machine slept or was off" if slept else "")
+        cause = _CAUSES.get(
+            run.lifecycle.waiting or "", "the machine slept or was off" if slept else ""
+        )
     text = "It has had no output for 2 hours or more" + (f": {cause}." if cause else ".")
-    detail = one_line(run.halt.detail, 500) if run.at_rest and run.halt else ""
-    yield _finding(run, "quiet", text, since=trail.output_at, quote=detail)
+    detail = one_line(run.halt.detail, 500) if run.halted and run.halt else ""
+    yield _finding(run, "quiet", text, since=progress.output_at, quote=detail)
 
 
 def _unmoved(since: datetime | None, view: RunView, now: datetime) -> bool:

@@ -79,15 +79,15 @@ async def main_tower_of(journal: Journal) -> MainTowerState:
 class MainTower(TowerBase[MainTowerState, MainTowerMessage]):
     role = "main-tower"
 
-    def __init__(self, tower_services: TowerServices, auto: Ref[SetModeFromMessage]) -> None:
-        super().__init__(tower_services, MAIN_TOWER, MainTowerState(), "main")
+    def __init__(self, towers: TowerServices, auto: Ref[SetModeFromMessage]) -> None:
+        super().__init__(towers, MAIN_TOWER, MainTowerState(), "main")
         self._auto = auto
 
     def mailbox_policy(self, message: object) -> Verdict:
         awaited = isinstance(message, AwaitReply) and self.state.exchange(message.id)
         return Shelve() if awaited and awaited.pending else DELIVER
 
-    async def attend(self, step: MainStep, message: MainTowerMessage) -> object:
+    async def handle(self, step: MainStep, message: MainTowerMessage) -> object:
         tower = step.state
         match message:
             case UserMessage(text, project):
@@ -98,19 +98,20 @@ class MainTower(TowerBase[MainTowerState, MainTowerMessage]):
                 _open(step)
             case CloseMainTower():
                 _close(step)
-                if self.progress:
-                    self.progress.scope.cancel()
+                self.interrupt()
             case Event(data=events.AutoOn()):
-                step.update(vigil=NoticeTracker(night=message.at), relayed=(), hindrance=None)
+                step.update(notices=NoticeTracker(night=message.at), relayed=(), notice_delay=None)
                 step.emit(events.WatchBegan())
                 _open(step)
             case Event():
-                _set_notices(step, tower.vigil.at_dawn())
+                _set_notices(step, tower.notices.night_ended())
             case WatchReading():
-                if message.night == tower.vigil.night:
-                    vigil, result = tower.vigil.read(message)
-                    step.update(vigil=vigil)
-                    carried = list(vigil.notice.keys) if result == "notice" and vigil.notice else []
+                if message.night == tower.notices.night:
+                    notices, result = tower.notices.read(message)
+                    step.update(notices=notices)
+                    carried = (
+                        list(notices.notice.keys) if result == "notice" and notices.notice else []
+                    )
                     step.emit(events.WatchRead(result, carried))
             case Relay():
                 _relay(step, message)
@@ -125,18 +126,18 @@ class MainTower(TowerBase[MainTowerState, MainTowerMessage]):
 
     async def has_work(self, step: MainStep) -> bool:
         tower = step.state
-        if tower.pending or not (tower.open and tower.vigil.notice_waits):
+        if tower.pending or not (tower.open and tower.notices.notice_waits):
             return bool(tower.pending)
         # The morning's letter may still be in the mailbox.
         return not (await auto_mode_of(self._journal)).until
 
-    async def take_up(self, step: MainStep) -> TowerTurn:
+    async def begin_work(self, step: MainStep) -> TowerTurn:
         said = next(iter(step.state.pending), None)
         if said:
             step.update(answering=said.id)
         else:
-            step.update(answering=None, vigil=step.state.vigil.taken())
-        run_reader = self.tower_services.run_reader
+            step.update(answering=None, notices=step.state.notices.taken())
+        run_reader = self.towers.run_reader
         prompt = prompts.for_main_tower(
             step.state,
             said,
@@ -146,10 +147,10 @@ class MainTower(TowerBase[MainTowerState, MainTowerMessage]):
             step.now,
         )
         return TowerTurn(
-            prompt, MainTowerTools(self.tower_services, self._auto, self.ref, said, self.now).use
+            prompt, MainTowerTools(self.towers, self._auto, self.ref, said, self.now).use
         )
 
-    def put_down(self, step: MainStep, outcome: Outcome | None, text: str) -> None:
+    def end_work(self, step: MainStep, outcome: Outcome | None, text: str) -> None:
         tower = step.state
         if tower.answering is None:
             _notice_over(step, _ENDINGS.get(type(outcome), "put back"), text)
@@ -163,11 +164,11 @@ class MainTower(TowerBase[MainTowerState, MainTowerMessage]):
     def about(self, state: MainTowerState) -> str:
         return "notice" if state.answering is None else "message"
 
-    def hindered(self, step: MainStep, held_up: TowerDelay) -> None:
+    def on_delay(self, step: MainStep, delay: TowerDelay) -> None:
         """The user is told at once. A notice waits."""
-        chat.fail(step, step.state.pending, f"The main tower cannot answer. {held_up.why}")
-        if step.state.vigil.notice_waits:
-            step.update(hindrance=held_up)
+        chat.fail(step, step.state.pending, f"The main tower cannot answer. {delay.why}")
+        if step.state.notices.notice_waits:
+            step.update(notice_delay=delay)
 
     def reconcile(self) -> None:
         super().reconcile()
@@ -180,9 +181,9 @@ def _take_message(step: MainStep, text: str, project: str | None) -> ChatExchang
     if len(step.state.pending) >= MAX_PENDING:
         raise AutoDevError(f"The main tower has yet to answer {MAX_PENDING} messages.")
     # At night a closed tower answers the user, and stays closed to the watch.
-    if not (step.state.open or step.state.vigil.night):
+    if not (step.state.open or step.state.notices.night):
         _open(step)
-    step.update(held_up=None, standing=reset_retries(step.state.standing))
+    step.update(delay=None, retries=reset_retries(step.state.retries))
     exchange = chat.add(step, text=text, project=project)
     step.emit(events.TowerHeard(exchange.id))
     return exchange
@@ -205,11 +206,11 @@ def _open(step: MainStep) -> None:
     tower = step.state
     step.update(
         open=True,
-        vigil=tower.vigil.reopened(),
-        held_up=None,
-        standing=reset_retries(tower.standing),
+        notices=tower.notices.reopened(),
+        delay=None,
+        retries=reset_retries(tower.retries),
     )
-    if tower.vigil.night:
+    if tower.notices.night:
         step.update(closed_since=None)
     step.emit(events.TowerOpened())
 
@@ -217,28 +218,30 @@ def _open(step: MainStep) -> None:
 def _close(step: MainStep) -> None:
     tower = step.state
     if tower.open:
-        step.update(open=False, closed_since=step.now if tower.vigil.night else tower.closed_since)
+        step.update(
+            open=False, closed_since=step.now if tower.notices.night else tower.closed_since
+        )
         step.emit(events.TowerClosed())
-        _set_notices(step, tower.vigil.purged())
+        _set_notices(step, tower.notices.purged())
     chat.fail(step, tower.pending, "The main tower was closed.")
 
 
-def _set_notices(step: MainStep, vigil: NoticeTracker) -> None:
-    if step.state.vigil.notice and not vigil.notice:
+def _set_notices(step: MainStep, notices: NoticeTracker) -> None:
+    if step.state.notices.notice and not notices.notice:
         step.emit(events.NoticeDropped())
-    step.update(vigil=vigil)
+    step.update(notices=notices)
 
 
 def _notice_over(step: MainStep, how: TurnEnding, text: str) -> None:
-    vigil, fate = step.state.vigil.turn_over(how)
-    step.update(vigil=vigil)
+    notices, fate = step.state.notices.turn_over(how)
+    step.update(notices=notices)
     if fate == "dropped":
         step.emit(events.NoticeDropped())
     elif fate == "told":
         step.emit(events.NoticeTold())
-        step.update(hindrance=None)
+        step.update(notice_delay=None)
         chat.add(step, text=None, reply=text)
     elif fate == "parked":
         step.emit(events.NoticeParked())
         why = f"Its turns crashed, the last on {step.state.last_failure}"
-        step.update(hindrance=TowerDelay("retry", why))
+        step.update(notice_delay=TowerDelay("retry", why))

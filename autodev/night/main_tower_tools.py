@@ -50,15 +50,15 @@ class RecordRefusal(Question[None]):
 class MainTowerTools:
     def __init__(
         self,
-        tower_services: TowerServices,
+        towers: TowerServices,
         auto: Ref[SetModeFromMessage],
         tower: Ref[Relay | RecordRefusal],
         said: ChatExchange | None,
         clock: Clock,
     ) -> None:
         """`said` is the message of the user's that began the turn, if one did."""
-        self._station = tower_services
-        self._journal = tower_services.services.journal
+        self._towers = towers
+        self._journal = towers.services.journal
         self._auto = auto
         self._tower = tower
         self._said = said
@@ -91,7 +91,7 @@ class MainTowerTools:
 
     async def _overview(self) -> dict[str, Any]:
         run_reader, unanswered = (
-            self._station.run_reader,
+            self._towers.run_reader,
             (await waits_of(self._journal)).unanswered,
         )
         projects = []
@@ -128,7 +128,7 @@ class MainTowerTools:
         if self._said and not call.wait:  # the user's own wish: there is nothing to judge
             await self._tower.ask(Relay(run.id, TowerPost("relay", call.text), record))
             paused = " The run is paused, so it waits until the user runs `autodev start`."
-            return {"note": f"It is posted to {run.terms.lead}.{paused * run.at_rest}"}
+            return {"note": f"It is posted to {run.config.lead}.{paused * run.halted}"}
         errand = await self._errand(call, run)
         await self._tower.ask(Relay(tower_address(run.project), errand, record))
         return {"note": "The project's tower has it, and judges for itself. Do not wait for it."}
@@ -152,12 +152,12 @@ class MainTowerTools:
         if not self._said:
             raise AutoDevError("Only what the user says can be remembered, and this is a notice.")
         project = (await self._run_of(call.project)).project if call.project else None
-        entry = await self._station.memory.ask(AddInstruction(call.text, project, confirmed=False))
+        entry = await self._towers.memory.ask(AddInstruction(call.text, project, confirmed=False))
         confirm = f"It counts once the user confirms it: `autodev memory confirm {entry.id}`."
         return {"id": entry.id, "note": "It was there already." if entry.confirmed else confirm}
 
     async def _run_of(self, name: str) -> RunState:
-        runs = await self._station.run_reader.latest_runs()
+        runs = await self._towers.run_reader.latest_runs()
         named = [run for run in runs if name in (run.project, run.id, PurePath(run.project).name)]
         if len(named) != 1:
             known = ", ".join(run.project for run in named or runs) or "none, as there is no run"

@@ -121,7 +121,7 @@ async def _result(journal: Journal, run: RunState, status: Status, now: datetime
     return RunResult(
         **asdict(status, recurse=False),
         limited_min=round(lost / timedelta(minutes=1), 2),
-        review=f"git log -p {run.base[:8]}..{run.branch}",
+        review=f"git log -p {run.landing.base[:8]}..{run.branch}",
     )
 
 
@@ -149,7 +149,7 @@ def _waiting(
                 text=text,
                 todo=todo,
             )
-        for text in run.troubles.values():
+        for text in run.lifecycle.problems.values():
             todo = "Once it is mended, check with `autodev doctor`."
             yield WaitingItem(
                 kind="trouble", what="trouble", id=run.id, project=run.project, text=text, todo=todo
@@ -169,22 +169,22 @@ def _waiting(
 
 async def _watch(journal: Journal, unfinished: Sequence[str]) -> WatchReport:
     tower, funds = await main_tower_of(journal), await budget_of(journal)
-    vigil = tower.vigil
+    notices = tower.notices
     return WatchReport(
-        readings=vigil.readings,
-        calm=vigil.calm,
-        wakings=vigil.wakings,
+        readings=notices.readings,
+        calm=notices.calm,
+        wakings=notices.wakings,
         messages=tower.relayed,
         quiet=tuple(
             finding
-            for finding in vigil.findings.values()
+            for finding in notices.findings.values()
             if finding.kind == "quiet" and not finding.gone and finding.run in unfinished
         ),
         no_main_tower_since=tower.closed_since,
-        asleep_min=round(vigil.asleep_min, 2),
-        held_up=tower.hindrance.why if tower.hindrance else None,
-        gave_up=vigil.given_up,
+        asleep_min=round(notices.asleep_min, 2),
+        held_up=tower.notice_delay.why if tower.notice_delay else None,
+        gave_up=notices.given_up,
         spend_usd=funds.usd,
         unknown_turns=funds.unknown_turns,
-        findings=vigil.places(),
+        findings=notices.places(),
     )

@@ -121,7 +121,7 @@ class NoticeTracker:
     def purged(self) -> "NoticeTracker":
         return evolve(self, notice=None) if self.notice_waits else self
 
-    def at_dawn(self) -> "NoticeTracker":
+    def night_ended(self) -> "NoticeTracker":
         return evolve(self.purged(), night=None)
 
     def reopened(self) -> "NoticeTracker":

@@ -56,7 +56,7 @@ def for_main_tower(
         ("Projects", "\n".join(projects) or "None has a run."),
         ("Your memory", memory_lines(memory.all)),
         ("Earlier, and dealt with", "\n\n".join(map(_exchange, earlier))),
-        _message(said) if said else ("A notice", "\n\n".join(_notice(tower.vigil))),
+        _message(said) if said else ("A notice", "\n\n".join(_notice(tower.notices))),
     )
 
 
@@ -74,15 +74,15 @@ def _exchange(it: ChatExchange) -> str:
     return f"At {iso(it.at.replace(microsecond=0))}. {began}\n{reply}"
 
 
-def _notice(vigil: NoticeTracker) -> Iterator[str]:
-    notice = vigil.notice
+def _notice(notices: NoticeTracker) -> Iterator[str]:
+    notice = notices.notice
     assert notice
     yield _HOW_TO_WATCH
     room = min(QUOTES_CHARS // len(notice.keys), 4_000)
-    yield from (_finding(vigil.findings[key], room) for key in notice.keys)
+    yield from (_finding(notices.findings[key], room) for key in notice.keys)
     yield "Produced since you were last woken:"
     for project, total in notice.output.items():
-        before = vigil.told_output.get(project, OutputCounts())
+        before = notices.told_output.get(project, OutputCounts())
         cars, lines = max(total.cars - before.cars, 0), max(total.lines - before.lines, 0)
         yield f"- {project}: {count(cars, 'car')}, and {count(lines, 'line')} on the board"
 

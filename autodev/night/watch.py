@@ -13,13 +13,13 @@ from autodev import events
 from autodev.alarm import Alarm
 from autodev.codec import stored
 from autodev.desk.desk import waits_of
+from autodev.errors import explain
 from autodev.events import Event
 from autodev.night import findings
 from autodev.night.findings import Finding, RunProgress, RunView
 from autodev.night.main_tower import MAIN_TOWER
 from autodev.night.notices import WatchReading
 from autodev.runs.landing.train import TrainState
-from autodev.runs.progress import explain
 from autodev.runs.state import RunState
 from autodev.runs.team.participant import ParticipantState
 from autodev.store.durable import DurableActor
@@ -40,7 +40,7 @@ class WatchState:
     next_at: datetime | None = None
     after_seq: int = 0
     awake_since: datetime | None = None
-    trails: Mapping[str, RunProgress] = Factory(dict)
+    progress: Mapping[str, RunProgress] = Factory(dict)
 
 
 @frozen
@@ -74,20 +74,20 @@ class Watch(DurableActor[WatchState, Event | _Due]):
             step.update(awake_since=step.now)
         last_seq = self._journal.seq
         runs = {run.id: run for run in await self._lookout.latest_runs()}
-        trails = {id: step.state.trails.get(id) or RunProgress(output_at=night) for id in runs}
+        progress = {id: step.state.progress.get(id) or RunProgress(output_at=night) for id in runs}
         async for event in self._journal.events(None, step.state.after_seq):
             if event.seq > last_seq:
                 break
             if event.run and event.run in runs:
-                trails[event.run] = findings.follow(trails[event.run], event, runs[event.run])
+                progress[event.run] = findings.follow(progress[event.run], event, runs[event.run])
         found: list[Finding] = []
         for id, run in runs.items():
-            more, trails[id] = findings.read(
-                await self._view(step.state, run), trails[id], step.now
+            more, progress[id] = findings.read(
+                await self._view(step.state, run), progress[id], step.now
             )
             found += more
-        step.update(next_at=due_at + late + EVERY, after_seq=last_seq, trails=trails)
-        output = {run.project: trails[id].output for id, run in runs.items()}
+        step.update(next_at=due_at + late + EVERY, after_seq=last_seq, progress=progress)
+        output = {run.project: progress[id].output for id, run in runs.items()}
         step.send(
             MAIN_TOWER,
             WatchReading(
@@ -100,7 +100,7 @@ class Watch(DurableActor[WatchState, Event | _Due]):
 
     async def _view(self, rounds: WatchState, run: RunState) -> RunView:
         state, tower = self._journal.state, tower_address(run.project)
-        team = {name: await state(run.address(name), ParticipantState) for name in run.terms.names}
+        team = {name: await state(run.address(name), ParticipantState) for name in run.config.names}
         fault = self._journal.faults.get(tower)
         return RunView(
             run=run,

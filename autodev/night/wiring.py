@@ -22,7 +22,7 @@ Spawn = Callable[[Callable[[], Actor[Any]], str], Ref[Any]]
 
 @frozen
 class NightActors:
-    tower_services: TowerServices
+    towers: TowerServices
     auto: Ref[AutoMessage]
     main_tower: Ref[MainTowerMessage]
 
@@ -37,7 +37,7 @@ def spawn_night_actors(
     spawn: Spawn, services: Services, run_reader: RunReader, folder: Path
 ) -> NightActors:
     journal = services.journal
-    tower_services = TowerServices(
+    towers = TowerServices(
         services=services,
         run_reader=run_reader,
         budget=spawn(partial(budget.Budget, journal), "budget"),
@@ -45,6 +45,6 @@ def spawn_night_actors(
         folder=folder,
     )
     auto = spawn(partial(AutoMode, journal), "auto")
-    main = spawn(partial(MainTower, tower_services, auto), "main-tower")
+    main = spawn(partial(MainTower, towers, auto), "main-tower")
     spawn(partial(Watch, journal, run_reader), "watch")
-    return NightActors(tower_services, auto, main)
+    return NightActors(towers, auto, main)

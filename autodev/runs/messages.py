@@ -1,10 +1,6 @@
-"""What a run, its participants and its train say to each other, and what a run is asked.
-
-Questions are asked in memory. The rest travel as letters, so they have tags.
-"""
+"""What a run, its participants and its train say to each other, and what a run is asked."""
 
 from collections.abc import Mapping, Sequence
-from datetime import datetime
 from typing import Any, Literal
 
 from attrs import field, frozen
@@ -12,32 +8,34 @@ from attrs import field, frozen
 from actors import Question, Ref
 from autodev.browser.browser import Browse
 from autodev.codec import stored
-from autodev.config.team import EngineSpec
 from autodev.engines.chain import EngineDelay
+from autodev.runs.config import RunConfig
+from autodev.runs.landing.state import StackedCar
 from autodev.runs.repository import CheckResult, CommandSettings
-from autodev.runs.state import RunConfig, RunState, StackedCar
+from autodev.runs.state import RunState
 from autodev.runs.tool_calls import BoardCall, VerdictCall
+from autodev.turns.report import TurnReport
 
 # From the user to the run
 
 
 @frozen
 class NewConfig:
-    """The terms and the environment of whoever resumes the run. None keeps them as they are."""
+    """From whoever resumes the run. None in its place keeps the run's own."""
 
-    terms: RunConfig
+    config: RunConfig
     env: Mapping[str, str] = field(repr=False)
 
 
 @frozen
 class Resume(Question[None]):
-    renewal: NewConfig | None
+    new_config: NewConfig | None
 
 
 @frozen
 class Say(Question[None]):
     text: str
-    renewal: NewConfig | None
+    new_config: NewConfig | None
 
 
 @frozen
@@ -95,11 +93,17 @@ class MonitorEnded:
 
 
 @frozen
+class GetActivity(Question[str | None]):
+    """To a participant: what did its agent last say that it is doing? None between turns."""
+
+
+@frozen
 class RunContext:
     run: RunState
-    tooling: CommandSettings
+    commands: CommandSettings
     browser: Ref[Browse] | None
     """Only with computer use."""
+    participants: Mapping[str, Ref[GetActivity]]
 
 
 @frozen
@@ -165,32 +169,10 @@ class CheckTip:
 
 # From a participant to the run
 
-TurnOutcome = Literal["ok", "limited", "failed", "unusable", "interrupted"]
-
-
-@frozen(kw_only=True)
-class Cost:
-    usd: float = 0
-    metered: bool = False
-    known: bool = False
-
-    @property
-    def reported(self) -> float | None:
-        """What is not known is never shown as nothing."""
-        return self.usd if self.known or self.usd else None
-
 
 @stored("TurnEnded")
 @frozen(kw_only=True)
-class TurnEnded:
-    name: str
-    number: int
-    engine: EngineSpec
-    outcome: TurnOutcome
-    text: str
-    """The summary of a turn that ended well, and the cause of any other."""
-    cost: Cost
-    duration_s: float
+class TurnEnded(TurnReport):
     reached_agent: bool = True
     seen: int = 0
     captured: bool = False
@@ -198,7 +180,6 @@ class TurnEnded:
     car: str | None = None
     withheld: tuple[str, ...] = ()
     verdict: VerdictCall | None = None
-    resets_at: datetime | None = None
     our_fault: bool = False
     gave_up: bool = False
 
@@ -295,4 +276,3 @@ class TrainStopped:
 FromParticipant = TurnEnded | NoEngine | TurnSkipped | DelayOver
 CarVerdict = CarLanded | CarReturned | CarAtGate | CarStacked
 FromTrain = CarVerdict | TipChecked | TrainFailed | PublishProblem | TrainStopped
-FromRun = TakeTurn | Suspend | Unsuspend | LandCar | CheckTip | Rewind | FastForward

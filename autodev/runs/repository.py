@@ -36,6 +36,10 @@ class CheckResult:
     passed: bool
     output: str = ""
 
+    @property
+    def failure(self) -> str:
+        return f"`{self.command}` failed, and its output ends:\n\n{self.output}"
+
 
 @frozen
 class WorktreeId:
@@ -160,8 +164,8 @@ class Repository(Worktrees, Protocol):
     async def drop_secret(self, destination: str, key: str, value: str) -> None:
         """Set the key in that env file of every worktree, present and future."""
 
-    async def secrets(self) -> frozenset[str]:
-        """The values that were dropped, read back from their files."""
+    def secrets(self) -> frozenset[str]:
+        """The values that were dropped, read back from their files. It is quick."""
 
     async def changes(self, base: str, tip: str) -> Changes: ...
 

@@ -1,65 +1,67 @@
-"""The actor that keeps a run's board and counts, calls its participants and says when to pause."""
+"""The actor of a run. It hands each message to the part that it concerns, and keeps the timers."""
 
 import asyncio
-from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import assert_never
+from typing import Any, assert_never
 
 from attrs import evolve, frozen
 
 from actors import Handle, Ref, Shelve, Verdict
 from autodev import events
+from autodev.alarm import Alarm
 from autodev.browser.browser import Browser, BrowserMessage, Close
 from autodev.browser.places import Places
 from autodev.desk.ledger import WaitChanged
 from autodev.errors import AutoDevError
 from autodev.runs import messages as m
+from autodev.runs import tool_calls
 from autodev.runs.audit import rules as audit
-from autodev.runs.board import tools
+from autodev.runs.board import tools as board_tools
 from autodev.runs.caps import rules as caps
 from autodev.runs.landing import checkpoints, stack
+from autodev.runs.landing import rules as landing
 from autodev.runs.landing.train import Train
 from autodev.runs.lifecycle import control, schedule
+from autodev.runs.lifecycle import rules as lifecycle
+from autodev.runs.lifecycle.state import PUBLISH_PROBLEM
 from autodev.runs.services import Services
-from autodev.runs.state import PUBLISH_PROBLEM, Monitor, RunState, RunStep, update_member
+from autodev.runs.state import RunState, RunStep
+from autodev.runs.team import rules as team
 from autodev.runs.team import turn_ends, waits, wakeups
 from autodev.runs.team.participant import Participant
+from autodev.runs.team.state import Monitor
 from autodev.store.durable import DELIVER, DurableActor
 from autodev.store.port import DurableMessage
 
 HEARTBEAT_S = 300
-"""The most run time that a dying host can fail to count."""
+"""Run time is stored at least this often, so a host that dies loses no more of the count."""
 
 
 @frozen
-class _Restarted:
-    pass
+class _Restarted: ...
 
 
 @frozen
-class _Deadline:
-    pass
-
-
-@frozen
-class _Heartbeat:
-    pass
+class _Tick:
+    """A timer has rung. Every step ends by doing what is due, so it needs no handler."""
 
 
 _FromUser = m.Resume | m.Say | m.Pause | m.Stop | m.RestoreCheckpoint
-_Change = _FromUser | m.UseBoard | m.FromParticipant | m.FromTrain | WaitChanged | m.TowerPost
-_Own = _Restarted | _Deadline | _Heartbeat | m.MonitorEnded
-RunMessage = _Change | _Own | m.GetRunContext
+_FromActors = m.UseBoard | m.FromParticipant | m.FromTrain | WaitChanged | m.TowerPost
+_Change = _FromUser | _FromActors | _Restarted | _Tick | m.MonitorEnded
+RunMessage = _Change | m.GetRunContext
 
 
 class Run(DurableActor[RunState, RunMessage]):
-    def __init__(self, services: Services, first: RunState) -> None:
+    def __init__(self, services: Services, first: RunState, env: dict[str, str]) -> None:
+        """`env` is this actor's alone. It is changed in place, so that it survives a crash."""
         super().__init__(services.journal, first.id, first, first.id)
         self._services = services
-        self._spawned: set[str] = set()
+        self._env = env
+        self._participants: dict[str, Ref[Any]] = {}
         self._browser: Ref[BrowserMessage] | None = None
-        self._alarm: tuple[datetime, Handle] | None = None
+        self._alarm = Alarm(self, _Tick())
         self._heartbeat: Handle | None = None
         self._monitors: dict[Monitor, Handle] | None = None
         self._counted_to_s = _awake_s()
@@ -71,51 +73,45 @@ class Run(DurableActor[RunState, RunMessage]):
         self._monitors = {}
 
     def mailbox_policy(self, message: RunMessage) -> Verdict:
-        # An interruption takes seconds. A resume waits it out, and so never meets its acks.
-        run = self.state
-        stopping = run.halt and not run.at_rest and (run.halt.interrupts or run.motion == "braking")
-        return Shelve() if stopping and isinstance(message, m.Resume | m.Say) else DELIVER
+        # Delay Resume until the pause is fully acknowledged, which takes only seconds.
+        now = self.state.lifecycle
+        pausing = now.phase == "publishing" or (now.phase == "active" and now.interrupting)
+        return Shelve() if pausing and isinstance(message, m.Resume | m.Say) else DELIVER
 
     async def receive(self, message: RunMessage | DurableMessage[RunMessage]) -> object:
-        """A context only reads, so it is no step."""
-        return (
-            self._context()
-            if isinstance(message, m.GetRunContext)
-            else await super().receive(message)
-        )
+        if isinstance(message, m.GetRunContext):  # it only reads, so it needs no step
+            return self._context()
+        return await super().receive(message)
 
     async def decide(self, step: RunStep, message: RunMessage) -> object:
         assert not isinstance(message, m.GetRunContext)
-        awake_s = _awake_s() - self._counted_to_s if self.state.clock_runs else 0
-        step.update(runtime_s=self.state.runtime_s + awake_s, as_of=step.now)
+        if self.state.lifecycle.clock_runs:
+            caps.count_time(step, _awake_s() - self._counted_to_s)
+        step.update(as_of=step.now)
         answer = self._apply(step, message)
-        if step.state.stack:
-            stack.land_approved(step)
         schedule.advance(step)
         return answer
 
-    def _apply(self, step: RunStep, message: _Change | _Own) -> object:
+    def _apply(self, step: RunStep, message: _Change) -> object:
         match message:
-            case m.Resume(renewal):
-                if refusal := self._resume(step, renewal):
+            case m.Resume(new_config):
+                if refusal := self._resume(step, new_config):
                     raise AutoDevError(refusal)
-            case m.Say(text, renewal):
+            case m.Say(text, new_config):
                 control.say(step, text)
-                self._resume(step, renewal, reopening=True)
+                self._resume(step, new_config, reopening=True)
             case m.Pause():
                 control.pause(step)
             case m.Stop():
                 control.stop(step)
-            case m.UseBoard(name, call):
-                return tools.use(step, name, call)
             case m.RestoreCheckpoint():
                 return checkpoints.restore(step, message)
+            case m.UseBoard(name, call):
+                return _use_tool(step, name, call)
             case WaitChanged(wait):
                 waits.wait_changed(step, wait)
             case m.TowerPost():
-                waits.passed_on(step, message)
-            case m.CarAtGate(land):
-                waits.car_at_gate(step, land)
+                waits.tower_posted(step, message)
             case m.MonitorEnded():
                 wakeups.monitor_ended(step, message)
             case m.TurnEnded():
@@ -123,99 +119,104 @@ class Run(DurableActor[RunState, RunMessage]):
             case m.NoEngine():
                 turn_ends.no_engine(step, message)
             case m.TurnSkipped(name):
-                update_member(step, name, doing="nothing")
+                team.set_doing(step, name, "nothing")
             case m.DelayOver(name):
-                update_member(step, name, delay=None)
+                turn_ends.engine_back(step, name)
             case m.CarLanded():
-                turn_ends.landed(step, message)
+                landing.landed(step, message)
+            case m.CarAtGate(land):
+                landing.at_gate(step, land)
             case m.CarReturned() | m.CarStacked():
                 stack.tried(step, message)
             case m.TipChecked(check):
                 audit.tip_checked(step, check)
             case m.TrainFailed(cause):
                 step.emit(events.RunWarning(cause))
-                turn_ends.our_fault(step, cause)
+                lifecycle.step_failed(step, cause)
             case m.PublishProblem(cause):
-                turn_ends.note_trouble(step, PUBLISH_PROBLEM, cause)
+                lifecycle.set_problem(step, PUBLISH_PROBLEM, cause)
             case m.TrainStopped():
-                control.come_to_rest(step)
+                control.complete_halt(step)
             case _Restarted():
-                control.restarted(step, self._services.metered(self._services.env(step.state)))
-            case _Deadline():
-                self._alarm = None
-            case _Heartbeat():
+                control.restarted(step, self._services.metered(self._env))
+            case _Tick():
                 pass
             case _:
                 assert_never(message)
         return None
 
     def _resume(
-        self, step: RunStep, renewal: m.NewConfig | None, *, reopening: bool = False
+        self, step: RunStep, new: m.NewConfig | None, *, reopening: bool = False
     ) -> str | None:
-        terms = renewal.terms if renewal else step.state.terms
-        refusal = control.resume(step, terms, reopening=reopening)
-        if renewal and self.state.halt and not refusal:
-            self._services.run_envs[self.state.id] = renewal.env
+        refusal = control.resume(
+            step, new.config if new else step.state.config, reopening=reopening
+        )
+        if new and self.state.halt and not refusal:
+            self._env.clear()
+            self._env.update(new.env)
         return refusal
 
     def _context(self) -> m.RunContext:
-        run = self.state
-        browser = self._browser if run.terms.settings.computer_use_enabled else None
-        return m.RunContext(run, run.terms.tooling(self._services.env(run)), browser)
+        config = self.state.config
+        browser = self._browser if config.settings.computer_use_enabled else None
+        commands = config.commands(dict(self._env))
+        return m.RunContext(self.state, commands, browser, dict(self._participants))
 
     def reconcile(self) -> None:
-        self._counted_to_s = _awake_s()
-        self._follow_browser()
-        for name in self.state.members:
-            if name not in self._spawned:
-                self._spawned.add(name)
-                self.spawn(partial(Participant, self._services, self.ref, self.state, name), name)
-        self._set_alarm(schedule.next_deadline(self.state, self.state.as_of))
-        self._set_heartbeat()
-        if self._monitors is not None:  # those of an earlier life are ended, not run again
-            self._follow_monitors(self._monitors)
-
-    def _follow_browser(self) -> None:
-        run = self.state
-        if run.terms.settings.computer_use_enabled and not self._browser:
+        run, self._counted_to_s = self.state, _awake_s()
+        if run.config.settings.computer_use_enabled and not self._browser:
             places = Places(self._services.profiles, Path(run.folder))
             self._browser = self.spawn(partial(Browser, places), "browser")
-        if run.at_rest and self._browser:
+        if run.halted and self._browser:
             self._browser.tell(Close(for_good=run.finished))
+        for name in run.team.members:
+            if name not in self._participants:
+                participant = partial(Participant, self._services, self.ref, run, name)
+                self._participants[name] = self.spawn(participant, name)
+        self._alarm.set(schedule.next_deadline(run, run.as_of))
+        self._set_heartbeat()
+        if self._monitors is not None:  # those from before a restart are ended, not run again
+            self._reconcile_monitors(self._monitors)
 
-    def _follow_monitors(self, jobs: dict[Monitor, Handle]) -> None:
-        for monitor in [monitor for monitor in jobs if monitor not in self.state.monitors]:
+    def _reconcile_monitors(self, jobs: dict[Monitor, Handle]) -> None:
+        wanted = self.state.team.monitors
+        for monitor in [monitor for monitor in jobs if monitor not in wanted]:
             jobs.pop(monitor).cancel()
-        for monitor in self.state.monitors:
+        for monitor in wanted:
             if monitor not in jobs:
-                jobs[monitor] = self.start_job(partial(self._watch, monitor))
+                jobs[monitor] = self.start_job(partial(self._run_monitor, monitor))
 
-    async def _watch(self, monitor: Monitor) -> m.MonitorEnded:
+    async def _run_monitor(self, monitor: Monitor) -> m.MonitorEnded:
         run, repository = self.state, self._services.repository(self.state)
-        tooling = evolve(self._context().tooling, timeout_s=run.terms.settings.max_wait_min * 60)
+        commands = evolve(self._context().commands, timeout_s=run.config.settings.max_wait_min * 60)
         try:
             ran = await repository.monitor(
-                run.seat(monitor.owner), monitor.number, monitor.command, tooling
+                run.worktree(monitor.owner), monitor.number, monitor.command, commands
             )
         except (AutoDevError, OSError) as error:
             return m.MonitorEnded(monitor.number, f"could not be run: {error}")
         how = "succeeded" if ran.passed else "failed"
         return m.MonitorEnded(monitor.number, f"{how}, and its output ends:\n\n{ran.output}")
 
-    def _set_alarm(self, when: datetime | None) -> None:
-        if self._alarm and self._alarm[0] != when:
-            self._alarm[1].cancel()
-            self._alarm = None
-        if when and not self._alarm:
-            self._alarm = when, self.tell_at(when, _Deadline())
-
     def _set_heartbeat(self) -> None:
         if self._heartbeat:
             self._heartbeat.cancel()
-        if self.state.clock_runs:
+        if self.state.lifecycle.clock_runs:
             left_s = caps.runtime_left_s(self.state)
             delay_s = min(left_s + 0.001, HEARTBEAT_S) if left_s > 0 else HEARTBEAT_S
-            self._heartbeat = self.tell_after(delay_s, _Heartbeat())
+            self._heartbeat = self.tell_after(delay_s, _Tick())
+
+
+def _use_tool(step: RunStep, name: str, call: tool_calls.BoardCall) -> object:
+    match call:
+        case tool_calls.PostCall():
+            return board_tools.use_post(step, name, call)
+        case tool_calls.TasksCall():
+            return board_tools.use_tasks(step, name, call)
+        case tool_calls.MonitorCall():
+            return wakeups.use_monitor(step, name, call)
+        case tool_calls.LoopCall():
+            return wakeups.use_loop(step, name, call)
 
 
 def _awake_s() -> float:

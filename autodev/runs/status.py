@@ -9,8 +9,9 @@ from attrs import frozen
 from autodev.config.team import AUDITOR
 from autodev.runs.board.tools import describe
 from autodev.runs.landing.train import TrainState
+from autodev.runs.lifecycle.state import BLOCKS
 from autodev.runs.run import HEARTBEAT_S
-from autodev.runs.state import BLOCKS, RunState
+from autodev.runs.state import RunState
 from autodev.runs.team.participant import ParticipantState
 from autodev.store.journal import Journal
 from autodev.text import count
@@ -74,36 +75,36 @@ async def status_of(journal: Journal, run: RunState, fault: str | None, now: dat
     """`fault` is why the run cannot move, when it cannot even record that itself."""
     seq = journal.seq
     state, reason, detail = _state(run, fault)
-    uncounted_s = (now - run.as_of).total_seconds() if run.clock_runs else 0
-    warnings = [*run.terms.warnings, *run.troubles.values()]
-    if unknown := run.spend.unknown_turns:
+    uncounted_s = (now - run.as_of).total_seconds() if run.lifecycle.clock_runs else 0
+    warnings = [*run.config.warnings, *run.lifecycle.problems.values()]
+    if unknown := run.usage.unknown_turns:
         warnings.append(
             f"The cost of {count(unknown, 'turn')} is unknown, so the spend may be low."
         )
-    names = run.terms.names + [AUDITOR] * (run.claim is not None)
+    names = run.config.names + [AUDITOR] * (run.audit.claim is not None)
     return Status(
         run=run.id,
         project=run.project,
         state=state,
         reason=reason,
         detail=detail,
-        until=run.waiting_until if state == "waiting" else None,
+        until=run.lifecycle.waiting_until if state == "waiting" else None,
         goal=run.goal,
         branch=run.branch,
-        base=run.base,
-        tip=run.tip,
-        iterations=run.counts.iterations,
-        landed=run.counts.landed,
-        unchecked=run.counts.unchecked,
-        spend_usd=run.spend.usd,
-        metered_usd=run.spend.metered_usd,
-        unknown_turns=run.spend.unknown_turns,
-        max_spend_usd=run.terms.settings.max_spend_usd,
-        runtime_min=round((run.runtime_s + min(max(uncounted_s, 0), HEARTBEAT_S)) / 60, 2),
+        base=run.landing.base,
+        tip=run.landing.tip,
+        iterations=run.usage.iterations,
+        landed=run.landing.landed,
+        unchecked=run.landing.unchecked,
+        spend_usd=run.usage.usd,
+        metered_usd=run.usage.metered_usd,
+        unknown_turns=run.usage.unknown_turns,
+        max_spend_usd=run.config.settings.max_spend_usd,
+        runtime_min=round((run.usage.runtime_s + min(max(uncounted_s, 0), HEARTBEAT_S)) / 60, 2),
         team=tuple([await _member(journal, run, name) for name in names]),
         train=await _train(journal, run),
         tasks=tuple(map(describe, run.board.tasks)),
-        waits=tuple(run.waits),
+        waits=tuple(run.team.waits),
         warnings=tuple(warnings),
         folder=run.folder,
         seq=seq,
@@ -111,14 +112,18 @@ async def status_of(journal: Journal, run: RunState, fault: str | None, now: dat
 
 
 def _state(run: RunState, fault: str | None) -> tuple[State, str | None, str]:
-    match run.halt if run.at_rest else None:
+    match run.halt if run.halted else None:
         case None if fault:
             return "paused", "error", fault
         case None:
             coming = run.halt and run.halt.detail and f"It is about to pause. {run.halt.detail}"
-            if not run.waiting:
+            if not run.lifecycle.waiting:
                 return "running", None, coming or ""
-            return "blocked" if run.waiting in BLOCKS else "waiting", run.waiting, coming or ""
+            return (
+                "blocked" if run.lifecycle.waiting in BLOCKS else "waiting",
+                run.lifecycle.waiting,
+                coming or "",
+            )
         case halt if halt.reason == "completed" or halt.reason == "stopped":
             return halt.reason, None, ""
         case halt:
@@ -130,21 +135,20 @@ async def _member(journal: Journal, run: RunState, name: str) -> MemberStatus:
     task = next((t.id for t in run.board.tasks if t.holder == name and not t.finished), None)
     if own and own.turn:
         return MemberStatus(name, "working", own.turn.engine.label, task)
-    return MemberStatus(name, "idle" if run.at_rest else _between_turns(run, name), None, task)
+    return MemberStatus(name, "idle" if run.halted else _between_turns(run, name), None, task)
 
 
 async def _train(journal: Journal, run: RunState) -> tuple[CarStatus, ...]:
     train = await journal.state(run.train, TrainState)
-    gated = [(name, member) for name, member in run.members.items() if member.doing == "gated"]
     return (
-        *(CarStatus(car.participant, car.summary, True) for car in run.stack),
+        *(CarStatus(car.participant, car.summary, True) for car in run.landing.stack),
         *(CarStatus(car.author, car.summary, car.shelved) for car in (train.cars if train else ())),
-        *(CarStatus(name, member.gated_summary, True) for name, member in gated),
+        *(CarStatus(n, run.landing.of(n).gated_summary, True) for n in run.team.doing("gated")),
     )
 
 
 def _between_turns(run: RunState, name: str) -> Doing:
-    member = run.members[name]
+    member = run.team.members[name]
     if member.doing == "gated" or run.rests(name):
         return "resting"
     if member.doing == "landing":

@@ -9,11 +9,10 @@ import anyio
 from aiohttp import web
 
 from autodev.codec import encode
-from autodev.errors import AutoDevError, BadInput
+from autodev.errors import AutoDevError, BadInput, explain
 from autodev.host import commands as c
 from autodev.host.in_process import InProcessHost
 from autodev.logs import ERROR, log
-from autodev.runs.progress import explain
 from autodev.server.bodies import body_of, read
 from autodev.server.devices import Denied, Devices
 from autodev.server.guard import CALLER, MAX_BODY_BYTES, Guard
@@ -149,7 +148,7 @@ class Routes:
         sent, quiet = None, 0
         with suppress(ConnectionError):
             while True:
-                activity, quiet = self.host.activity(), quiet + 1
+                activity, quiet = await self.host.activity(), quiet + 1
                 if activity != sent or quiet >= HEARTBEAT_EVERY:
                     await _write_line(response, {"event": "live", "activity": activity})
                     sent, quiet = activity, 0

@@ -83,10 +83,10 @@ async def _completes_once_healed(world: World) -> bool:
         await world.act(Action(at_min=world.minute, do="auto off"))
     deadline_min = world.minute + HEALED_WITHIN_MIN
     while not world.run.finished and world.minute < deadline_min:
-        for id, wait in world.run.waits.items():
+        for id, wait in world.run.team.waits.items():
             verb = "approve" if wait.kind in ("gate", "proposal") else "answer"
             await world.act(Action(at_min=world.minute, do=verb, wait=id, text="yes"))
-        if world.run.at_rest and not world.run.finished:  # for what went wrong before
+        if world.run.halted and not world.run.finished:  # for what went wrong before
             await world.act(Action(at_min=world.minute, do="start", config=_NO_CAPS))
         await anyio.sleep(60)
         await world.until_rest(9)

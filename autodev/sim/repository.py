@@ -134,7 +134,7 @@ class MemoryRepository:
             return self.worktrees[name] - self.cars[landed]
         return self.worktrees[name]
 
-    async def secrets(self) -> frozenset[str]:
+    def secrets(self) -> frozenset[str]:
         return frozenset()
 
     # No scripted agent calls the tools that need these.

@@ -98,7 +98,7 @@ class World:
 
     async def until_rest(self, minutes: float) -> None:
         with anyio.move_on_after(max(minutes, 0) * 60):
-            while not self.run.at_rest:
+            while not self.run.halted:
                 await self._changed.wait()
                 self._changed.clear()
         await anyio.sleep(SETTLE_S)
@@ -235,7 +235,7 @@ class World:
                 self._observer.tower_event(event)
             else:
                 self._observer.event(event, self.run, self.agents.repository)
-        if commit.events and self.run.at_rest:
+        if commit.events and self.run.halted:
             self._changed.set()
 
 

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from autodev.store import format_2
 from autodev.store.port import StoreError
 
 Migration = Callable[[sqlite3.Connection], None]
@@ -18,7 +19,7 @@ def _create_tables(db: sqlite3.Connection) -> None:
 # A store's format version is the number of these that it has been through. Rows hold attrs
 # values as JSON under their class's tag: a new field with a default needs no migration, and
 # renaming or moving a field does.
-MIGRATIONS: Sequence[Migration] = (_create_tables,)
+MIGRATIONS: Sequence[Migration] = (_create_tables, format_2.migrate)
 
 
 def upgrade(db: sqlite3.Connection, path: Path, migrations: Sequence[Migration]) -> None:

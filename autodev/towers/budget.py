@@ -1,22 +1,23 @@
-"""The actor that holds the towers' terms, and what they have spent tonight.
+"""The actor that holds the towers' config, and what they have spent tonight.
 
 Once the night's cap is reached, its mailbox rejects turns, as a limited engine's does.
 """
 
+from collections.abc import Mapping
 from datetime import datetime
 from typing import assert_never
 
-from attrs import frozen
+from attrs import field, frozen
 
 from actors import Question, Reject, Verdict
 from autodev import events
 from autodev.codec import stored
 from autodev.config.team import EngineSpec
 from autodev.events import Event
-from autodev.runs.messages import Cost
 from autodev.store.durable import DELIVER, DurableActor
 from autodev.store.journal import Journal
 from autodev.store.step import Step
+from autodev.turns.report import Cost
 
 BUDGET = "budget"
 DEFAULT_CAP_USD = 5
@@ -36,7 +37,7 @@ class TowerConfig:
 @stored("Funds")
 @frozen(kw_only=True)
 class BudgetState:
-    terms: TowerConfig = TowerConfig()
+    config: TowerConfig = TowerConfig()
     latest_night: datetime | None = None
     away: bool = False
     usd: float = 0
@@ -50,17 +51,23 @@ class BudgetState:
     @property
     def left_usd(self) -> float:
         """By day the user sees each turn, so the cap bounds only the turn."""
-        return self.terms.max_spend_usd - self.usd * self.away
+        return self.config.max_spend_usd - self.usd * self.away
 
 
 @frozen
 class SetTowerConfig(Question[None]):
-    terms: TowerConfig
+    config: TowerConfig
+    env: Mapping[str, str] = field(repr=False)
 
 
 @frozen
-class MaySpend(Question[BudgetState]):
-    """May a turn start?"""
+class GetTowerEnv(Question[Mapping[str, str] | None]):
+    """The one last set. None after a restart, since it may hold keys and is never stored."""
+
+
+@frozen
+class MaySpend(Question[tuple[BudgetState, Mapping[str, str] | None]]):
+    """May a turn start? The answer also has the environment for it."""
 
     sender: str
 
@@ -78,7 +85,7 @@ class BudgetChanged:
     """To the towers: whatever held one up may have passed."""
 
 
-BudgetMessage = SetTowerConfig | MaySpend | TowerSpent | Event
+BudgetMessage = SetTowerConfig | GetTowerEnv | MaySpend | TowerSpent | Event
 
 
 async def budget_of(journal: Journal) -> BudgetState:
@@ -89,13 +96,14 @@ class Budget(DurableActor[BudgetState, BudgetMessage]):
     def __init__(self, journal: Journal) -> None:
         super().__init__(journal, BUDGET, BudgetState())
         self._towers: dict[str, None] = {}
+        self._env: Mapping[str, str] | None = None
 
     def mailbox_policy(self, message: BudgetMessage) -> Verdict:
-        funds = self.state
-        if isinstance(message, MaySpend) and funds.left_usd <= 0:
+        budget = self.state
+        if isinstance(message, MaySpend) and budget.left_usd <= 0:
             return Reject(
-                f"The towers have spent ${funds.usd:.2f} of tonight's "
-                f"${funds.terms.max_spend_usd:.2f} (maxSpendUsd in the home's tower.json)."
+                f"The towers have spent ${budget.usd:.2f} of tonight's "
+                f"${budget.config.max_spend_usd:.2f} (maxSpendUsd in the home's tower.json)."
             )
         return DELIVER
 
@@ -104,24 +112,27 @@ class Budget(DurableActor[BudgetState, BudgetMessage]):
             self._towers[message.sender] = None
 
     async def decide(self, step: Step[BudgetState], message: BudgetMessage) -> object:
-        funds = step.state
+        budget = step.state
         match message:
             case MaySpend(sender):
                 self._towers[sender] = None
-                return funds
+                return budget, self._env
+            case GetTowerEnv():
+                return self._env
             case TowerSpent(night, cost):
-                if night == funds.latest_night:
-                    unknown = funds.unknown_turns + (not cost.known)
-                    step.update(usd=round(funds.usd + cost.usd, 9), unknown_turns=unknown)
+                if night == budget.latest_night:
+                    unknown = budget.unknown_turns + (not cost.known)
+                    step.update(usd=round(budget.usd + cost.usd, 9), unknown_turns=unknown)
                 return None
-            case SetTowerConfig(terms):
-                step.update(terms=terms)
+            case SetTowerConfig(config, env):
+                self._env = env
+                step.update(config=config)
             case Event(data=events.AutoOn()):
-                step.state = BudgetState(terms=funds.terms, latest_night=message.at, away=True)
+                step.state = BudgetState(config=budget.config, latest_night=message.at, away=True)
             case Event():
                 step.update(away=False)
             case _:
                 assert_never(message)
-        for tower in self._towers if step.state != funds else ():
+        for tower in self._towers if step.state != budget else ():
             step.send(tower, BudgetChanged())
         return None

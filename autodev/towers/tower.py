@@ -46,12 +46,12 @@ def tower_address(project: str) -> str:
 class Tower(TowerBase[TowerState, Errand | _Nudge]):
     role = "tower"
 
-    def __init__(self, tower_services: TowerServices, project: str) -> None:
+    def __init__(self, towers: TowerServices, project: str) -> None:
         name = f"{PurePath(project).name[:40]}-{zlib.crc32(ascii(project).encode()):08x}"
-        super().__init__(tower_services, tower_address(project), TowerState(), name)
+        super().__init__(towers, tower_address(project), TowerState(), name)
         self._project = project
 
-    async def attend(self, step: Step[TowerState], message: Errand | _Nudge) -> None:
+    async def handle(self, step: Step[TowerState], message: Errand | _Nudge) -> None:
         match message:
             case Errand():
                 step.update(errands=(*step.state.errands, message))
@@ -71,18 +71,18 @@ class Tower(TowerBase[TowerState, Errand | _Nudge]):
             step.update(errands=tuple(live))
         return bool(step.state.errands)
 
-    async def take_up(self, step: Step[TowerState]) -> TowerTurn:
+    async def begin_work(self, step: Step[TowerState]) -> TowerTurn:
         errands, run = step.state.errands, await self._latest_run()
         step.update(in_hand=len(errands))
         status, memory = (
-            await self.tower_services.run_reader.status(run.id),
+            await self.towers.run_reader.status(run.id),
             await memory_of(self._journal),
         )
         waits = await waits_of(self._journal)
         prompt = prompts.for_tower(status, errands, waits, memory.of(self._project))
         return TowerTurn(prompt, self._use_tool)
 
-    def put_down(self, step: Step[TowerState], outcome: Outcome | None, text: str) -> None:
+    def end_work(self, step: Step[TowerState], outcome: Outcome | None, text: str) -> None:
         errands, in_hand = step.state.errands, step.state.in_hand
         held, later = errands[:in_hand], errands[in_hand:]
         if isinstance(outcome, Finished):
@@ -98,19 +98,17 @@ class Tower(TowerBase[TowerState, Errand | _Nudge]):
                 if wait.project != self._project:
                     raise BadInput(f"wait: {wait.id} is another project's.")
                 entry = (await memory_of(self._journal)).basis(citation, self._project)
-                await (await self.tower_services.services.desk()).ask(
-                    TowerAnswer(id, answer, entry.cited)
-                )
+                await (await self.towers.services.desk()).ask(TowerAnswer(id, answer, entry.cited))
                 return {"note": f"{wait.participant} gets it as a post, and the user is told."}
             case NudgeCall(name, text):
                 run = await self._latest_run()
                 if run.finished:
                     raise AutoDevError(f"Run {run.id} is over.")
-                if name not in run.terms.names:
-                    raise BadInput(f"participant: the team is {', '.join(run.terms.names)}.")
+                if name not in run.config.names:
+                    raise BadInput(f"participant: the team is {', '.join(run.config.names)}.")
                 await self.ref.ask(_Nudge(run.id, TowerPost("nudge", text, name)))
                 return {"note": "Posted. If the run is paused, it waits for the user to resume it."}
 
     async def _latest_run(self) -> RunState:
-        runs = await self.tower_services.run_reader.latest_runs()
+        runs = await self.towers.run_reader.latest_runs()
         return next(run for run in runs if run.project == self._project)

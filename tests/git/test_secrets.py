@@ -79,7 +79,7 @@ async def test_a_secret_is_in_every_worktrees_destination_and_nowhere_else(run, 
     assert (await run.repository.monitor(ANN, 1, show, run.tooling)).output == "KEY=[secret]\n"
 
     assert await run.changed(run.tip, run.base) == {"a": "added"}
-    assert await run.repository.secrets() == {SECRET}
+    assert run.repository.secrets() == {SECRET}
     assert holders() == {f"{seat}/{FILE}" for seat in ("ann", "bob", "the.train")}
     for name in holders():
         path = run.folder / "trees" / name

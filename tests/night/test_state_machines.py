@@ -20,7 +20,7 @@ from autodev.sim.world import SETTLE_S, World
 class NoticesAgainstAModel(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
-        self.vigil = NoticeTracker(night=testing.START)
+        self.notices = NoticeTracker(night=testing.START)
         self.night, self.held = True, False
         self.seen, self.present, self.told, self.parked = set(), set(), set(), set()
         self.notice, self.crashes, self.parked_in_a_row = None, 0, 0
@@ -29,7 +29,7 @@ class NoticesAgainstAModel(RuleBasedStateMachine):
     @rule(keys=st.sets(st.sampled_from("abcd")))
     def read(self, keys):
         found = (Finding(key=key, kind="wait", project="p", run="r1", text="") for key in keys)
-        self.vigil, result = self.vigil.read(
+        self.notices, result = self.notices.read(
             WatchReading(night=testing.START, findings=tuple(found))
         )
         self.seen, self.present = self.seen | keys, keys
@@ -41,16 +41,16 @@ class NoticesAgainstAModel(RuleBasedStateMachine):
             assert result == "notice"
             self.notice, self.crashes = self.seen - self.told, 0
 
-    @precondition(lambda self: self.vigil.notice_waits)
+    @precondition(lambda self: self.notices.notice_waits)
     @rule()
     def take(self):
         assert self.night
-        self.vigil, self.held = self.vigil.taken(), True
+        self.notices, self.held = self.notices.taken(), True
 
     @precondition(lambda self: self.held)
     @rule(how=st.sampled_from(["crashed", "crashed", "well", "ended", "put back"]))
     def end_turn(self, how):
-        self.vigil, fate = self.vigil.turn_over(how)
+        self.notices, fate = self.notices.turn_over(how)
         self.held, self.crashes = False, self.crashes + (how == "crashed")
         assert (fate == "told", fate == "parked") == (how == "well", self.crashes == 2)
         if fate == "told":
@@ -60,11 +60,11 @@ class NoticesAgainstAModel(RuleBasedStateMachine):
         if fate in ("told", "parked") or how == "ended" or not self.night:
             self.notice = None
 
-    @precondition(lambda self: self.vigil.readings > 2)
-    @rule(what=st.sampled_from(["purged", "reopened", "at_dawn"]))
+    @precondition(lambda self: self.notices.readings > 2)
+    @rule(what=st.sampled_from(["purged", "reopened", "night_ended"]))
     def disturb(self, what):
-        self.vigil = getattr(self.vigil, what)()
-        self.night &= what != "at_dawn"
+        self.notices = getattr(self.notices, what)()
+        self.night &= what != "night_ended"
         if what == "reopened":
             self.parked_in_a_row *= not self.night
         elif not self.held:
@@ -72,11 +72,11 @@ class NoticesAgainstAModel(RuleBasedStateMachine):
 
     @invariant()
     def the_one_notice_carries_what_is_owed(self):
-        assert self.notice == (self.vigil.notice and set(self.vigil.notice.keys))
+        assert self.notice == (self.notices.notice and set(self.notices.notice.keys))
 
     @invariant()
     def each_finding_is_in_one_place_unless_told_and_gone(self):
-        held, places = self.notice if self.held else set(), self.vigil.places()
+        held, places = self.notice if self.held else set(), self.notices.places()
         owed = self.seen - self.told - held
         listed = (places.in_flight, places.open, places.parked, places.untold)
         wanted = (held, self.told & self.present, owed & self.parked, owed - self.parked)

@@ -7,8 +7,8 @@ from typing import Any
 from attrs import Factory, field, frozen
 
 from autodev.host.commands.base import Command
+from autodev.runs.config import RunConfig
 from autodev.runs.repository import CheckResult, Snapshot, SuggestedCommands
-from autodev.runs.state import RunConfig
 from autodev.runs.status import Status
 
 

@@ -1,4 +1,4 @@
-"""From a claim that the goal is met to a gap or the finish."""
+"""A claim waits for the team to be still, then for the check of the tip, then for the auditor."""
 
 from collections.abc import Sequence
 
@@ -6,59 +6,77 @@ from attrs import evolve
 
 from autodev import events
 from autodev.config.team import AUDITOR
+from autodev.runs.audit.state import Audit, Claim
+from autodev.runs.board import rules as board
 from autodev.runs.board.state import MAX_POST_CHARS
-from autodev.runs.lifecycle.schedule import halt, user_is_unheard
+from autodev.runs.caps import rules as caps
+from autodev.runs.lifecycle.rules import halt
+from autodev.runs.lifecycle.state import Halt
+from autodev.runs.messages import CheckTip
 from autodev.runs.repository import CheckResult
-from autodev.runs.state import Halt, RunStep, post, update_counts
+from autodev.runs.state import RunStep
+from autodev.runs.team.due import due_before_audit
 from autodev.runs.tool_calls import VerdictCall
-from autodev.text import head, some
+from autodev.text import head
+
+
+def set_claim(step: RunStep, claim: Claim | None) -> None:
+    step.update(audit=Audit(claim, step.state.audit.gaps))
+
+
+def advance_claim(step: RunStep) -> None:
+    run, claim = step.state, step.state.audit.claim
+    if not claim or claim.stage != "made" or run.team.busy:
+        return
+    if board.has_unread_from_user(run):
+        set_claim(step, None)  # it was made about a goal that has since changed
+    elif not run.behind_a_gate and not due_before_audit(run):
+        set_claim(step, evolve(claim, stage="checking"))
+        step.send(run.train, CheckTip())
 
 
 def tip_checked(step: RunStep, check: CheckResult | None) -> None:
-    """What plain code can tell is wrong costs no audit turn."""
-    run = step.state
-    if not run.claim or run.claim.stage != "checking":
+    """Gaps that need no judgment are reported without an audit turn."""
+    run, claim = step.state, step.state.audit.claim
+    if not claim or claim.stage != "checking":
         return
+    work = {name: run.landing.of(name) for name in run.config.names}
     gaps = [
         f"{name} has work that was returned and has not landed."
-        for name in run.terms.names
-        if run.members[name].has_returned_work
+        for name in work
+        if work[name].was_returned
     ]
-    gaps += [withholding(n, files) for n in run.terms.names if (files := run.members[n].withheld)]
+    gaps += [it.withheld_warning(name) for name, it in work.items() if it.withheld]
     if check and not check.passed:
-        gaps.append(f"The branch does not pass its check. {failure(check)}")
+        gaps.append(f"The branch does not pass its check. {check.failure}")
     if gaps:
         _report_gaps(step, gaps)
     else:
-        step.update(claim=evolve(run.claim, stage="auditing", check=check))
+        set_claim(step, evolve(claim, stage="auditing", check=check))
 
 
 def conclude(step: RunStep, verdict: VerdictCall) -> None:
-    update_counts(step, errors=0)
+    caps.count_progress(step, AUDITOR, verdict.met)
     if not verdict.met:
         _report_gaps(step, verdict.gaps or ["The goal is not met; the auditor gave no detail."])
         return
-    step.emit(events.AuditPassed(step.state.tip))
-    step.update(claim=None)
-    update_counts(step, gaps=0, fruitless=0)
-    if not step.state.stopped and not user_is_unheard(step.state):
+    step.emit(events.AuditPassed(step.state.landing.tip))
+    step.update(audit=Audit())
+    if step.state.lifecycle.reason != "stopped" and not board.has_unread_from_user(step.state):
         halt(step, Halt("completed", interrupts=True))
 
 
-def withholding(name: str, files: Sequence[str]) -> str:
-    return f"{name}'s changes to {some(files)} cannot be committed while they hold a secret."
-
-
-def failure(check: CheckResult) -> str:
-    return f"`{check.command}` failed, and its output ends:\n\n{check.output}"
+def on_resume(step: RunStep) -> None:
+    run, claim, gaps = step.state, step.state.audit.claim, step.state.audit.gaps
+    if claim and run.halted:  # the user may have set another check meanwhile
+        claim = evolve(claim, stage="made", check=None)
+    step.update(audit=Audit(claim, 0 if gaps > run.config.settings.max_accept_checks else gaps))
 
 
 def _report_gaps(step: RunStep, gaps: Sequence[str]) -> None:
-    run = step.state
-    assert run.claim
-    step.update(claim=None)
-    update_counts(step, gaps=run.counts.gaps + 1)
+    run, claim = step.state, step.state.audit.claim
+    assert claim
+    step.update(audit=Audit(None, run.audit.gaps + 1))
     step.emit(events.AuditGap(gaps))
     text = "\n".join(["The goal is not met yet.", *(f"- {gap}" for gap in gaps)])
-    to = run.claim.by if run.claim.by in run.terms.names else run.terms.lead
-    post(step, AUDITOR, "gap", head(text, MAX_POST_CHARS), to)
+    board.post(step, AUDITOR, "gap", head(text, MAX_POST_CHARS), run.config.or_the_lead(claim.by))

@@ -1,9 +1,9 @@
 """A run's posts and its task list. It forgets what is over, so it does not grow with the run."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import datetime
 
-from attrs import evolve, frozen
+from attrs import Factory, evolve, frozen
 
 from autodev.errors import BadInput
 
@@ -44,13 +44,18 @@ class Board:
     tasks: tuple[Task, ...] = ()
     last_post: int = 0
     last_task: int = 0
+    seen: Mapping[str, int] = Factory(dict)
+    """The last post that each participant has read."""
+    amendments: tuple[str, ...] = ()
+    """Changes to the goal that the user approved."""
 
     def posted(self, author: str, kind: str, text: str, to: str | None, at: datetime) -> "Board":
         post = Post(self.last_post + 1, author, kind, text, to, at)
         return evolve(self, posts=(*self.posts, post), last_post=post.id)
 
-    def tidied(self, seen: dict[str, int]) -> "Board":
+    def tidied(self, readers: Collection[str]) -> "Board":
         """Keep the user's latest posts, which are part of the goal, and what is yet to be read."""
+        seen = {name: self.seen.get(name, 0) for name in readers}
         users = [
             number
             for kind in ("message", "answer")
@@ -66,9 +71,13 @@ class Board:
         )
         return evolve(self, posts=kept)
 
-    def has_post_for(self, name: str, seen: int) -> bool:
-        """That someone else is holding is no reason for a turn."""
-        return any(p.to == name and p.id > seen and p.kind != "wait" for p in self.posts)
+    def unseen(self, name: str) -> list[Post]:
+        seen = self.seen.get(name, 0)
+        return [post for post in self.posts if post.id > seen]
+
+    def has_post_for(self, name: str) -> bool:
+        """A post that only says that someone is holding is no reason for a turn."""
+        return any(post.to == name and post.kind != "wait" for post in self.unseen(name))
 
     def has_own_task(self, name: str) -> bool:
         return any(
@@ -77,13 +86,9 @@ class Board:
         )
 
     @property
-    def loose_tasks(self) -> int:
+    def unassigned_tasks(self) -> int:
         """How many there are that anyone may take."""
         return sum(not (t.finished or t.holder or t.meant_for or t.pending_on) for t in self.tasks)
-
-    def ripened(self, name: str) -> "Board":
-        tasks = (evolve(t, pending_on=None) if t.pending_on == name else t for t in self.tasks)
-        return evolve(self, tasks=tuple(tasks))
 
     def with_task(self, title: str, meant_for: str | None, by: str) -> "Board":
         if sum(not task.finished for task in self.tasks) >= MAX_OPEN_TASKS:
@@ -104,14 +109,6 @@ class Board:
         board = self._with(evolve(task, holder=name, finished=True))
         old = [task.id for task in board.tasks if task.finished][:-KEPT_FINISHED_TASKS]
         return evolve(board, tasks=tuple(task for task in board.tasks if task.id not in old))
-
-    def released(self, leavers: Collection[str]) -> "Board":
-        """Open to everyone the tasks of those who have left the team."""
-        tasks = tuple(
-            Task(task.id, task.title) if any(map(task.is_work_for, leavers)) else task
-            for task in self.tasks
-        )
-        return evolve(self, tasks=tasks)
 
     def _open_task(self, argument: str, number: int) -> Task:
         for task in self.tasks:

@@ -2,15 +2,14 @@
 
 from typing import Any
 
-from attrs import evolve
-
 from autodev import events
 from autodev.config.team import USER
 from autodev.errors import BadInput
+from autodev.runs.board.rules import post
 from autodev.runs.board.state import KEPT_POSTS, Task
-from autodev.runs.state import RunState, RunStep, post, update_member
-from autodev.runs.team import wakeups
-from autodev.runs.tool_calls import BoardCall, LoopCall, MonitorCall, PostCall, TasksCall
+from autodev.runs.state import RunState, RunStep
+from autodev.runs.team.rules import add_effects
+from autodev.runs.tool_calls import PostCall, TasksCall
 
 _NOTES = {
     "wait": "End your turn now. You will get another to look again, or when a post is for you.",
@@ -18,19 +17,7 @@ _NOTES = {
 }
 
 
-def use(step: RunStep, name: str, call: BoardCall) -> Any:
-    match call:
-        case PostCall():
-            return _use_post(step, name, call)
-        case TasksCall():
-            return _use_tasks(step, name, call)
-        case MonitorCall():
-            return wakeups.use_monitor(step, name, call)
-        case LoopCall():
-            return wakeups.use_loop(step, name, call)
-
-
-def _use_post(step: RunStep, name: str, call: PostCall) -> dict[str, Any]:
+def use_post(step: RunStep, name: str, call: PostCall) -> dict[str, Any]:
     if call.to != USER:
         _check_name(step.state, "to", call.to)
     if call.kind == "note" and call.to not in (None, USER):
@@ -38,37 +25,37 @@ def _use_post(step: RunStep, name: str, call: PostCall) -> dict[str, Any]:
     post(step, name, call.kind, call.text, call.to)
     if call.kind in _NOTES:
         claim, hold = (call.text, None) if call.kind == "done" else (None, call.text)
-        _intend(step, name, claim=claim, hold=hold)
+        add_effects(step, name, claim=claim, hold=hold)
     return {"note": _NOTES.get(call.kind, "Posted.")}
 
 
 def _send_later(step: RunStep, name: str, call: PostCall) -> dict[str, Any]:
-    notes = step.state.members[name].intent.notes
+    notes = step.state.team.members[name].effects.notes
     if len(notes) >= KEPT_POSTS:
         raise BadInput(f"to: a turn can address at most {KEPT_POSTS} notes.")
-    _intend(step, name, notes=(*notes, (call.to, call.text)), hands_over=True)
+    add_effects(step, name, notes=(*notes, (call.to, call.text)), hands_over=True)
     step.emit(events.PostAdded(name, call.kind, call.to, call.text))
     return {"note": f"{call.to} gets it when your turn has ended and your work has been checked."}
 
 
-def _use_tasks(step: RunStep, name: str, call: TasksCall) -> list[dict[str, Any]]:
+def use_tasks(step: RunStep, name: str, call: TasksCall) -> list[dict[str, Any]]:
     board = step.state.board
     for title, meant_for in call.add:
         _check_name(step.state, "add.for", meant_for)
         board = board.with_task(title, meant_for, name)
         step.emit(events.TaskAdded(board.last_task, name, title))
-        _intend(step, name, hands_over=True)
+        add_effects(step, name, hands_over=True)
     if call.claim is not None:
         # The lead may take over from a teammate who is not at work, as when it has no engine.
-        idle = [other for other, it in step.state.members.items() if it.doing == "nothing"]
+        idle = step.state.team.doing("nothing")
         board = board.claimed(
-            call.claim, name, take_from=idle if name == step.state.terms.lead else ()
+            call.claim, name, take_from=idle if name == step.state.config.lead else ()
         )
         step.emit(events.TaskClaimed(call.claim, name))
     if call.finish is not None:
-        board = board.finished(call.finish, name, is_lead=name == step.state.terms.lead)
+        board = board.finished(call.finish, name, is_lead=name == step.state.config.lead)
         step.emit(events.TaskFinished(call.finish, name))
-        _intend(step, name, finished_task=True)
+        add_effects(step, name, finished_task=True)
     if step.events:
         step.update(board=board)
     return [describe(task) for task in board.tasks]
@@ -85,11 +72,7 @@ def describe(task: Task) -> dict[str, Any]:
     }
 
 
-def _intend(step: RunStep, name: str, **changes: Any) -> None:
-    update_member(step, name, intent=evolve(step.state.members[name].intent, **changes))
-
-
 def _check_name(run: RunState, argument: str, name: str | None) -> None:
-    if name is not None and name not in run.terms.names:
-        team = ", ".join(run.terms.names)
+    if name is not None and name not in run.config.names:
+        team = ", ".join(run.config.names)
         raise BadInput(f"{argument}: there is no participant {name!r}; the team is {team}.")

@@ -1,9 +1,13 @@
-"""The limits at which a run pauses by itself."""
+"""Counting what a run uses, and saying when that is too much."""
 
 from datetime import datetime, timedelta
 
-from autodev.runs.state import Halt, Hold, RunState
+from autodev.config.team import AUDITOR
+from autodev.runs.lifecycle.state import Halt
+from autodev.runs.state import RunState, RunStep
+from autodev.store.step import changed
 from autodev.text import count, one_line
+from autodev.turns.report import Cost
 
 ERROR_WAITS_S = (5, 30, 120, 600)
 """After each failure in a row on our own side, so that a brief one does not end the night."""
@@ -13,76 +17,92 @@ MAX_FRUITLESS = 10
 
 def cap_reached(run: RunState, now: datetime) -> Halt | None:
     """A cap that the user set, and has to raise."""
-    settings = run.terms.settings
+    settings, usage = run.config.settings, run.usage
     if over_budget(run):
-        spent = f"The run has spent ${run.spend.usd:.2f} of its ${settings.max_spend_usd:.2f}"
-        return Halt("spend", _raise(spent, "maxSpendUsd"))
-    if run.counts.iterations >= settings.max_iterations:
-        had = f"The run has had {count(run.counts.iterations, 'iteration')}"
-        return Halt("iterations", _raise(had, "maxIterations"))
+        spent = f"The run has spent ${usage.usd:.2f} of its ${settings.max_spend_usd:.2f}"
+        return Halt("spend", f"{spent}; raise maxSpendUsd to go on.")
+    if usage.iterations >= settings.max_iterations:
+        had = f"The run has had {count(usage.iterations, 'iteration')}"
+        return Halt("iterations", f"{had}; raise maxIterations to go on.")
     return out_of_time(run, now)
 
 
 def out_of_time(run: RunState, now: datetime) -> Halt | None:
     if runtime_left_s(run) <= 0:
-        ran = f"The run has used its {run.terms.settings.max_runtime_min:g} minutes"
-        return Halt("runtime", _raise(ran, "maxRuntimeMin"))
-    if run.terms.until and now >= run.terms.until:
+        ran = f"The run has used its {run.config.settings.max_runtime_min:g} minutes"
+        return Halt("runtime", f"{ran}; raise maxRuntimeMin to go on.")
+    if run.config.until and now >= run.config.until:
         return Halt("runtime", "The time that the run was given is up.")
     return None
 
 
-def going_nowhere(run: RunState, now: datetime) -> Halt | None:
-    """A count that resuming clears."""
-    if run.counts.gaps > run.terms.settings.max_accept_checks:
-        return Halt("audit", f"The audit has found gaps {count(run.counts.gaps, 'time')}.")
-    if run.counts.fruitless >= MAX_FRUITLESS:
+def no_progress(run: RunState, now: datetime) -> Halt | None:
+    """A limit whose count is cleared by resuming."""
+    if run.audit.gaps > run.config.settings.max_accept_checks:
+        return Halt("audit", f"The audit has found gaps {count(run.audit.gaps, 'time')}.")
+    if run.usage.fruitless >= MAX_FRUITLESS:
         return Halt("stuck", f"{MAX_FRUITLESS} iterations in a row made no verified work.")
-    for name, member in run.members.items():
+    for name, member in run.team.members.items():
         # A recheck that a limit or the machine's sleep put off still takes place.
         hold = member.hold if member.doing == "nothing" else None
-        if hold and hold_ends(run, hold) <= min(now, hold.recheck_at):
-            waited = f"{name} has held for {run.terms.settings.max_wait_min:g} minutes"
+        if hold and longest_wait_from(run, hold.since) <= min(now, hold.recheck_at):
+            waited = f"{name} has held for {run.config.settings.max_wait_min:g} minutes"
             return Halt("hold", f"{waited}: {one_line(hold.text)}")
     return None
+
+
+def over_budget(run: RunState) -> bool:
+    cap = run.config.settings.max_spend_usd
+    return cap is not None and run.usage.usd >= cap
+
+
+def runtime_left_s(run: RunState) -> float:
+    return (run.config.settings.max_runtime_min or float("inf")) * 60 - run.usage.runtime_s
+
+
+def longest_wait_from(run: RunState, moment: datetime) -> datetime:
+    # The bound keeps a setting that means "for ever" within the calendar.
+    return moment + timedelta(minutes=min(run.config.settings.max_wait_min, 1e9))
 
 
 def error_wait_s(errors: int) -> int:
     return ERROR_WAITS_S[min(errors, len(ERROR_WAITS_S)) - 1]
 
 
-def over_budget(run: RunState) -> bool:
-    cap = run.terms.settings.max_spend_usd
-    return cap is not None and run.spend.usd >= cap
+def count_time(step: RunStep, seconds: float) -> None:
+    _update(step, runtime_s=step.state.usage.runtime_s + seconds)
 
 
-def runtime_left_s(run: RunState) -> float:
-    return (run.terms.settings.max_runtime_min or float("inf")) * 60 - run.runtime_s
-
-
-def hold_ends(run: RunState, hold: Hold) -> datetime:
-    return longest_wait_from(run, hold.since)
-
-
-def longest_wait_from(run: RunState, moment: datetime) -> datetime:
-    return moment + _minutes(run.terms.settings.max_wait_min)
-
-
-def next_hold(run: RunState, earlier: Hold | None, text: str, now: datetime) -> Hold:
-    since, gaps = (earlier.since, earlier.gaps) if earlier else (now, 0)
-    gap_min = min(2**gaps, run.terms.settings.wait_recheck_max_min)
-    return Hold(
-        since,
-        now + _minutes(gap_min),
-        gaps + 1,
-        text,
-        early=bool(earlier and now < earlier.recheck_at),
+def count_turn(step: RunStep, cost: Cost, *, is_iteration: bool) -> None:
+    usage = step.state.usage
+    _update(
+        step,
+        iterations=usage.iterations + is_iteration,
+        usd=round(usage.usd + cost.usd, 9),  # unrounded, ten dimes would not reach a $1 cap
+        metered_usd=round(usage.metered_usd + (cost.usd if cost.metered else 0), 9),
+        unknown_turns=usage.unknown_turns + (not cost.known),
+        dearest_turn_usd=max(usage.dearest_turn_usd, cost.usd),
     )
 
 
-def _minutes(minutes: float) -> timedelta:
-    return timedelta(minutes=min(minutes, 1e9))  # "for ever" must still be a date
+def count_progress(step: RunStep, name: str, made: bool) -> None:
+    """A turn that waits for something, or an auditor's, does not count toward being stuck."""
+    member = step.state.team.members[name]
+    held = member.hold and not member.hold.early  # or two could wake each other all night
+    excused = held or member.loop or member.effects.raised_card or name == AUDITOR
+    _update(step, fruitless=0 if made else step.state.usage.fruitless + (not excused), errors=0)
 
 
-def _raise(what: str, key: str) -> str:
-    return f"{what}; raise {key} to go on."
+def count_error(step: RunStep, cause: str) -> Halt | None:
+    _update(step, errors=(errors := step.state.usage.errors + 1))
+    detail = f"{errors} steps in a row failed on AutoDev's side. The last: {cause}"
+    return Halt("error", detail, interrupts=True) if errors >= MAX_ERRORS else None
+
+
+def on_resume(step: RunStep) -> None:
+    fruitless = step.state.usage.fruitless
+    _update(step, errors=0, fruitless=0 if fruitless >= MAX_FRUITLESS else fruitless)
+
+
+def _update(step: RunStep, **changes: float) -> None:
+    step.update(usage=changed(step.state.usage, changes))

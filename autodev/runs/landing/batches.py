@@ -10,7 +10,7 @@ async def try_cars(
     repository: Repository,
     cars: Sequence[LandCar],
     head: str,
-    tooling: CommandSettings,
+    commands: CommandSettings,
     *,
     gated: bool,
     on_a_stack: bool = False,
@@ -18,21 +18,21 @@ async def try_cars(
     """Settles at least the first car. The others wait for another round, on the head it leaves."""
     first = cars[0]
     if on_a_stack or first.shelved:  # alone: the branch may come to rest on any stacked car
-        (verdict,) = await _try_batch(repository, [first], head, tooling)
+        (verdict,) = await _try_batch(repository, [first], head, commands)
         if isinstance(verdict, CarReturned):
             return [verdict]
         if gated and verdict.commit and not (first.approved or first.shelved):
             return [CarAtGate(first)]
         return [CarStacked(first, head, verdict.commit, verdict.check)]
     if gated and not first.approved:  # alone: the user may deny what it would be checked with
-        (verdict,) = await _try_batch(repository, [first], head, tooling)
+        (verdict,) = await _try_batch(repository, [first], head, commands)
         return [CarAtGate(first) if isinstance(verdict, CarLanded) and verdict.commit else verdict]
     batch = [car for car in cars if car.approved or not (gated or car.shelved)]
-    return await _try_batch(repository, batch, head, tooling)
+    return await _try_batch(repository, batch, head, commands)
 
 
 async def _try_batch(
-    repository: Repository, cars: Sequence[LandCar], tip: str, tooling: CommandSettings
+    repository: Repository, cars: Sequence[LandCar], tip: str, commands: CommandSettings
 ) -> list[CarLanded | CarReturned]:
     """A branch that passes its check takes only cars with which it still does."""
     stack, top = list[tuple[LandCar, str | None]](), tip
@@ -44,12 +44,12 @@ async def _try_batch(
         elif not stack:
             return [CarReturned(car, conflicts=merged.files)]
         # Otherwise the clash may be with a car that will not land, so this one waits.
-    check = await repository.check(top, tooling)
+    check = await repository.check(top, commands)
     if check and not check.passed:
         if len(stack) > 1:  # on a failing branch too: one car may mend what another breaks
             front_half = [car for car, _ in stack[: len(stack) // 2]]
-            return await _try_batch(repository, front_half, tip, tooling)
-        before = await repository.check(tip, tooling)
+            return await _try_batch(repository, front_half, tip, commands)
+        before = await repository.check(tip, commands)
         if before and before.passed:
             return [CarReturned(cars[0], check=check)]
     return [CarLanded(car, commit, top, check) for car, commit in stack]

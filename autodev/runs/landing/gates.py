@@ -5,7 +5,7 @@ from autodev.desk.waits import Wait, WaitRequest
 from autodev.runs.state import RunStep
 
 
-def put_up(step: RunStep, author: str, car: str, summary: str) -> None:
+def open_gate(step: RunStep, author: str, car: str, summary: str) -> None:
     request = WaitRequest(
         run=step.state.id,
         project=step.state.project,

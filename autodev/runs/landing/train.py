@@ -10,13 +10,14 @@ from attrs import frozen
 
 from actors import Handle, Ref
 from autodev.codec import stored
-from autodev.logs import INFO, log
+from autodev.errors import explain
+from autodev.logs import log_failure
 from autodev.runs import messages as m
 from autodev.runs.caps.rules import error_wait_s
 from autodev.runs.landing.batches import try_cars
-from autodev.runs.progress import explain
+from autodev.runs.lifecycle.state import PUBLISH_PROBLEM
 from autodev.runs.services import Services
-from autodev.runs.state import PUBLISH_PROBLEM, RunState
+from autodev.runs.state import RunState
 from autodev.store.durable import DurableActor
 from autodev.store.step import Step
 
@@ -64,7 +65,7 @@ _Message = _Order | _Republish | _Result
 
 class Train(DurableActor[TrainState, _Message]):
     def __init__(self, services: Services, run_ref: Ref[m.GetRunContext], run: RunState) -> None:
-        super().__init__(services.journal, run.train, TrainState(tip=run.base), run.id)
+        super().__init__(services.journal, run.train, TrainState(tip=run.landing.base), run.id)
         self._repository = services.repository(run)
         self._run_ref = run_ref
         self._run_address = run.id
@@ -73,7 +74,7 @@ class Train(DurableActor[TrainState, _Message]):
         self._faults = 0
         # Publishing is harmless twice, so a new life does it again instead of remembering.
         self._published: str | None = None
-        self._trouble_reported = PUBLISH_PROBLEM in run.troubles
+        self._trouble_reported = PUBLISH_PROBLEM in run.lifecycle.problems
         self._retry: Handle | None = None
 
     async def decide(self, step: Step[TrainState], message: _Message) -> None:
@@ -160,15 +161,15 @@ class Train(DurableActor[TrainState, _Message]):
         verdicts = await try_cars(
             self._repository,
             self.state.cars,
-            run.head,
-            context.tooling,
-            gated=run.terms.settings.gate_mode == "gated",
-            on_a_stack=bool(run.stack),
+            run.landing.head,
+            context.commands,
+            gated=run.config.settings.gate_mode == "gated",
+            on_a_stack=bool(run.landing.stack),
         )
         return _Settled(verdicts)
 
     async def _check_tip(self, context: m.RunContext) -> _Result:
-        return m.TipChecked(await self._repository.check(self.state.tip, context.tooling))
+        return m.TipChecked(await self._repository.check(self.state.tip, context.commands))
 
     async def _until_suspended(
         self, scope: anyio.CancelScope, work: Callable[[m.RunContext], Awaitable[_Result]]
@@ -180,6 +181,6 @@ class Train(DurableActor[TrainState, _Message]):
             try:
                 return await work(context)
             except Exception as error:
-                log(INFO, "the train failed", run=self._run_address, exc_info=error)
+                log_failure("the train failed", error)
                 return m.TrainFailed(explain(error))
         return _Abandoned()

@@ -1,12 +1,12 @@
-"""What a run has decided about a worktree reaches it only while no agent is there."""
+"""Restores and handbacks are stored first, and reach a worktree only while no agent is there."""
 
 from autodev.runs.repository import Worktrees
 from autodev.runs.state import RunState
 
 
-async def sync_worktree(seats: Worktrees, run: RunState, name: str) -> None:
-    seat, member = run.seat(name), run.members[name]
-    if member.restore:
-        await seats.restore(seat, *member.restore)
-    for handback in member.handbacks:
-        await seats.hand_back(seat, handback, member.landed)
+async def sync_worktree(worktrees: Worktrees, run: RunState, name: str) -> None:
+    worktree, work = run.worktree(name), run.landing.of(name)
+    if work.restore:
+        await worktrees.restore(worktree, *work.restore)
+    for handback in work.handbacks:
+        await worktrees.hand_back(worktree, handback, work.landed)

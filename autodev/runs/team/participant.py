@@ -1,8 +1,7 @@
 """The actor that takes one member's turns. The auditor is one too.
 
-Called to a turn, it offers the turn down its chain, takes it on the first engine that accepts,
-and reports to the run however it ends. A turn that was cut short is the run's to call again,
-so the caps are consulted before every try.
+It reports to the run however a turn ends. A turn that was cut short is the run's to call again, so
+the caps are consulted before every try.
 """
 
 from collections.abc import Mapping
@@ -10,7 +9,7 @@ from functools import partial
 from typing import assert_never
 
 import anyio
-from attrs import Factory, evolve, frozen
+from attrs import Factory, asdict, frozen
 
 from actors import Ref, Shelve, Verdict
 from autodev import events
@@ -18,40 +17,34 @@ from autodev.codec import stored
 from autodev.config.team import AUDITOR
 from autodev.engines.account import EngineBack
 from autodev.engines.chain import RetryState
-from autodev.engines.provider import (
-    Conversation,
-    role_of,
-)
+from autodev.engines.provider import Conversation, role_of
+from autodev.redaction import Redactor
 from autodev.runs import messages as m
-from autodev.runs.failover import Failover, OpenTurn, learn_from, name_of, reset_of, text_of
-from autodev.runs.progress import ProgressChanged, Remark
 from autodev.runs.services import Services
 from autodev.runs.state import RunState
 from autodev.runs.team.attempt import AttemptOver, TurnAttempt, save_unfinished_work
-from autodev.store.durable import DELIVER, DurableActor
+from autodev.store.durable import DELIVER
 from autodev.store.step import Step
 from autodev.text import head
+from autodev.turns.progress import ProgressChanged, TurnProgress, TurnWarning
+from autodev.turns.taker import OpenTurn, TurnTaker, TurnTakerState, text_of
 
 MAX_SUMMARY_CHARS = 4_000
 
 
 @stored("ParticipantState")
 @frozen(kw_only=True, slots=False)
-class ParticipantState:
+class ParticipantState(TurnTakerState):
     suspended: bool = False
-    turns: int = 0
-    turn: OpenTurn | None = None
-    standing: RetryState = RetryState()
     conversations: Mapping[str, Conversation] = Factory(dict)
 
 
 _Step = Step[ParticipantState]
-_Message = (
-    m.TakeTurn | m.Suspend | m.Unsuspend | EngineBack | AttemptOver | ProgressChanged | Remark
-)
+_FromRun = m.TakeTurn | m.Suspend | m.Unsuspend
+_Message = _FromRun | m.GetActivity | EngineBack | AttemptOver | ProgressChanged | TurnWarning
 
 
-class Participant(DurableActor[ParticipantState, _Message]):
+class Participant(TurnTaker[ParticipantState, _Message]):
     def __init__(
         self,
         services: Services,
@@ -59,123 +52,100 @@ class Participant(DurableActor[ParticipantState, _Message]):
         run: RunState,
         name: str,
     ) -> None:
-        super().__init__(services.journal, run.address(name), ParticipantState(), run.id)
+        super().__init__(
+            services.journal, services.account, run.address(name), ParticipantState(), run.id
+        )
         self._services = services
         self._run_ref = run_ref
         self._run_address = run.id
         self._name = name
-        self._failover = Failover(services.engine, run.address(name))
-        self._attempt: TurnAttempt | None = None
-        self._working = False
+        self._redactor = Redactor(source=services.repository(run).secrets)
 
     async def started(self) -> None:
         await super().started()
-        if self.state.turn:  # the host died under it
-            self.start_job(self._salvage)
+        if self.state.turn:  # the host died during it
+            self.start_job(self._save_interrupted_turn)
 
     async def stopped(self) -> None:
         await super().stopped()
-        # The interrupted agent's last words may have been its cost. A full disk gets one try.
+        # The interrupted agent may just have reported its cost. Try once to store that.
         with anyio.move_on_after(0):
             await self.receive(ProgressChanged())
 
     def mailbox_policy(self, message: _Message) -> Verdict:
         return Shelve() if self.state.suspended and isinstance(message, m.TakeTurn) else DELIVER
 
-    async def decide(self, step: _Step, message: _Message) -> None:
+    async def decide(self, step: _Step, message: _Message) -> str | None:
         match message:
             case m.TakeTurn():
-                await self._offer_turn(step, await self._run_ref.ask(m.GetRunContext()))
+                await self._take_turn(step, await self._run_ref.ask(m.GetRunContext()))
+            case m.GetActivity():
+                return self.progress.doing() if self.progress else None
             case ProgressChanged():
-                self._note_progress(step)
-            case Remark(event, text):
+                self.record_progress(step)
+            case TurnWarning(event, text):
                 step.emit(event(participant=self._name, text=text))
             case AttemptOver():
-                self._note_progress(step)
-                self._end_turn(step, message)
+                self._report(step, message)
             case EngineBack():
                 step.send(self._run_address, m.DelayOver(self._name))
             case m.Suspend(interrupt):
                 step.update(suspended=True)
-                if interrupt and self._attempt:
-                    self._attempt.progress.scope.cancel()
+                if interrupt:
+                    self.interrupt()
             case m.Unsuspend():
-                step.update(suspended=False, standing=RetryState())
+                step.update(suspended=False, retries=RetryState())
             case _:
                 assert_never(message)
+        return None
 
-    def reconcile(self) -> None:
-        """The agent starts only once the store knows of its turn."""
-        if not self.state.turn:
-            self._attempt, self._working = None, False
-        elif self._attempt and not self._working:
-            self._working = True
-            self.start_job(partial(self._attempt.take, self.state.turns))
+    def record_progress(self, step: _Step) -> None:
+        """A conversation's totals are stored in the same step as the cost that they account for."""
+        super().record_progress(step)
+        if self.progress and (turn := step.state.turn):
+            others, latest = dict(step.state.conversations), self.progress.conversation
+            if others.pop(turn.engine.key, None) != latest:
+                step.update(conversations={**others, turn.engine.key: latest} if latest else others)
 
-    async def _salvage(self) -> AttemptOver:
+    async def _save_interrupted_turn(self) -> AttemptOver:
         context = await self._run_ref.ask(m.GetRunContext())
         return await save_unfinished_work(self._services, context.run, self._name, None)
 
-    async def _offer_turn(self, step: _Step, context: m.RunContext) -> None:
+    async def _take_turn(self, step: _Step, context: m.RunContext) -> None:
         run, name = context.run, self._name
-        if run.halt and run.halt.interrupts:
+        if run.lifecycle.interrupting:
             step.send(run.id, m.TurnSkipped(name))
             return
-        metered = self._services.metered(context.tooling.env)
-        match await self._failover.offer(step, run.chain(name), metered, run.board.last_post):
-            case OpenTurn() as turn:
-                self._begin_turn(step, context, turn)
-            case delay:
-                step.send(run.id, m.NoEngine(name, delay))
-
-    def _begin_turn(self, step: _Step, context: m.RunContext, turn: OpenTurn) -> None:
-        name, engine = self._name, turn.engine
-        step.update(turn=turn, turns=step.state.turns + 1)
-        role = role_of(name)
+        metered = self._services.metered(context.commands.env)
+        turn = await self.offer_turn(step, run.chain(name), metered, run.board.last_post)
+        if not isinstance(turn, OpenTurn):
+            step.send(run.id, m.NoEngine(name, turn))
+            return
+        engine, number = turn.engine, step.state.turns
         step.emit(
-            events.TurnStarted(role=role, participant=name, turn=step.state.turns, **engine.fields)
+            events.TurnStarted(**engine.fields, role=role_of(name), participant=name, turn=number)
         )
         conversation = None if name == AUDITOR else step.state.conversations.get(engine.key)
-        self._attempt = TurnAttempt(
-            self._services, self._run_ref, self.ref.tell, context, name, engine, conversation
+        progress = TurnProgress(
+            self.ref.tell, context.commands.timeout_s, self._redactor, conversation
         )
+        attempt = TurnAttempt(self._services, self._run_ref, context, name, progress)
+        self.run_after_commit(progress, partial(attempt.take, engine, number))
 
-    def _note_progress(self, step: _Step) -> None:
-        """A conversation's totals and the cost that they account for are stored together."""
-        turn, progress = step.state.turn, self._attempt and self._attempt.progress
-        if not turn or not progress:
-            return
-        progress.has_news = False
-        key, conversations = turn.engine.key, dict(step.state.conversations)
-        if (progress.cost, progress.conversation) != (turn.cost, conversations.pop(key, None)):
-            if progress.conversation:
-                conversations[key] = progress.conversation
-            step.update(turn=evolve(turn, cost=progress.cost), conversations=conversations)
-
-    def _end_turn(self, step: _Step, over: AttemptOver) -> None:
-        turn, attempt, outcome = step.state.turn, self._attempt, over.outcome
-        assert turn
-        if outcome and not over.our_fault:
-            learn_from(step, turn, outcome)
-        report = m.TurnEnded(
-            name=self._name,
-            number=step.state.turns,
-            engine=turn.engine,
-            outcome=name_of(outcome),
-            text=head(
-                self._services.blanks[self._run_address].text(text_of(outcome)), MAX_SUMMARY_CHARS
-            ),
-            cost=evolve(turn.cost, metered=turn.metered or turn.cost.metered),
-            duration_s=round((step.now - turn.began_at).total_seconds(), 3),
-            reached_agent=not attempt or attempt.progress.reached_agent,
-            seen=turn.seen,
+    def _report(self, step: _Step, over: AttemptOver) -> None:
+        assert step.state.turn
+        seen = step.state.turn.seen
+        text = head(self._redactor.text(text_of(over.outcome)), MAX_SUMMARY_CHARS)
+        report = self.end_turn(step, self._name, over.outcome, text, learn=not over.our_fault)
+        ended = m.TurnEnded(
+            **asdict(report, recurse=False),
+            reached_agent=not self.progress or self.progress.reached_agent,
+            seen=seen,
             captured=over.captured,
             car=over.car,
             withheld=over.withheld,
-            verdict=attempt.tools.verdict if attempt else None,
-            resets_at=reset_of(outcome),
+            verdict=over.verdict,
             our_fault=over.our_fault,
-            gave_up=step.state.standing.exhausted,
+            gave_up=step.state.retries.exhausted,
         )
-        step.send(self._run_address, report)
-        step.update(turn=None)
+        step.send(self._run_address, ended)

@@ -19,7 +19,7 @@ from autodev.runs.messages import RunContext, UseBoard
 from autodev.runs.services import Services
 from autodev.runs.team.waits import away_note
 from autodev.runs.tool_calls import ToolCall, VerdictCall, WaitCall
-from autodev.runs.watchdog import Watchdog
+from autodev.turns.progress import TurnProgress
 
 BLOCKS_FOR_S = 15 * 60
 
@@ -40,16 +40,16 @@ class TurnTools:
         run_ref: Ref[UseBoard],
         context: RunContext,
         name: str,
-        dog: Watchdog,
+        progress: TurnProgress,
     ) -> None:
         self.verdict: VerdictCall | None = None
         self._services = services
         self._run_ref = run_ref
         self._run = context.run
         self._browser = context.browser
-        self._env = context.tooling.env
+        self._env = context.commands.env
         self._name = name
-        self._watchdog = dog
+        self._progress = progress
         self._blocked: list[anyio.CancelScope] = []
 
     async def use(self, call: ToolCall) -> Any:
@@ -73,12 +73,12 @@ class TurnTools:
 
     async def _browse(self, call: BrowserCall) -> dict[str, Any]:
         assert self._browser
-        question = Browse(self._name, call, self._run.terms.settings, self._env)
+        question = Browse(self._name, call, self._run.config.settings, self._env)
         try:
             seen = await self._browser.ask(question, timeout_s=3 * CALL_S)
         except AskError as error:
             raise AutoDevError(f"The browser failed: {error}.") from error
-        return result_of(call, seen, self._services.blanks[self._run.id])
+        return result_of(call, seen, self._progress.redactor)
 
     async def _wait(self, call: WaitCall) -> Wait:
         request, desk = await self._request(call), await self._services.desk()
@@ -101,7 +101,7 @@ class TurnTools:
 
     @contextmanager
     def _blocking(self) -> Iterator[anyio.CancelScope]:
-        with self._watchdog.paused(), anyio.move_on_after(BLOCKS_FOR_S) as patience:
+        with self._progress.watchdog.paused(), anyio.move_on_after(BLOCKS_FOR_S) as patience:
             self._blocked.append(patience)
             yield patience
 
@@ -109,7 +109,9 @@ class TurnTools:
         run, name = self._run, self._name
         if call.destination:
             repository = self._services.repository(run)
-            place = await repository.vet_destination(run.seat(name), run.head, call.destination)
+            place = await repository.vet_destination(
+                run.worktree(name), run.landing.head, call.destination
+            )
             call = evolve(call, destination=place)
         if call.kind == "browser_login" and call.url and self._browser:
             call = evolve(call, command=login_command(call.url, run.id))

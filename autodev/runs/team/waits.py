@@ -1,12 +1,13 @@
 """What a run makes of its participants' waits, and of the user's answers."""
 
-from attrs import evolve
-
 from autodev.config.team import AUTODEV, TOWER, USER
 from autodev.desk.waits import Wait
-from autodev.runs.landing import checkpoints, gates, stack
-from autodev.runs.messages import LandCar, TowerPost
-from autodev.runs.state import PendingWait, RunStep, post, update_member
+from autodev.runs.board.rules import amend_goal, post
+from autodev.runs.landing import gates, stack
+from autodev.runs.messages import TowerPost
+from autodev.runs.state import RunStep
+from autodev.runs.team.rules import add_effects, set_waits
+from autodev.runs.team.state import PendingWait
 from autodev.text import head
 
 _OTHER_WORK = "Go on with other work, or end your turn if there is none."
@@ -22,56 +23,50 @@ _MEANWHILE = {
 }
 
 
-def car_at_gate(step: RunStep, land: LandCar) -> None:
-    update_member(step, land.author, doing="gated", returned=False, gated_summary=land.summary)
-    checkpoints.save(step, land.author, land.summary)
-    gates.put_up(step, land.author, land.car, land.summary)
-
-
 def wait_changed(step: RunStep, wait: Wait) -> None:
     run, name = step.state, wait.participant
-    others = {id: pending for id, pending in run.waits.items() if id != wait.id}
+    others = {id: pending for id, pending in run.team.waits.items() if id != wait.id}
     if not wait.unanswered:
-        step.update(waits=others)
+        set_waits(step, others)
         if wait.state != "withdrawn":
-            (stack.gate_answered if wait.commit else _pass_on)(step, wait)
-    elif not run.stopped:
+            (stack.gate_answered if wait.commit else _post_answer)(step, wait)
+    elif run.lifecycle.reason != "stopped":
         pending = PendingWait(name, wait.kind, wait.blocking, wait.text[:200], wait.commit)
-        step.update(waits={**others, wait.id: pending})
+        set_waits(step, {**others, wait.id: pending})
         if wait.commit and wait.state == "shelved":
             stack.gate_shelved(step, wait)
         if not wait.blocking and not wait.commit:
-            update_member(step, name, intent=evolve(run.members[name].intent, raised_card=True))
-        # Of one that is shelved as it is raised, the tool's result has told it.
-        if wait.state == "shelved" and wait.id in run.waits and not wait.commit:
+            add_effects(step, name, raised_card=True)
+        # If it was shelved as it was raised, the tool's result has said so already.
+        if wait.state == "shelved" and wait.id in run.team.waits and not wait.commit:
             told = f"Your {wait.kind} {wait.id} is shelved. {away_note(wait)}"
-            post(step, AUTODEV, "shelved", told, run.or_the_lead(name))
+            post(step, AUTODEV, "shelved", told, run.config.or_the_lead(name))
 
 
-def passed_on(step: RunStep, message: TowerPost) -> None:
-    if not step.state.stopped:
-        post(step, TOWER, message.kind, message.text, step.state.or_the_lead(message.to))
+def tower_posted(step: RunStep, message: TowerPost) -> None:
+    if step.state.lifecycle.reason != "stopped":
+        post(step, TOWER, message.kind, message.text, step.state.config.or_the_lead(message.to))
 
 
 def away_note(wait: Wait) -> str:
-    """So that an agent takes the night neither for a no nor for a yes."""
+    """Keeps an agent from taking the user's absence for a no or a yes."""
     return (
         "The user is away. They have not declined: the request is kept for them, and any answer "
         f"will come as a post. Do not ask again. {_MEANWHILE.get(wait.form, _ASSUME)}"
     )
 
 
-def _pass_on(step: RunStep, wait: Wait) -> None:
+def _post_answer(step: RunStep, wait: Wait) -> None:
     """Even an answer that a turn has heard is posted: that turn may yet be cut short."""
     run, name = step.state, wait.participant
-    heard = wait.blocking and run.members[name].doing == "turn"
-    to = None if heard else run.or_the_lead(name)
+    heard = wait.blocking and run.team.members[name].doing == "turn"
+    to = None if heard else run.config.or_the_lead(name)
     about = f"{name}'s {wait.kind} {wait.id}: {head(wait.text, 1000)}\n\n"
     if wait.state == "declined":
         verb = "denied" if wait.form == "approval" else "declined"
         post(step, USER, "answer", f"{about}The user {verb} it{gates.reason(wait)}", to)
     elif wait.kind == "proposal":
-        step.update(amendments=(*run.amendments, wait.text))
+        amend_goal(step, wait.text)
         post(step, USER, "amendment", f"{about}The user approved it: the goal has changed.", to)
     elif wait.basis:
         decided = f"The tower's answer: {wait.answer}\nIt follows the user's {wait.basis}"

@@ -62,7 +62,7 @@ class KnowsLimits(Observer):
     def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
         turn = event.data
         if isinstance(turn, events.TurnStarted):
-            for engine in run.terms.engines:
+            for engine in run.config.engines:
                 if engine.label == turn.engine:
                     self.tried(turn.participant, engine, event.at)
         elif isinstance(turn, events.TurnEnded) and turn.outcome in ("ok", "limited"):
@@ -134,32 +134,36 @@ class NothingDueWaits(KnowsLimits):
 
     def calm(self, run: RunState, repository: MemoryRepository) -> None:
         busy = self._working or repository.checking
-        if run.at_rest or run.counts.errors or (busy and not self._plainly_has_room(run)):
+        if run.halted or run.usage.errors or (busy and not self._plainly_has_room(run)):
             return
         now = testing.now()
         for name in self._due(run, now):
             free = [e.label for e in run.chain(name) if self._is_free(name, e, now - SLACK)]
             require(not free, f"{name} is due a turn and could have it on {', '.join(free)}")
-        require(busy or run.waiting, "nothing is under way, and the run does not say why")
+        require(busy or run.lifecycle.waiting, "nothing is under way, and the run does not say why")
 
     def _plainly_has_room(self, run: RunState) -> bool:
-        caps = run.terms.settings
+        caps = run.config.settings
         near_a_cap = (
-            caps.max_spend_usd or run.counts.iterations + self._working >= caps.max_iterations
+            caps.max_spend_usd or run.usage.iterations + self._working >= caps.max_iterations
         )
-        return self._working < caps.max_parallel and not (run.halt or run.claim or near_a_cap)
+        return self._working < caps.max_parallel and not (run.halt or run.audit.claim or near_a_cap)
 
     def _due(self, run: RunState, now: datetime) -> list[str]:
-        if run.claim:
-            return [] if run.claim.stage == "made" and (run.waits or run.waiting) else ["auditor"]
-        team = {name: run.members[name] for name in run.terms.names}
+        if run.audit.claim:
+            return (
+                []
+                if run.audit.claim.stage == "made" and (run.team.waits or run.lifecycle.waiting)
+                else ["auditor"]
+            )
+        team = {name: run.team.members[name] for name in run.config.names}
         takers = sum(member.doing == "turn" for member in team.values())
         tasks = [task for task in run.board.tasks if not task.pending_on and not task.finished]
         spare = sum(not task.holder for task in tasks) > takers
         due = [
             name
             for name, member in team.items()
-            if any(post.to == name and post.id > member.seen for post in run.board.posts)
+            if any(post.to == name for post in run.board.unseen(name))
             or (
                 member.hold.recheck_at < now - SLACK
                 if member.hold
@@ -172,7 +176,7 @@ class NothingDueWaits(KnowsLimits):
             for n, m in team.items()
         )
         ready = [name for name in due if team[name].doing == "nothing"]
-        return ready if due or expecting else [run.terms.lead]
+        return ready if due or expecting else [run.config.lead]
 
     def _is_free(self, name: str, engine: EngineSpec, now: datetime) -> bool:
         excuses = [self._retry_at.get(name, now), self._benched.get((name, engine.label), now)]

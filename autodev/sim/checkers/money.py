@@ -35,8 +35,8 @@ class EveryDollarOnce(Observer):
         require((name, turn.turn) not in self._ended, f"{name}'s turn ended twice")
         self._ended.add((name, turn.turn))
         self._total_usd += usd or 0
-        require(abs(run.spend.usd - self._total_usd) < 1e-4, "the spend is not the turns' sum")
-        require(usd is not None or run.spend.unknown_turns, "an unknown cost was not flagged")
+        require(abs(run.usage.usd - self._total_usd) < 1e-4, "the spend is not the turns' sum")
+        require(usd is not None or run.usage.unknown_turns, "an unknown cost was not flagged")
         if (session := self._sessions.pop(name, None)) and usd is not None:
             self._counted_usd[session] += round(usd * 1e6)
             counted, true = self._counted_usd[session] / 1e6, self._true_usd[session]
@@ -50,7 +50,7 @@ class CapsHold(Observer):
         self._ended_at: datetime | None = None
 
     def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
-        turn, caps = event.data, run.terms.settings
+        turn, caps = event.data, run.config.settings
         if isinstance(turn, events.TurnEnded):
             participants = turn.role == "participant"
             if event.at != self._ended_at:
@@ -63,7 +63,7 @@ class CapsHold(Observer):
             # A turn that was called as another ended was in flight, as far as the cap knew.
             usd = (
                 self._usd_before
-                if event.at == self._ended_at and len(run.terms.team) > 1
+                if event.at == self._ended_at and len(run.config.team) > 1
                 else self._usd
             )
             require(usd < (caps.max_spend_usd or 1e9) + 1e-6, "a turn began over budget")
@@ -71,5 +71,5 @@ class CapsHold(Observer):
                 self._iterations + self._in_flight <= caps.max_iterations,
                 "a turn began past maxIterations",
             )
-            in_time = run.runtime_s < (caps.max_runtime_min or 1e9) * 60 + 1
+            in_time = run.usage.runtime_s < (caps.max_runtime_min or 1e9) * 60 + 1
             require(in_time, "a turn began past maxRuntimeMin")

@@ -136,7 +136,7 @@ class NothingWaitsOnTheSleeper(KnowsTheMode):
             require(not self.on or event.at == self.switched_at, "a wait was opened at night")
 
     def calm(self, run: RunState, repository: MemoryRepository) -> None:
-        blocked = any(wait.blocking for wait in run.waits.values())
+        blocked = any(wait.blocking for wait in run.team.waits.values())
         require(not (self.on and blocked), "a turn is blocked on the user, who is away")
 
 

@@ -88,14 +88,14 @@ class NoWaitLost(Observer):
                         self._unposted.add(id)
             case events.PostAdded(text=text):
                 self._unposted = {id for id in self._unposted if f" {id}: " not in text}
-            case events.CarLanded() if run.terms.settings.gate_mode == "gated":
+            case events.CarLanded() if run.config.settings.gate_mode == "gated":
                 self._approvals -= 1
                 require(self._approvals >= 0, "a gated car landed without an approval")
 
     def calm(self, run: RunState, repository: MemoryRepository) -> None:
         if run.finished:  # it may have no actor to hear of changes
             return
-        require(self._open == run.waits.keys(), "the run and the desk differ on what is open")
+        require(self._open == run.team.waits.keys(), "the run and the desk differ on what is open")
         require(not self._unposted, f"the answer to {min(self._unposted, default='')} is lost")
 
 
@@ -138,5 +138,5 @@ class AwakeWhileActive(Observer):
         require(not self._holds, "the machine was put to sleep under an active run")
 
     def calm(self, run: RunState, repository: MemoryRepository) -> None:
-        active = not run.at_rest and run.waiting in (None, "limit", "retry", "hold")
+        active = not run.halted and run.lifecycle.waiting in (None, "limit", "retry", "hold")
         require(self._holds or not active, "a run is active, and the machine is not kept awake")

@@ -25,7 +25,7 @@ class NoWorkLost(Observer):
         if isinstance(data, events.CarLanded):
             tree = repository.trees[data.commit]
             require(tree > self._landed, "a landing lost earlier work, or added nothing")
-            unchecked = not run.terms.settings.verify_command or repository.check_times_out
+            unchecked = not run.config.settings.verify_command or repository.check_times_out
             require(
                 BUG not in repository.trees[data.tip] or unchecked,
                 "work that fails the check has landed",
@@ -54,12 +54,11 @@ def _work_in(checkpoint: events.CheckpointSaved, repository: MemoryRepository) -
 
 
 def _places(run: RunState, repository: MemoryRepository) -> list[Set[str]]:
-    places: list[Set[str]] = [repository.trees[run.head]]
-    for name, member in run.members.items():
-        places.append(repository.own_work(name, member.landed))
-        places += [
-            repository.work_in(it) for it in member.handbacks if repository.is_owed(name, it)
-        ]
+    places: list[Set[str]] = [repository.trees[run.landing.head]]
+    for name in run.team.members:
+        work = run.landing.of(name)
+        places.append(repository.own_work(name, work.landed))
+        places += [repository.work_in(it) for it in work.handbacks if repository.is_owed(name, it)]
     return places
 
 
@@ -69,13 +68,13 @@ class OnlyApprovedWorkLands(Observer):
         self._always_gated = True
 
     def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
-        self._always_gated = self._always_gated and run.terms.settings.gate_mode == "gated"
+        self._always_gated = self._always_gated and run.config.settings.gate_mode == "gated"
         if not self._always_gated:
             return
         data = event.data
         if isinstance(data, events.WaitAnswered) and data.state == "answered":
-            gate = run.waits.get(data.id)  # the run may have yet to hear of it
-            if car := gate.car if gate else run.members[data.participant].work:
+            gate = run.team.waits.get(data.id)  # the run may have yet to hear of it
+            if car := gate.car if gate else run.landing.of(data.participant).car:
                 self._approved |= repository.cars[car]
         elif isinstance(data, events.CarLanded):
             landed = repository.trees[data.tip]
@@ -93,4 +92,6 @@ class CompletedMeansAudited(Observer):
         elif isinstance(data, events.CarLanded | events.RunResumed):
             self._audited = None
         elif isinstance(data, events.RunCompleted):
-            require(self._audited == run.tip, "the run completed on a tip that was not audited")
+            require(
+                self._audited == run.landing.tip, "the run completed on a tip that was not audited"
+            )

@@ -1,7 +1,6 @@
 """Running a provider for one turn: what it reports on the way, and what ends it early."""
 
 import asyncio
-import traceback
 from collections.abc import Callable
 
 import anyio
@@ -9,12 +8,12 @@ from attrs import evolve, frozen
 
 from autodev import events
 from autodev.engines.provider import Conversation, Failed, Outcome, Provider, Turn
-from autodev.errors import AutoDevError
-from autodev.logs import INFO, log
+from autodev.errors import explain
+from autodev.logs import log_failure
 from autodev.redaction import Redactor
-from autodev.runs.messages import Cost
-from autodev.runs.watchdog import Watchdog
 from autodev.text import one_line
+from autodev.turns.report import Cost
+from autodev.turns.watchdog import Watchdog
 
 
 @frozen
@@ -23,7 +22,9 @@ class ProgressChanged:
 
 
 @frozen
-class Remark:
+class TurnWarning:
+    """For the log of the run."""
+
     event: type[events.RunWarning | events.TurnStalled]
     text: str
 
@@ -33,9 +34,9 @@ class TurnProgress:
 
     def __init__(
         self,
-        tell: Callable[[ProgressChanged | Remark], None],
+        tell: Callable[[ProgressChanged | TurnWarning], None],
         timeout_s: float,
-        blanks: Redactor,
+        redactor: Redactor,
         conversation: Conversation | None = None,
     ) -> None:
         self.conversation = conversation
@@ -47,7 +48,7 @@ class TurnProgress:
         self.timeout: Failed | None = None
         self.watchdog = Watchdog(timeout_s, self._stalled, self._time_out)
         self._tell = tell
-        self._blanks = blanks
+        self.redactor = redactor
         self._doing = ""
 
     async def run(self, provider: Provider, turn: Turn) -> Outcome:
@@ -60,8 +61,7 @@ class TurnProgress:
             task = asyncio.current_task()
             if isinstance(error, asyncio.CancelledError) and task and task.cancelling():
                 raise
-            trace = turn.blanks.text("".join(traceback.format_exception(error)))
-            log(INFO, "a provider crashed", engine=turn.engine.label, trace=trace)
+            log_failure(f"the provider of {turn.engine.label} crashed", error, self.redactor.text)
             return Failed(explain(error))
         if not isinstance(outcome, Outcome):
             kind = type(outcome).__name__
@@ -69,7 +69,7 @@ class TurnProgress:
         return outcome
 
     def doing(self) -> str:
-        return one_line(self._blanks.text(self._doing))
+        return one_line(self.redactor.text(self._doing))
 
     def alive(self, doing: str = "", *, tool_open: bool = False) -> None:
         self._doing = doing or self._doing
@@ -87,10 +87,10 @@ class TurnProgress:
         self._report()
 
     def warn(self, text: str) -> None:
-        self._tell(Remark(events.RunWarning, self._blanks.text(text)))
+        self._tell(TurnWarning(events.RunWarning, self.redactor.text(text)))
 
     def _stalled(self) -> None:
-        self._tell(Remark(events.TurnStalled, self._blanks.text(self._doing)))
+        self._tell(TurnWarning(events.TurnStalled, self.redactor.text(self._doing)))
 
     def _time_out(self, cause: str) -> None:
         if not self.scope.cancel_called:
@@ -101,9 +101,3 @@ class TurnProgress:
         if not self.has_news:
             self.has_news = True
             self._tell(ProgressChanged())
-
-
-def explain(error: BaseException) -> str:
-    while isinstance(error, ExceptionGroup):
-        error = error.exceptions[0]
-    return str(error) if isinstance(error, AutoDevError) else f"{type(error).__name__}: {error}"

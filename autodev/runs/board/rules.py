@@ -1,0 +1,57 @@
+"""The changes that the rest of a run makes to its board."""
+
+from collections.abc import Iterable
+
+from attrs import evolve
+
+from autodev import events
+from autodev.runs.board.state import Task
+from autodev.runs.state import RunState, RunStep
+
+
+def post(step: RunStep, author: str, kind: str, text: str, to: str | None = None) -> None:
+    board = step.state.board.posted(author, kind, text, to, step.now)
+    step.update(board=board.tidied(step.state.config.names))
+    step.emit(events.PostAdded(author, kind, to, text))
+
+
+def hand_over(step: RunStep, name: str, notes: Iterable[tuple[str, str]]) -> None:
+    """Let others see the tasks and notes that this participant's last turn wrote for them."""
+    board = step.state.board
+    tasks = (evolve(t, pending_on=None) if t.pending_on == name else t for t in board.tasks)
+    board = evolve(board, tasks=tuple(tasks))
+    for to, text in notes:
+        board = board.posted(name, "note", text, to, step.now)
+    step.update(board=board)
+
+
+def mark_seen(step: RunStep, name: str, last_post: int) -> None:
+    board = step.state.board
+    step.update(board=evolve(board, seen={**board.seen, name: last_post}))
+
+
+def release_tasks(step: RunStep, name: str) -> None:
+    """Open to everyone the tasks of someone who has left the team."""
+    board = step.state.board
+    tasks = (Task(task.id, task.title) if task.is_work_for(name) else task for task in board.tasks)
+    step.update(board=evolve(board, tasks=tuple(tasks)))
+
+
+def amend_goal(step: RunStep, text: str) -> None:
+    board = step.state.board
+    step.update(board=evolve(board, amendments=(*board.amendments, text)))
+
+
+def readdress_user_messages(step: RunStep) -> None:
+    """The user speaks to the lead, whoever that now is."""
+    board, lead = step.state.board, step.state.config.lead
+    posts = tuple(evolve(p, to=lead) if p.kind == "message" else p for p in board.posts)
+    step.update(board=evolve(board, posts=posts))
+
+
+def has_unread_from_user(run: RunState) -> bool:
+    return any(
+        post.kind in ("message", "amendment") and post.to == name
+        for name in run.config.names
+        for post in run.board.unseen(name)
+    )

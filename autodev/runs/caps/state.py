@@ -1,0 +1,18 @@
+"""The counts that the caps are compared with."""
+
+from attrs import frozen
+
+
+@frozen(kw_only=True, slots=False)
+class RunUsage:
+    iterations: int = 0
+    runtime_s: float = 0
+    usd: float = 0
+    metered_usd: float = 0
+    """The part that was really billed; the rest is a subscription's list price."""
+    unknown_turns: int = 0
+    dearest_turn_usd: float = 0
+    fruitless: int = 0
+    """Iterations in a row without verified work."""
+    errors: int = 0
+    """Steps in a row that failed on AutoDev's own side."""

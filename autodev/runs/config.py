@@ -1,0 +1,47 @@
+"""What whoever started or resumed a run gave it. Nothing else changes it."""
+
+from collections.abc import Mapping
+from datetime import datetime
+
+from attrs import frozen
+
+from autodev.config.settings import Settings
+from autodev.config.team import EngineSpec, Teammate
+from autodev.runs.repository import CommandSettings
+
+
+@frozen(kw_only=True)
+class RunConfig:
+    settings: Settings
+    team: tuple[Teammate, ...]
+    auditor: tuple[EngineSpec, ...] = ()
+    until: datetime | None = None
+    path: str = ""
+    """`PATH`, the only part of the environment that is stored."""
+    metered: tuple[str, ...] = ()
+    """The providers that the environment made metered."""
+    own_settings: bool = False
+    own_team: bool = False
+    """True if the caller passed the team, rather than the project's files. So too the settings."""
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def lead(self) -> str:
+        return self.team[0].name
+
+    @property
+    def names(self) -> list[str]:
+        return [teammate.name for teammate in self.team]
+
+    @property
+    def engines(self) -> list[EngineSpec]:
+        everyone = [engine for teammate in self.team for engine in teammate.chain]
+        return list({engine.key: engine for engine in (*everyone, *self.auditor)}.values())
+
+    def or_the_lead(self, name: str | None) -> str:
+        return name if name and name in self.names else self.lead
+
+    def commands(self, env: Mapping[str, str]) -> CommandSettings:
+        settings = self.settings
+        timeout_s = settings.turn_timeout_min * 60
+        return CommandSettings(env, settings.setup_command, settings.verify_command, timeout_s)

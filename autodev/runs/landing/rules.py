@@ -1,0 +1,104 @@
+"""Handing a turn's car to the train, and what follows when it lands or comes back."""
+
+from autodev import events
+from autodev.config.team import AUTODEV
+from autodev.runs.board.rules import post
+from autodev.runs.caps import rules as caps
+from autodev.runs.landing import checkpoints, gates
+from autodev.runs.landing.updates import update_landing, update_work
+from autodev.runs.messages import CarLanded, CarReturned, LandCar, TurnEnded
+from autodev.runs.repository import CheckResult
+from autodev.runs.state import RunStep
+from autodev.runs.team.rules import set_doing
+from autodev.text import one_line, some
+
+
+def record_work(step: RunStep, turn: TurnEnded) -> None:
+    """The worktree has been committed as `turn.car`, however the turn ended."""
+    work = step.state.landing.of(turn.name)
+    # Denied work that is committed again within the second has the id that it had when stacked.
+    landed = None if turn.car == work.landed else work.landed
+    # Handbacks from before the turn began are in its car.
+    owed = tuple(handback for handback in work.handbacks if handback.number > turn.seen)
+    returned = work.returned or owed != work.handbacks
+    update_work(step, turn.name, car=turn.car, landed=landed, handbacks=owed, returned=returned)
+
+
+def submit(step: RunStep, turn: TurnEnded) -> None:
+    """The turn ended well, so its car goes to the train, if it made one."""
+    name = turn.name
+    if turn.withheld != step.state.landing.of(name).withheld:
+        update_work(step, name, withheld=turn.withheld)
+        if turn.withheld:
+            step.emit(events.RunWarning(step.state.landing.of(name).withheld_warning(name)))
+    if turn.car:
+        set_doing(step, name, "landing")
+        step.send(step.state.train, LandCar(name, turn.car, one_line(turn.text)))
+    else:
+        update_work(step, name, returned=False)
+        checkpoints.save(step, name, turn.text)
+        caps.count_progress(step, name, False)
+
+
+def landed(step: RunStep, car: CarLanded) -> None:
+    land = car.land
+    update_landing(step, tip=car.tip)
+    if car.commit:
+        checked = bool(car.check and car.check.passed)
+        count_landing(step, land.author, car.commit, land.summary, checked=checked)
+    if car.commit in (car.tip, None):
+        tell_if_unchecked(step, land.author, car.check)
+    accepted(step, land, car.check, adds_work=car.commit is not None)
+
+
+def at_gate(step: RunStep, land: LandCar) -> None:
+    set_doing(step, land.author, "gated")
+    update_work(step, land.author, returned=False, gated_summary=land.summary)
+    checkpoints.save(step, land.author, land.summary)
+    gates.open_gate(step, land.author, land.car, land.summary)
+
+
+def returned(step: RunStep, car: CarReturned) -> None:
+    name = car.land.author
+    if car.check:
+        why = (
+            "It was checked together with the latest work of the team, which is now there too. "
+            f"The check runs again only once a file has changed. {car.check.failure}"
+        )
+        send_back(step, events.CarReturned(name, "check", output=car.check.output), why)
+    else:
+        why = f"It conflicts with the branch, or adds conflict markers, in {some(car.conflicts)}."
+        send_back(step, events.CarReturned(name, "conflict", car.conflicts), why)
+    checkpoints.save(step, name, car.land.summary)
+
+
+def send_back(step: RunStep, event: events.CarReturned, why: str) -> None:
+    name = event.participant
+    set_doing(step, name, "nothing")
+    update_work(step, name, returned=True)
+    step.emit(event)
+    post(step, AUTODEV, "returned", f"Your work did not land, and is in your worktree. {why}", name)
+    caps.count_progress(step, name, False)
+
+
+def accepted(step: RunStep, land: LandCar, check: CheckResult | None, *, adds_work: bool) -> None:
+    """The car has landed or is stacked, so its author is free for another turn."""
+    name = land.author
+    set_doing(step, name, "nothing")
+    update_work(step, name, landed=land.car, car=None, returned=False)
+    checkpoints.save(step, name, land.summary)
+    finished_task = step.state.team.members[name].effects.finished_task
+    caps.count_progress(step, name, adds_work and (not check or check.passed or finished_task))
+
+
+def count_landing(step: RunStep, name: str, commit: str, summary: str, *, checked: bool) -> None:
+    landing = step.state.landing
+    update_landing(step, landed=landing.landed + 1, unchecked=landing.unchecked + (not checked))
+    step.emit(events.CarLanded(name, commit, summary, checked, landing.tip))
+
+
+def tell_if_unchecked(step: RunStep, name: str, check: CheckResult | None) -> None:
+    if check and not check.passed:
+        how = "was stacked" if step.state.landing.stack else "landed"
+        intro = f"{name}'s work {how} unchecked, because the branch has yet to pass the check."
+        post(step, AUTODEV, "check", f"{intro} {check.failure}")

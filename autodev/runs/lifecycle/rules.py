@@ -1,0 +1,62 @@
+"""Halting a run, and lifting the halt."""
+
+from typing import Any
+
+from attrs import evolve
+
+from autodev.config.team import AUDITOR
+from autodev.runs.caps import rules as caps
+from autodev.runs.lifecycle.state import Halt
+from autodev.runs.messages import Suspend, Unsuspend
+from autodev.runs.state import RunStep
+from autodev.runs.team import rules as team
+
+
+def update_lifecycle(step: RunStep, **changes: Any) -> None:
+    step.update(lifecycle=evolve(step.state.lifecycle, **changes))
+
+
+def halt(step: RunStep, why: Halt) -> None:
+    """Participants' mailboxes shelve their next turn from now on. A cap spares the auditor."""
+    update_lifecycle(step, halt=why)
+    for name in step.state.team.members:
+        if name != AUDITOR or why.interrupts:
+            step.send(step.state.address(name), Suspend(interrupt=why.interrupts))
+
+
+def lift_halt(step: RunStep) -> None:
+    """The mailboxes deliver the turns that they shelved."""
+    run = step.state
+    update_lifecycle(step, halt=None, phase="active")
+    for name in (*run.config.names, AUDITOR):
+        if run.team.members[name].doing == "shelved":
+            if run.audit.claim:  # the tip must not move during the audit
+                team.cancel_shelved_turn(step, name)
+            else:
+                team.set_doing(step, name, "turn")
+        step.send(run.address(name), Unsuspend())
+    step.send(run.train, Unsuspend())
+
+
+def publish_and_halt(step: RunStep, why: Halt) -> None:
+    """No turn is under way. The halt is complete when the train answers `TrainStopped`."""
+    update_lifecycle(step, halt=why, phase="publishing")
+    step.send(step.state.train, Suspend(interrupt=True))
+
+
+def give_up(step: RunStep, name: str, why: Halt | None) -> None:
+    """`name` can take no turn. An earlier halt stands, unless it is waiting for that audit."""
+    earlier = step.state.halt
+    if why and (not earlier or (name == AUDITOR and not earlier.interrupts)):
+        halt(step, evolve(why, interrupts=name == AUDITOR))
+
+
+def step_failed(step: RunStep, cause: str) -> None:
+    """Something failed on AutoDev's own side, such as git."""
+    if (why := caps.count_error(step, cause)) and not step.state.lifecycle.interrupting:
+        halt(step, why)
+
+
+def set_problem(step: RunStep, about: str, text: str | None) -> None:
+    others = {key: it for key, it in step.state.lifecycle.problems.items() if key != about}
+    update_lifecycle(step, problems={**others, about: text} if text else others)

@@ -1,0 +1,50 @@
+"""Whether a run is active, and if not, why."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Literal, get_args
+
+from attrs import Factory, frozen
+
+Ending = Literal["completed", "stopped"]
+Cap = Literal["iterations", "spend", "runtime"]
+Reason = Literal[Ending, Cap, "user", "audit", "hold", "retries", "engines", "stuck", "error"]
+Block = Literal["gate", "proposal", "question"]
+WaitReason = Literal["limit", "retry", "hold", Block]
+
+ENDINGS = get_args(Ending)
+BLOCKS = get_args(Block)
+PUBLISH_PROBLEM = "branch"
+
+
+@frozen
+class Halt:
+    """Why the run is pausing or ending, or has."""
+
+    reason: Reason
+    detail: str = ""
+    interrupts: bool = False
+    """If false, turns under way finish, and their cars and claims are still dealt with."""
+
+
+@frozen(kw_only=True)
+class Lifecycle:
+    halt: Halt | None = None
+    phase: Literal["active", "publishing", "halted"] = "active"
+    """A halt lets the turns end, then has the train publish the branch, and then is complete."""
+    waiting: WaitReason | None = None
+    waiting_until: datetime | None = None
+    problems: Mapping[str, str] = Factory(dict)
+    """Warnings that last until they are mended, by an engine's key or `PUBLISH_PROBLEM`."""
+
+    @property
+    def reason(self) -> Reason | None:
+        return self.halt.reason if self.halt else None
+
+    @property
+    def interrupting(self) -> bool:
+        return self.halt is not None and self.halt.interrupts
+
+    @property
+    def clock_runs(self) -> bool:
+        return self.phase != "halted" and self.waiting in (None, "retry", "hold")
