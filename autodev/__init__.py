@@ -1,13 +1,16 @@
 """Give a team of coding agents a goal, and get back a checked, audited branch.
 
-These names are the public API. They load on first use, so that commands start quickly.
+These names are the public API, with the modules `autodev.events` and `autodev.testing`. Start with
+`AutoDev`. They load on first use, so that commands start quickly.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from autodev.api import AutoDev, Run
+    from autodev.api import AutoDev, NightApi, Run
+    from autodev.config.settings import Settings
+    from autodev.config.team import EngineSpec, Price
     from autodev.desk.waits import Wait
     from autodev.engines.provider import (
         Conversation,
@@ -15,48 +18,93 @@ if TYPE_CHECKING:
         Finished,
         Limited,
         Outcome,
+        Progress,
         Provider,
+        Role,
         Turn,
         Unusable,
     )
-    from autodev.errors import AutoDevError, BadInput
+    from autodev.errors import (
+        AlreadyAnswered,
+        AutoDevError,
+        BadInput,
+        CapReached,
+        HomeInUse,
+        HostUnavailable,
+        NoRunYet,
+        NotFound,
+        ProjectBusy,
+        RunIsOver,
+        StoreError,
+    )
     from autodev.events import Event
     from autodev.host.commands import Checkpoint, Reply
     from autodev.machine.ports import Notification
     from autodev.night.auto import Auto
-    from autodev.night.morning import Morning
-    from autodev.runs.status import Status
+    from autodev.night.chat import RelayedMessage
+    from autodev.night.findings import Finding
+    from autodev.night.morning import Morning, RunResult, WaitingItem, WatchReport
+    from autodev.night.notices import FindingsByStatus
+    from autodev.redaction import Redactor
+    from autodev.runs.status import CarStatus, MemberStatus, Status
     from autodev.towers.memory import Entry
 
 __all__ = [
+    "AlreadyAnswered",
     "Auto",
     "AutoDev",
     "AutoDevError",
     "BadInput",
+    "CapReached",
+    "CarStatus",
     "Checkpoint",
     "Conversation",
+    "EngineSpec",
     "Entry",
     "Event",
     "Failed",
+    "Finding",
+    "FindingsByStatus",
     "Finished",
+    "HomeInUse",
+    "HostUnavailable",
     "Limited",
+    "MemberStatus",
     "Morning",
+    "NightApi",
+    "NoRunYet",
+    "NotFound",
     "Notification",
     "Outcome",
+    "Price",
+    "Progress",
+    "ProjectBusy",
     "Provider",
+    "Redactor",
+    "RelayedMessage",
     "Reply",
+    "Role",
     "Run",
+    "RunIsOver",
+    "RunResult",
+    "Settings",
     "Status",
+    "StoreError",
     "Turn",
     "Unusable",
     "Wait",
+    "WaitingItem",
+    "WatchReport",
 ]
+
+# Where they are found, the quickest to import first.
+_MODULES = "errors events config.team engines.provider runs.status night.morning api"
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
         if name in __all__:
-            for module in ("errors", "events", "engines.provider", "api"):
+            for module in _MODULES.split():
                 if found := getattr(import_module(f"autodev.{module}"), name, None):
                     return found
         raise AttributeError(f"module 'autodev' has no attribute {name!r}")

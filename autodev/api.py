@@ -102,7 +102,12 @@ class AutoDev:
     async def run(self, id: str) -> "Run":
         return Run(self, (await self._host.execute(c.GetStatus(id))).run)
 
+    async def runs(self, project: PathLike | None = None) -> list[Status]:
+        """Every run of one project, or of all. Newest first."""
+        return await self._host.execute(c.ListRuns(_optional(project)))
+
     async def latest(self, project: PathLike) -> "Run":
+        """The run under way, or else the one that started last."""
         return Run(self, (await self._host.execute(c.GetCurrentRun(_absolute(project)))).run)
 
     async def overview(self) -> list[Status]:
@@ -199,6 +204,10 @@ class Run:
     async def apply_to_branch(self, branch: str) -> int:
         """Replay the landed commits onto the checkout's HEAD as a new branch, and count them."""
         return await self._host.execute(c.ApplyToBranch(self.id, branch))
+
+    async def clean(self, *, force: bool = False) -> int:
+        """Remove its worktrees once it has finished, as `AutoDev.clean` does for a project."""
+        return (await self._host.execute(c.Clean(force=force, run=self.id))).removed
 
 
 class NightApi:

@@ -9,6 +9,42 @@ class BadInput(AutoDevError):
     """The request itself is wrong, and nothing was changed."""
 
 
+class NotFound(BadInput):
+    """No run, wait, checkpoint or memory entry has that id."""
+
+
+class NoRunYet(AutoDevError):
+    """The project has no run."""
+
+
+class ProjectBusy(AutoDevError):
+    """Another run of the project is unfinished."""
+
+
+class RunIsOver(AutoDevError):
+    """The run has completed or stopped."""
+
+
+class CapReached(AutoDevError):
+    """The run cannot resume until a cap is raised."""
+
+
+class AlreadyAnswered(AutoDevError):
+    """The wait was answered, declined or withdrawn before."""
+
+
+class HomeInUse(AutoDevError):
+    """Another host owns the home."""
+
+
+class HostUnavailable(AutoDevError):
+    """No host runs in the home, or the connection to it was lost."""
+
+
+class StoreError(AutoDevError):
+    """The store could not be read or written. What it held is unchanged."""
+
+
 def explain(error: BaseException) -> str:
     """One line for the user, for any exception."""
     while isinstance(error, ExceptionGroup):

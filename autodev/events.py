@@ -94,6 +94,23 @@ class RunWarning(EventData, event="run.warning"):
     participant: str | None = field(default=None, kw_only=True, metadata=SPARSE)
 
 
+class RunCleaned(EventData, event="run.cleaned"):
+    removed: int
+    kept: Sequence[str]
+
+
+class MessageSetAside(EventData, event="message.set_aside"):
+    id: int
+    to: str
+    kind: str
+    cause: str
+
+    @property
+    def text(self) -> str:
+        what = f"The stored message {self.id} ({self.kind}, for {self.to})"
+        return f"{what} could not be handled, so it is set aside and kept. {self.cause}"
+
+
 # Engines and turns
 
 

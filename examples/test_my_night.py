@@ -1,6 +1,6 @@
 """Rehearsing a team in a test of your own: `pytest examples/test_my_night.py`."""
 
-from autodev.sim import simulate
+from autodev.testing import simulate
 
 
 def test_the_fallback_carries_the_night_when_claude_is_limited():

@@ -1,9 +1,12 @@
 """The rules of the source's layout that import-linter cannot state."""
 
 import ast
+import inspect
+import typing
 from pathlib import Path
 
 import autodev
+from autodev import events, testing
 
 SOURCE = Path(autodev.__file__).parent
 OWNERS = {
@@ -37,3 +40,27 @@ def test_each_part_of_a_runs_state_is_changed_only_in_its_own_folder():
         if name in OWNERS
     }
     assert writes == {(folder, folder) for folder in OWNERS.values()}
+
+
+def reachable(kind, found):
+    """The project's classes that can be reached from a type through public names."""
+    for part in typing.get_args(kind):
+        for each in part if isinstance(part, list) else [part]:
+            reachable(each, found)
+    if isinstance(kind, type) and kind.__module__.startswith("autodev") and kind not in found:
+        found.add(kind)
+        members = [
+            getattr(it, "fget", it) for name, it in inspect.getmembers(kind) if name[0] != "_"
+        ]
+        for owner in (kind, *filter(inspect.isfunction, members)):
+            for hint in typing.get_type_hints(owner).values():
+                reachable(hint, found)
+    return found
+
+
+def test_every_class_that_the_public_api_reaches_is_exported():
+    public = {getattr(module, name) for module in (autodev, testing) for name in module.__all__}
+    found = set().union(*(reachable(kind, set()) for kind in public))
+    errors = {it for it in vars(autodev.errors).values() if isinstance(it, type)}
+    assert {autodev.EngineSpec, autodev.Finding} <= found and errors <= public
+    assert found - public <= {events.EventData}

@@ -12,6 +12,7 @@ from autodev.version import VERSION
 _MODULES = {
     "start": "start",
     "status": "status",
+    "runs": "status",
     "log": "log",
     "say": "steer",
     "pause": "steer",

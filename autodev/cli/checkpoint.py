@@ -5,19 +5,20 @@ import click
 from autodev.cli import report, words
 from autodev.cli.client import Client, Json
 from autodev.cli.guard import only_the_user
-from autodev.cli.terminal import json_option, show, show_json, show_table
+from autodev.cli.terminal import json_option, run_option, show, show_json, show_table
 from autodev.text import one_line
 
 
 @click.group(invoke_without_command=True)
+@run_option
 @json_option
 @click.pass_context
-def checkpoint(context: click.Context, as_json: bool) -> None:
+def checkpoint(context: click.Context, run: str | None, as_json: bool) -> None:
     """List the run's restore points, one for each turn, or go back to one."""
     if context.invoked_subcommand:
         return
     client = Client()
-    points = client.send("checkpoints", run=client.latest()["run"])
+    points = client.send("checkpoints", run=client.status(run)["run"])
     if as_json:
         show_json(points)
     elif points:
@@ -28,17 +29,21 @@ def checkpoint(context: click.Context, as_json: bool) -> None:
 
 @checkpoint.command()
 @click.argument("number", type=int)
+@run_option
 @json_option
-def restore(number: int, as_json: bool) -> None:
+@click.pass_context
+def restore(context: click.Context, number: int, run: str | None, as_json: bool) -> None:
     """Take the branch and the worktrees back. The present is saved first."""
     only_the_user()
     client = Client()
-    run = client.latest()["run"]
+    assert context.parent
+    run = client.status(context.parent.params["run"] if run is None else run)["run"]
     saved = client.send("restore", run=run, number=number)
     if as_json:
         show_json({"run": run, "restored": number, "saved": saved})
         return
-    show(f"Restored checkpoint {number}. To undo that: autodev checkpoint restore {saved}")
+    undo = f"autodev checkpoint restore {saved} --run {run}"
+    show(f"Restored checkpoint {number}. To undo that: {undo}")
     show(f"Run {run} is {report.headline(client.send('look', run=run))}.")
 
 

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from http.client import HTTPConnection, HTTPException, HTTPResponse
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from autodev.checkout import checkout_root
+from autodev.checkout import checkout_root, find_checkout
 from autodev.cli.guard import in_a_turn
 from autodev.errors import AutoDevError, BadInput
 from autodev.home import Home
@@ -51,10 +51,12 @@ class Client:
     def send(self, command: str, /, **fields: object) -> Any:
         return json.load(self._request_or_start(f"/api/{command}", fields))
 
-    def latest(self) -> Json:
-        """The status of this project's latest run."""
-        status: Json = self.send("latest", project=this_project())
-        return status
+    def status(self, run: str | None) -> Json:
+        """Of the run that `--run` names; without one, of this project's current run."""
+        if run is None:
+            return cast(Json, self.send("latest", project=this_project()))
+        project = find_checkout(Path.cwd())
+        return cast(Json, self.send("look", run=run, project=project and str(project)))
 
     def events(self, run: str, after: int, *, follow: bool) -> Iterator[Json]:
         route = f"/api/events?run={run}&after={after}" + "&follow" * follow
@@ -75,7 +77,9 @@ class Client:
                 if status["state"] in ("paused", "completed", "stopped"):
                     return
             if not self.home.server.exists():
-                raise AutoDevError("The server was stopped; `autodev start` goes on with the run.")
+                raise AutoDevError(
+                    f"The server was stopped; go on with `autodev start --run {run}`."
+                )
 
     def ping(self) -> Json | None:
         try:

@@ -13,7 +13,7 @@ from attrs import frozen
 from autodev.browser.window import try_browser
 from autodev.checkout import checkout_root
 from autodev.cli import preflight
-from autodev.cli.client import Client, Json, given
+from autodev.cli.client import Client, Json, given, this_project
 from autodev.cli.guard import only_the_user
 from autodev.cli.terminal import json_option, show, show_json
 from autodev.codec import encode
@@ -68,7 +68,8 @@ def _examine() -> Iterator[Finding]:
     client = Client()
     try:
         yield Finding("Git", "ok", anyio.run(GitRepositories(os.environ).version))
-        with preflight.drafted(client, None, given()) as plan:
+        yield from (Finding("Store", "warning", text) for text in client.send("setaside"))
+        with preflight.drafted(client, this_project(), None, given()) as plan:
             yield from examine(client, plan)
     except AutoDevError as error:
         yield Finding("Start", "problem", str(error))

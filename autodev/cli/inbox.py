@@ -11,7 +11,7 @@ from autodev.cli.arguments import TextCommand, read_text
 from autodev.cli.client import Client, Json, this_project
 from autodev.cli.guard import only_the_user
 from autodev.cli.keyboard import CAN_HIDE, read_entry, unseen
-from autodev.cli.terminal import json_option, show, show_diff, show_json
+from autodev.cli.terminal import json_option, run_option, show, show_diff, show_json
 from autodev.errors import AutoDevError, BadInput
 from autodev.text import one_line
 
@@ -32,9 +32,9 @@ def inbox(context: click.Context, as_json: bool) -> None:
     if as_json:
         show_json(waits)
         return
-    runs = {run["run"]: run for run in client.send("overview")} if waits else {}
+    runs = {id: client.send("look", run=id) for id in {wait["run"] for wait in waits}}
     for wait in waits:
-        show_wait(wait, _unheard(runs.get(wait["run"])))
+        show_wait(wait, _unheard(runs[wait["run"]]))
         show(f"{_INDENT}{wait['todo']}\n", bold=True)
     if not waits:
         show("Nothing needs you.")
@@ -62,11 +62,12 @@ def show_wait(wait: Json, caveat: str | None = None) -> None:
     show(_INDENT + one_line(caveat or wait["then"], 1000))
 
 
-def _unheard(run: Json | None) -> str | None:
-    if not run or run["state"] not in ("paused", "completed"):
+def _unheard(run: Json) -> str | None:
+    if run["state"] not in ("paused", "completed"):
         return None
     how = "autodev start" if run["state"] == "paused" else "autodev say"
-    return f"Run {run['run']} is {run['state']}, so the team hears of it only after `{how}`."
+    id = run["run"]
+    return f"Run {id} is {run['state']}, so the team hears of it only after `{how} --run {id}`."
 
 
 def _reply(verb: str, purpose: str, *, needs_text: bool) -> Callable[..., Any]:
@@ -112,16 +113,18 @@ def secret(id: str, misplaced: tuple[str, ...], as_json: bool) -> None:
 @click.command()
 @click.argument("id", metavar="[WAIT]", required=False)
 @click.option("--all", "every_car", is_flag=True, help="Every car of this project's at a gate.")
+@run_option
 @json_option
-def approve(id: str | None, every_car: bool, as_json: bool) -> None:
+def approve(id: str | None, every_car: bool, run: str | None, as_json: bool) -> None:
     """Approve a gate or a proposal: the one named, or the project's only one."""
     only_the_user()
     if not every_car:
-        _send(as_json, id=id, verb="approve", project=None if id else this_project())
+        _send(as_json, verb="approve", id=id, **_scope(id, run))
         return
     if id:
         raise BadInput("Give either a wait or --all, not both.")
-    cars = [wait for wait in Client().send("inbox", project=this_project()) if wait["commit"]]
+    waits = Client().send("inbox", **_scope(id, run))
+    cars = [wait for wait in waits if wait["commit"]]
     if not cars:
         raise AutoDevError("This project has no car at a gate.")
     for car in cars:
@@ -131,11 +134,21 @@ def approve(id: str | None, every_car: bool, as_json: bool) -> None:
 @click.command()
 @click.argument("id", metavar="[WAIT]", required=False)
 @click.option("--reason", default="", help="Passed on to the team.")
+@run_option
 @json_option
-def deny(id: str | None, reason: str, as_json: bool) -> None:
+def deny(id: str | None, reason: str, run: str | None, as_json: bool) -> None:
     """Deny a gate or a proposal: the one named, or the project's only one."""
     only_the_user()
-    _send(as_json, id=id, verb="deny", text=reason, project=None if id else this_project())
+    _send(as_json, verb="deny", text=reason, id=id, **_scope(id, run))
+
+
+def _scope(wait: str | None, run: str | None) -> Json:
+    """Where to look, when no wait is named."""
+    if wait and run is not None:
+        raise click.UsageError("Give a wait or --run, not both.")
+    if run is not None:
+        return {"run": Client().status(run)["run"]}
+    return {} if wait else {"project": this_project()}
 
 
 def _send(as_json: bool, **answer: object) -> None:

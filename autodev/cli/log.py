@@ -4,19 +4,25 @@ import click
 
 from autodev.cli.client import Client
 from autodev.cli.narration import narrate
-from autodev.cli.terminal import json_option, show, show_json
+from autodev.cli.terminal import json_option, run_option, show, show_json
 from autodev.events import Event
 
 
 @click.command()
 @click.option("--follow", "-f", "following", is_flag=True, help="Until the run pauses or ends.")
+@click.option("--all", "everywhere", is_flag=True, help="Every event of this machine's.")
+@run_option
 @json_option
-def log(following: bool, as_json: bool) -> None:
-    """Show the run's events, with the machine's."""
+def log(following: bool, everywhere: bool, run: str | None, as_json: bool) -> None:
+    """Show the run's events, with those of the machine's that fell in its time."""
+    if everywhere and run is not None:
+        raise click.UsageError("Give --all or --run, not both.")
     client = Client()
-    run = client.latest()["run"]
-    for event in client.follow(run, 0) if following else client.events(run, 0, follow=False):
+    id = "" if everywhere else client.status(run)["run"]
+    for event in (
+        client.follow(id, 0) if following and id else client.events(id, 0, follow=following)
+    ):
         if as_json:
             show_json(event)
         elif line := narrate(Event.from_json(event)):
-            show(line[0], color=line[1])
+            show(f"{event['run'] or '':<5}" * everywhere + line[0], color=line[1])

@@ -1,7 +1,6 @@
 """The morning list. The results and the count of what needs you come first, on one screen."""
 
 from collections.abc import Iterator
-from itertools import groupby
 from pathlib import PurePath
 
 from autodev.cli import report, words
@@ -51,7 +50,8 @@ def _show_run(run: Json) -> None:
     lost = words.duration(run["limitedMin"] * 60) if run["limitedMin"] else "no time"
     show("  In all: " + ", ".join([*facts, words.spend(run), f"{lost} lost to limits"]))
     if run["landed"]:
-        show(f"  Review in its folder: autodev diff, or {run['review']}; then autodev apply")
+        show(f"  Review: autodev diff --run {run['run']}, or in its folder {run['review']}")
+        show(f"  Take it in: autodev apply --run {run['run']}")
 
 
 def _heading(text: str) -> None:
@@ -68,15 +68,11 @@ def _show_waits(title: str, waits: list[Json]) -> None:
             _show_wait(wait)
             settled = f"Since {wait['state']}." if wait["state"] in _SETTLED else None
             show(f"      {settled or wait['todo']}")
-    for project, gates in groupby(
-        sorted(cars, key=lambda it: it["project"]), lambda it: it["project"]
-    ):
-        ids = [gate["id"] for gate in gates]
-        show(
-            f"  {count(len(ids), 'car')} at the gate in {_name(project)}: {some(ids)}",
-            color="magenta",
-        )
-        show("      See each in `autodev inbox`; `autodev approve --all` lands them all.")
+    for run, project in dict.fromkeys((car["run"], car["project"]) for car in cars):
+        ids = [car["id"] for car in cars if car["run"] == run]
+        at_the_gate = f"{count(len(ids), 'car')} at the gate in {_name(project)}"
+        show(f"  {at_the_gate}: {some(ids)}", color="magenta")
+        show(f"      See each in `autodev inbox`; `autodev approve --all --run {run}` lands them.")
 
 
 def _show_wait(wait: Json) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from autodev import events as e
 from autodev.cli import words
-from autodev.text import one_line, plain, some
+from autodev.text import count, one_line, plain, some
 
 OUTPUT_LINES = 5
 _MARGIN = "\n" + " " * 12
@@ -65,6 +65,11 @@ def _describe(event: e.Event) -> tuple[str, str | None] | None:
             return f"Blocked: the run needs your answer to a {reason}", "yellow"
         case e.RunWarning(text):
             return f"Warning: {one_line(text, 600)}", "yellow"
+        case e.RunCleaned(removed, kept):
+            left = f", and kept {some(kept)} for work that did not land" if kept else ""
+            return f"Removed {count(removed, 'worktree')} after keepDays{left}", None
+        case e.MessageSetAside():
+            return data.text, "red"
         case e.WaitOpened(id, kind, who, text):
             return f"{id}, {who}'s {kind}: {one_line(text)}\n{data.todo}", "magenta"
         case e.WaitShelved() | e.WaitRefused() | e.WaitCancelled():

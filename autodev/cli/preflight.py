@@ -9,7 +9,7 @@ from attrs import frozen
 from rich.console import Console
 
 from autodev.cli import words
-from autodev.cli.client import Client, Json, this_project
+from autodev.cli.client import Client, Json
 from autodev.cli.follow import SpinnerText
 from autodev.cli.narration import last_lines
 from autodev.codec import decode
@@ -38,9 +38,9 @@ class Trial:
 
 
 @contextmanager
-def drafted(client: Client, goal: str | None, given: Json) -> Iterator[Json]:
+def drafted(client: Client, project: str, goal: str | None, given: Json) -> Iterator[Json]:
     """The plan of a run. Unless the block begins it, nothing is left of it."""
-    plan = client.send("draft", project=this_project(), goal=goal, given=given)
+    plan = client.send("draft", project=project, goal=goal, given=given)
     try:
         yield plan
     finally:

@@ -33,18 +33,21 @@ def show_outcome(client: Client, status: Json) -> None:
 
 
 def _show_next_steps(status: Json) -> None:
-    steps = []
+    steps, run = [], f"--run {status['run']}"
     if status["landed"]:
         steps += [
             (f"git log -p {status['base'][:8]}..{status['branch']}", "review commit by commit"),
-            ("autodev diff", "review it all at once"),
-            ("autodev apply", "bring it into your checkout"),
-            ("autodev apply --branch NAME", "or onto a new branch from your HEAD"),
+            (f"autodev diff {run}", "review it all at once"),
+            (f"autodev apply {run}", "bring it into your checkout"),
+            (f"autodev apply {run} --branch NAME", "or onto a new branch from your HEAD"),
         ]
     if status["state"] == "paused":
-        steps += [("autodev start", "go on"), ('autodev say "..."', "go on, with a message")]
+        steps += [
+            (f"autodev start {run}", "go on"),
+            (f'autodev say {run} "..."', "go on, with a message"),
+        ]
     elif status["state"] in ("running", "waiting"):
-        steps = [("autodev log --follow", "watch"), ("autodev pause", "pause")]
+        steps = [(f"autodev log {run} --follow", "watch"), (f"autodev pause {run}", "pause")]
     if status["waits"]:
         steps.insert(0, ("autodev inbox", "see what needs you"))
     if steps:

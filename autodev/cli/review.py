@@ -7,19 +7,22 @@ import click
 
 from autodev.cli.client import Client, this_project
 from autodev.cli.guard import only_the_user
-from autodev.cli.terminal import json_option, show, show_diff, show_json
+from autodev.cli.terminal import json_option, run_option, show, show_diff, show_json
 from autodev.errors import BadInput
 from autodev.text import count, some
 
 
 @click.command()
 @click.argument("gate", required=False)
+@run_option
 @json_option
-def diff(gate: str | None, as_json: bool) -> None:
+def diff(gate: str | None, run: str | None, as_json: bool) -> None:
     """Show the run's changes, from its snapshot to its tip, or those at a GATE such as W3."""
     client = Client()
+    if gate and run:
+        raise click.UsageError("Give a gate or --run, not both.")
     if gate is None:
-        run, car = client.latest()["run"], None
+        run, car = client.status(run)["run"], None
     elif found := [wait for wait in client.send("inbox") if wait["id"] == gate.upper()]:
         run, car = found[0]["run"], found[0]["commit"]
     else:
@@ -35,12 +38,13 @@ def diff(gate: str | None, as_json: bool) -> None:
 
 @click.command()
 @click.option("--branch", help="Replay the commits onto your HEAD as this new branch instead.")
+@run_option
 @json_option
-def apply(branch: str | None, as_json: bool) -> None:
+def apply(branch: str | None, run: str | None, as_json: bool) -> None:
     """Bring the run's changes into your checkout. A conflict changes nothing."""
     only_the_user()
     client = Client()
-    run = client.latest()["run"]
+    run = client.status(run)["run"]
     if branch is not None:
         commits = client.send("replay", run=run, branch=branch)
         result = {"branch": branch, "commits": commits}
@@ -58,11 +62,14 @@ def apply(branch: str | None, as_json: bool) -> None:
 
 @click.command()
 @click.option("--force", is_flag=True, help="Also remove those with work that did not land.")
+@run_option
 @json_option
-def clean(force: bool, as_json: bool) -> None:
-    """Remove the worktrees of the project's finished runs. Branches stay."""
+def clean(force: bool, run: str | None, as_json: bool) -> None:
+    """Remove the worktrees of the project's finished runs, or of one. Branches stay."""
     only_the_user()
-    cleaned = Client().send("clean", project=this_project(), force=force)
+    client = Client()
+    which = {"project": this_project()} if run is None else {"run": client.status(run)["run"]}
+    cleaned = client.send("clean", **which, force=force)
     if as_json:
         show_json(cleaned)
         return

@@ -16,7 +16,7 @@ from autodev.cli.client import Client, Json, for_towers, given, this_project
 from autodev.cli.follow import show_events
 from autodev.cli.guard import only_the_user
 from autodev.cli.steer import local_config
-from autodev.cli.terminal import can_ask, json_option, show, show_fact, show_json, warn
+from autodev.cli.terminal import can_ask, json_option, run_option, show, show_fact, show_json, warn
 from autodev.errors import AutoDevError, BadInput
 
 
@@ -32,6 +32,7 @@ from autodev.errors import AutoDevError, BadInput
     help="Check everything, switch auto mode on, and detach.",
 )
 @click.option("--yes", is_flag=True, help="Ask nothing.")
+@run_option
 @json_option
 def start(
     goal: str | None,
@@ -40,6 +41,7 @@ def start(
     until: str | None,
     for_the_night: bool,
     yes: bool,
+    run: str | None,
     as_json: bool,
 ) -> None:
     """Start a run, or with no goal resume one, and follow it.
@@ -53,10 +55,12 @@ def start(
     if goal is not None and not (goal := goal.strip()):
         raise BadInput('The goal is empty; say what you want, as in `autodev start "fix the bug"`.')
     terms = given(next_time(until, datetime.now(UTC)).isoformat() if until else None)
-    project, client = this_project(), Client()
-    latest = next((s for s in client.send("overview") if s["project"] == project), None)
-    unfinished = latest and latest["state"] not in ("completed", "stopped")
-    resumed = latest if latest and unfinished and goal in (None, latest["goal"]) else None
+    if run is not None and goal is not None:
+        raise BadInput(
+            f'--run resumes a run; to add to its goal, use `autodev say --run {run} "..."`.'
+        )
+    client = Client()
+    resumed = _unfinished(client, goal) if run is None else client.status(run)
     if goal is None and not resumed:
         raise BadInput('There is no run to resume; give a goal, as in `autodev start "GOAL"`.')
     if for_the_night:
@@ -76,9 +80,18 @@ def start(
     raise SystemExit(0 if detach else report.exit_status(status))
 
 
+def _unfinished(client: Client, goal: str | None) -> Json | None:
+    """This project's unfinished run, unless another goal was given."""
+    project = this_project()
+    for run in client.send("overview"):
+        if run["project"] == project and run["state"] not in ("completed", "stopped"):
+            return run if goal in (None, run["goal"]) else None
+    return None
+
+
 def _begin(client: Client, goal: str | None, terms: Json, *, yes: bool, as_json: bool) -> Json:
     say = partial(show_fact, err=as_json)
-    with preflight.drafted(client, goal, terms) as plan:
+    with preflight.drafted(client, this_project(), goal, terms) as plan:
         for warning in plan["terms"]["warnings"]:
             warn(warning)
         for label, text in preflight.describe(plan):
@@ -98,7 +111,8 @@ def _begin(client: Client, goal: str | None, terms: Json, *, yes: bool, as_json:
 def _leave_for_the_night(
     client: Client, goal: str | None, resumed: Json | None, terms: Json, *, yes: bool, as_json: bool
 ) -> None:
-    with preflight.drafted(client, None if resumed else goal, terms) as plan:
+    project = resumed["project"] if resumed else this_project()
+    with preflight.drafted(client, project, None if resumed else goal, terms) as plan:
         checks = chain(doctor.examine(client, plan), overnight.examine(client, plan))
         findings = doctor.shown(checks, err=as_json)
         if not yes and any(finding.result == "problem" for finding in findings):
@@ -119,10 +133,9 @@ def _leave_for_the_night(
 
 
 def _resume(client: Client, status: Json, terms: Json, *, yes: bool) -> Json:
-    if status["state"] != "paused" and terms["until"]:
-        raise AutoDevError(
-            "The run is under way; to change when it ends, `autodev pause` it first."
-        )
+    if status["state"] in ("running", "waiting", "blocked") and terms["until"]:
+        pause = f"autodev pause --run {status['run']}"
+        raise AutoDevError(f"The run is under way; to change when it ends, first `{pause}`.")
     if status["state"] == "paused" and (doubts := _doubts(status)):
         for doubt in doubts:
             warn(doubt)
@@ -135,7 +148,7 @@ def _resume(client: Client, status: Json, terms: Json, *, yes: bool) -> Json:
 
 
 def _doubts(status: Json) -> list[str]:
-    config = local_config()
+    config = local_config(status)
     uncapped = status["maxSpendUsd"] and not config.settings.max_spend_usd
     return [*config.unreadable, *["The run would go on with no maxSpendUsd."] * bool(uncapped)]
 

@@ -1,28 +1,47 @@
-"""Looking at a run."""
+"""Looking at one run, or at the list of them."""
 
 import click
 
 from autodev.cli import report, words
-from autodev.cli.client import Client, Json
-from autodev.cli.terminal import json_option, show, show_json, show_table
-from autodev.text import one_line
+from autodev.cli.client import Client, Json, this_project
+from autodev.cli.terminal import json_option, run_option, show, show_json, show_table
+from autodev.text import count, one_line
 
 
 @click.command()
-@click.option("--all", "everywhere", is_flag=True, help="Every project's latest run.")
+@click.option("--all", "everywhere", is_flag=True, help="Every project's current run.")
+@run_option
 @json_option
-def status(everywhere: bool, as_json: bool) -> None:
-    """Show the project's latest run."""
+def status(everywhere: bool, run: str | None, as_json: bool) -> None:
+    """Show the run under way, or else the one that started last."""
+    if everywhere and run is not None:
+        raise click.UsageError("Give --all or --run, not both.")
+    if everywhere:
+        _show_list(Client().send("overview"), as_json, with_projects=True)
+    else:
+        (show_json if as_json else report.show_status)(Client().status(run))
+
+
+@click.command()
+@click.option("--all", "everywhere", is_flag=True, help="Every project's runs.")
+@json_option
+def runs(everywhere: bool, as_json: bool) -> None:
+    """List the project's runs, newest first."""
+    found = Client().send("runs", project=None if everywhere else this_project())
+    _show_list(found, as_json, with_projects=everywhere)
+
+
+def _show_list(runs: list[Json], as_json: bool, *, with_projects: bool) -> None:
     if as_json:
-        show_json(Client().send("overview") if everywhere else Client().latest())
-    elif not everywhere:
-        report.show_status(Client().latest())
-    elif runs := Client().send("overview"):
-        show_table([_row(run) for run in runs])
+        show_json(runs)
+    elif runs:
+        show_table(
+            [(*_row(it), *[it["project"]] * with_projects, one_line(it["goal"], 50)) for it in runs]
+        )
     else:
         show("There are no runs yet.")
 
 
 def _row(run: Json) -> tuple[str, ...]:
-    goal = one_line(run["goal"], 50)
-    return run["run"], report.headline(run), words.spend(run), run["project"], goal
+    started, landed = words.when(run["startedAt"]), count(run["landed"], "commit")
+    return run["run"], report.headline(run), started, landed, words.spend(run)

@@ -7,24 +7,25 @@ import click
 
 from autodev.cli import report
 from autodev.cli.arguments import TextCommand
-from autodev.cli.client import Client, given, this_project
+from autodev.cli.client import Client, Json, given
 from autodev.cli.guard import only_the_user
-from autodev.cli.terminal import json_option, show, show_json, warn
+from autodev.cli.terminal import json_option, run_option, show, show_json, warn
 from autodev.config.load import Config, load_config
 from autodev.home import Home
 
 
 @click.command(cls=TextCommand)
 @click.argument("text")
+@run_option
 @json_option
-def say(text: str, as_json: bool) -> None:
+def say(text: str, run: str | None, as_json: bool) -> None:
     """Send the team a message. It resumes a paused run, and reopens a completed one."""
     only_the_user()
     client = Client()
-    before = client.latest()
+    before = client.status(run)
     status = client.send("say", run=before["run"], text=text, given=given() | {"team": None})
     if before["state"] in ("paused", "completed"):
-        for warning in dict.fromkeys([*local_config().unreadable, *status["warnings"]]):
+        for warning in dict.fromkeys([*local_config(status).unreadable, *status["warnings"]]):
             warn(warning)
     if as_json:
         show_json(status)
@@ -36,28 +37,30 @@ def say(text: str, as_json: bool) -> None:
 
 
 @click.command()
+@run_option
 @json_option
-def pause(as_json: bool) -> None:
+def pause(run: str | None, as_json: bool) -> None:
     """Pause the run now. Work in hand is kept."""
-    _halt("pause", as_json)
+    _halt("pause", run, as_json)
 
 
 @click.command()
+@run_option
 @json_option
-def stop(as_json: bool) -> None:
+def stop(run: str | None, as_json: bool) -> None:
     """End the run. Its branch and any work in hand are kept."""
-    _halt("stop", as_json)
+    _halt("stop", run, as_json)
 
 
-def local_config() -> Config:
+def local_config(status: Json) -> Config:
     """The settings that a resume from this shell would take."""
-    return load_config(Path(this_project()), Home(), os.environ)
+    return load_config(Path(status["project"]), Home(), os.environ)
 
 
-def _halt(command: str, as_json: bool) -> None:
+def _halt(command: str, run: str | None, as_json: bool) -> None:
     only_the_user()
     client = Client()
-    status = client.send(command, run=client.latest()["run"])
+    status = client.send(command, run=client.status(run)["run"])
     if as_json:
         show_json(status)
         return

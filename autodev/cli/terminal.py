@@ -9,6 +9,9 @@ import click
 from autodev.text import plain
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+run_option = click.option(
+    "--run", metavar="ID", help="This run, from any folder. `autodev runs` lists them."
+)
 _DIFF_COLORS = {"+": "green", "-": "red", "@": "cyan"}
 
 

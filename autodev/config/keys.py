@@ -9,6 +9,7 @@ from autodev.config.settings import Settings
 from autodev.config.values import (
     BOOLEAN,
     COUNT,
+    DAYS,
     DOLLARS,
     MINUTES,
     NAME,
@@ -77,6 +78,7 @@ KEYS = {
         Key("notify.url", SECRET_URL, "machine", None),
         Key("notify.format", choice("ntfy", "json"), "machine", "ntfy"),
         Key("suspendOnCompletion", BOOLEAN, "machine", False),
+        Key("keepDays", DAYS, "machine", 14),
     )
 }
 

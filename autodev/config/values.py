@@ -156,6 +156,7 @@ BOOLEAN = Kind("true or false", _boolean, _boolean_from_text, choices=("true", "
 WHOLE = Kind("a whole number", _whole, _number_from_text)
 COUNT = Kind("a whole number above 0", _count, _number_from_text)
 MINUTES = Kind("a number of minutes above 0, such as 90 or 0.5", positive, _number_from_text)
+DAYS = Kind("a number of days above 0, such as 14", positive, _number_from_text)
 DOLLARS = Kind("a number of dollars above 0, such as 25 or 7.50", positive, _number_from_text)
 RATE = Kind("a number of dollars per million tokens, 0 or more", not_negative, _number_from_text)
 COMMAND = Kind('a list of words, such as ["program", "argument"]', _command)

@@ -4,7 +4,7 @@ import re
 from typing import Literal
 
 from autodev.desk.waits import Form, State, Wait
-from autodev.errors import AutoDevError, BadInput
+from autodev.errors import AlreadyAnswered, AutoDevError, BadInput
 from autodev.text import one_line
 
 Verb = Literal["answer", "choose", "done", "decline", "secret", "approve", "deny"]
@@ -24,7 +24,7 @@ def read_answer(wait: Wait, verb: Verb, text: str) -> tuple[State, str | None]:
     """The wait's new state and its answer. No error repeats `text`, which may be a secret."""
     if not wait.unanswered:
         first = f": {one_line(wait.answer)}" if wait.answer else "."
-        raise AutoDevError(f"{wait.id} was already {wait.state}{first}")
+        raise AlreadyAnswered(f"{wait.id} was already {wait.state}{first}")
     if verb not in _VERBS[wait.form]:
         raise BadInput(f"{wait.id} is a {wait.kind}, which `{verb}` does not answer. {wait.todo}")
     text = text.strip()

@@ -75,6 +75,10 @@ class Flush(Question[None]):
 class OpenGate:
     request: WaitRequest
 
+    @property
+    def run(self) -> str:
+        return self.request.run
+
 
 @stored("Withdraw")
 @frozen

@@ -8,7 +8,7 @@ from attrs import Factory, asdict, evolve, fields, frozen
 from autodev import events
 from autodev.codec import stored
 from autodev.desk.waits import State, TurnedAway, Wait, WaitRequest, form_of, to_do, what_follows
-from autodev.errors import BadInput
+from autodev.errors import BadInput, NotFound
 from autodev.store.step import Step
 from autodev.text import one_line
 
@@ -46,8 +46,8 @@ class DeskState:
             return wait
         number = id.upper().removeprefix("W")
         if id[:1] in "wW" and number.isdecimal() and 0 < int(number) <= self.last:
-            raise BadInput(f"{id} was settled long ago; `autodev inbox` lists what is open.")
-        raise BadInput(f"There is no wait {one_line(id, 20)}; `autodev inbox` lists what is open.")
+            raise NotFound(f"{id} was settled long ago; `autodev inbox` lists what is open.")
+        raise NotFound(f"There is no wait {one_line(id, 20)}; `autodev inbox` lists what is open.")
 
 
 @stored("WaitChanged")

@@ -8,17 +8,13 @@ from pathlib import Path
 import anyio
 from attrs import field, frozen
 
-from actors import Clock, Ref
 from autodev.errors import AutoDevError, BadInput
-from autodev.home import Home
-from autodev.host.commands import CreateDraft, RunPlan
-from autodev.host.history import History
-from autodev.host.host import CreateRun, HostMessage, NoteDraft, refuse_second_run
+from autodev.host import commands as c
+from autodev.host.context import CommandContext, check_text
 from autodev.host.run_config import read_run_config
-from autodev.host.texts import check_text
+from autodev.projects.project import CreateRun, SetDraft, refuse_unless_finished
 from autodev.runs.landing.state import Landing
 from autodev.runs.repository import CheckResult, Repository
-from autodev.runs.services import Services
 from autodev.runs.state import RunState
 
 MAX_GOAL_CHARS = 400_000
@@ -26,106 +22,94 @@ MAX_GOAL_CHARS = 400_000
 
 
 @frozen
-class _Drafted:
-    plan: RunPlan
+class _Draft:
+    plan: c.RunPlan
     goal: str | None
     env: Mapping[str, str] = field(repr=False)
     repository: Repository
 
 
 class Drafts:
-    def __init__(
-        self,
-        services: Services,
-        host: Ref[HostMessage],
-        history: History,
-        home: Home | None,
-        clock: Clock,
-    ) -> None:
-        self._services = services
-        self._host = host
-        self._history = history
-        self._home = home
-        self._clock = clock
-        self._drafts: dict[str, _Drafted] = {}
+    def __init__(self, context: CommandContext) -> None:
+        self._context = context
+        self._drafts: dict[str, _Draft] = {}
         self._numbers = itertools.count(1)
 
-    async def draft(self, command: CreateDraft) -> RunPlan:
-        services, given = self._services, command.given
+    async def create(self, command: c.CreateDraft) -> c.RunPlan:
+        context, services, given = self._context, self._context.services, command.given
         project = await services.repositories.root(Path(command.project))
         if command.goal is not None:
             check_text("goal", command.goal, MAX_GOAL_CHARS)
-            if latest := (await self._history.registry()).latest.get(str(project)):
-                refuse_second_run(await self._history.run(latest))
+            if current := await context.history.current(str(project)):
+                refuse_unless_finished(current)
         env = given.env or services.host_env
-        terms, unreadable = await read_run_config(
-            project, self._home, services.providers, given, env
+        config, unreadable = await read_run_config(
+            project, context.home, services.providers, given, env
         )
         folder = self._new_folder(project)
         repository = services.repositories.open(project, Path(folder))
-        await self._host.ask(NoteDraft(folder, str(project)))
+        await (await context.project_actor(str(project))).ask(SetDraft(folder, True))
         try:
-            plan = RunPlan(
+            plan = c.RunPlan(
                 draft=folder,
                 project=str(project),
-                terms=terms,
+                terms=config,
                 unreadable=unreadable,
                 snapshot=await repository.snapshot(),
                 advice=await repository.advise(),
             )
         except BaseException:
-            await self._remove(folder, repository)
+            await self._remove(str(project), folder)
             raise
-        self._drafts[folder] = _Drafted(plan, command.goal, env, repository)
+        self._drafts[folder] = _Draft(plan, command.goal, env, repository)
         return plan
 
-    async def set_up(self, draft: str) -> CheckResult | None:
-        it = self._find(draft)
-        return await it.repository.set_up(it.plan.snapshot.commit, it.plan.terms.commands(it.env))
+    async def try_command(self, command: c.SetUpDraft | c.CheckDraft) -> CheckResult | None:
+        it = self._find(command.draft)
+        run = it.repository.set_up if isinstance(command, c.SetUpDraft) else it.repository.check
+        return await run(it.plan.snapshot.commit, it.plan.terms.commands(it.env))
 
-    async def verify(self, draft: str) -> CheckResult | None:
-        it = self._find(draft)
-        return await it.repository.check(it.plan.snapshot.commit, it.plan.terms.commands(it.env))
+    async def discard(self, folder: str) -> None:
+        if draft := self._drafts.pop(folder, None):
+            await self._remove(draft.plan.project, folder)
 
-    async def discard(self, draft: str) -> None:
-        if drafted := self._drafts.pop(draft, None):
-            await self._remove(draft, drafted.repository)
-
-    async def begin(self, draft: str) -> str:
-        drafted = self._find(draft)
-        plan = drafted.plan
-        if drafted.goal is None:
+    async def start(self, folder: str) -> str:
+        context, draft = self._context, self._find(folder)
+        if draft.goal is None:
             raise BadInput("This draft has no goal, so it cannot begin.")
+        project, snapshot = draft.plan.project, draft.plan.snapshot.commit
         first = RunState(
             id="",
-            project=plan.project,
-            folder=draft,
-            goal=drafted.goal,
-            landing=Landing(base=plan.snapshot.commit, tip=plan.snapshot.commit),
-            config=plan.terms,
+            project=project,
+            folder=folder,
+            goal=draft.goal,
+            config=draft.plan.terms,
             after_seq=0,
-            as_of=self._clock(),
+            started_at=context.clock(),
+            as_of=context.clock(),
+            landing=Landing(base=snapshot, tip=snapshot),
         )
-        branches = await self._services.repositories.branches(Path(plan.project))
-        # From here the folder may be a run's, and must be out of `discard`'s reach.
-        self._drafts.pop(draft, None)
+        branches = await context.services.repositories.branches(Path(project))
+        self._drafts.pop(folder, None)  # it may now become a run's, which `discard` must not remove
         try:
-            return await self._host.ask(CreateRun(first, drafted.env, branches))
+            return await (await context.project_actor(project)).ask(
+                CreateRun(first, draft.env, branches)
+            )
         except AutoDevError:
-            await self._remove(draft, drafted.repository)
+            await self._remove(project, folder)
             raise
 
-    def _find(self, draft: str) -> _Drafted:
+    def _find(self, draft: str) -> _Draft:
         if draft not in self._drafts:
             raise AutoDevError("The host was restarted before the run began; start it again.")
         return self._drafts[draft]
 
     def _new_folder(self, project: Path) -> str:
         name = re.sub(r"[^\w.-]+", "-", project.name)[:40]
-        stamp = f"{self._clock():%Y%m%d-%H%M%S}-{next(self._numbers)}"
-        return str((self._home.work if self._home else Path()) / f"{name}-{stamp}")
+        stamp = f"{self._context.clock():%Y%m%d-%H%M%S}-{next(self._numbers)}"
+        return str((self._context.home.work if self._context.home else Path()) / f"{name}-{stamp}")
 
-    async def _remove(self, folder: str, repository: Repository) -> None:
+    async def _remove(self, project: str, folder: str) -> None:
         with anyio.CancelScope(shield=True):
-            await repository.discard()
-            await self._host.ask(NoteDraft(folder, None))
+            await self._context.services.repositories.open(Path(project), Path(folder)).discard()
+            await (await self._context.project_actor(project)).ask(SetDraft(folder, False))

@@ -1,4 +1,4 @@
-"""Carries out commands. Slow ones run in their caller's task, so no actor waits on them."""
+"""A host in this process. Slow commands run in their caller's task, so no actor waits on them."""
 
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
@@ -10,28 +10,19 @@ from actors import AskError, Clock, Ref, System
 from autodev import events
 from autodev.desk import desk
 from autodev.engines.provider import Provider
-from autodev.errors import AutoDevError
+from autodev.errors import AutoDevError, NoRunYet
 from autodev.events import Event
 from autodev.home import Home
-from autodev.host import boss, inbox, restoring, settings
+from autodev.host import boss, inbox, restoring, review, run_commands, settings
 from autodev.host import commands as c
+from autodev.host.context import CommandContext
 from autodev.host.drafts import Drafts
 from autodev.host.history import History
-from autodev.host.host import (
-    FindAccount,
-    FindDesk,
-    FindNotifier,
-    FindRun,
-    Host,
-    HostMessage,
-)
+from autodev.host.host import FindAccount, FindSharedActors, Host, HostMessage
 from autodev.host.login import browser_login
 from autodev.host.night_commands import NightCommand, NightCommands
-from autodev.host.review import OpenReview, clean, review
-from autodev.host.run_commands import RunCommands
-from autodev.machine import announcements, notifier, suspender
+from autodev.machine import notifier, suspender
 from autodev.machine.ports import Machine
-from autodev.machine.suspender import SuspenderState
 from autodev.night import wiring
 from autodev.runs import messages as m
 from autodev.runs.lifecycle.state import PUBLISH_PROBLEM
@@ -44,24 +35,11 @@ R = TypeVar("R")
 
 
 class InProcessHost:
-    def __init__(
-        self,
-        services: Services,
-        machine: Machine,
-        host: Ref[HostMessage],
-        home: Home | None,
-        clock: Clock,
-        open_review: OpenReview | None,
-    ) -> None:
-        self._host = host
-        self._services = services
+    def __init__(self, context: CommandContext, machine: Machine) -> None:
+        self._context = context
+        self._history = context.history
         self._machine = machine
-        self._home = home
-        self._open_review = open_review
-        self._history = History(services.journal, clock)
-        self._drafts = Drafts(services, host, self._history, home, clock)
-        self._run_commands = RunCommands(services, host, self._history, home)
-        self._night_commands = NightCommands(services, host, home, clock)
+        self._drafts = Drafts(context)
 
     @classmethod
     @asynccontextmanager
@@ -76,15 +54,15 @@ class InProcessHost:
         clock: Clock,
         env: Mapping[str, str],
         home: Home | None = None,
-        open_review: OpenReview | None = None,
     ) -> AsyncIterator[Self]:
-        """Bring the actors to life on these ports. Unfinished runs go on where they were.
+        """Start the actors on these ports. Unfinished runs go on where they were."""
 
-        A simulation has no home, so no file is read, and nothing to review.
-        """
+        async def find_desk() -> Ref[desk.DeskMessage]:
+            return (await host.ask(FindSharedActors())).desk
+
         journal = await Journal.open(store)
         journal.subscribe(desk.DESK, (events.AutoOn, events.AutoOff))
-        journal.subscribe(notifier.NOTIFIER, (*announcements.EVENTS, events.AutoOn, events.AutoOff))
+        journal.subscribe(notifier.NOTIFIER, notifier.EVENTS)
         journal.subscribe(suspender.SUSPENDER, suspender.EVENTS)
         wiring.subscribe(journal)
         services = Services(
@@ -93,15 +71,16 @@ class InProcessHost:
             repositories=repositories,
             gateway=gateway,
             account=lambda address: host.ask(FindAccount(address)),
-            desk=lambda: host.ask(FindDesk()),
+            desk=find_desk,
             host_env=env,
             profiles=home.profiles if home else Path(),
         )
+        history, towers = History(journal, clock), home.towers if home else Path()
         async with System(clock=clock) as system:
-            towers = home.towers if home else Path()
-            first = partial(Host, services, machine, History(journal, clock), towers)
-            host: Ref[HostMessage] = system.spawn(first, "host")
-            yield cls(services, machine, host, home, clock, open_review)
+            host: Ref[HostMessage] = system.spawn(
+                partial(Host, services, machine, history, towers), "host"
+            )
+            yield cls(CommandContext(services, host, history, clock, home), machine)
 
     async def execute(self, command: c.Command[R]) -> R:
         try:
@@ -114,103 +93,103 @@ class InProcessHost:
 
     @property
     def seq(self) -> int:
-        return self._services.journal.seq
+        return self._context.services.journal.seq
 
     async def wait_stopped(self) -> None:
-        await self._host.wait_stopped()
+        await self._context.host.wait_stopped()
 
     async def has_duties(self) -> bool:
         """Whether anything may yet happen without a command from the user."""
-        journal, runs = self._services.journal, await self._history.latest_runs()
-        activity = await journal.state(suspender.SUSPENDER, SuspenderState) or SuspenderState()
+        journal, runs = self._context.services.journal, await self._history.current_runs()
+        sleep = await journal.state(suspender.SUSPENDER, suspender.SuspenderState)
         return (
             any(not run.halted or PUBLISH_PROBLEM in run.lifecycle.problems for run in runs)
-            or bool(activity.active or activity.ending)
+            or bool(sleep and (sleep.active or sleep.ending))
             or (await self.execute(c.GetAutoMode())).mode != "off"
         )
 
     async def activity(self) -> dict[str, dict[str, str]]:
         """What each turn last said that it is doing, by run and participant."""
         found: dict[str, dict[str, str]] = {}
-        for run in await self._history.latest_runs():
-            if (working := run.team.doing("turn")) and not self._history.fault(run.id):
+        for run in await self._history.current_runs():
+            if (working := run.team.doing("turn")) and not self._history.failure(run):
                 with suppress(AutoDevError, AskError):  # it will be asked again in a moment
-                    context = await (await self._host.ask(FindRun(run.id))).ask(m.GetRunContext())
+                    live = await (await self._context.run_actor(run)).ask(m.GetRunContext())
                     for name in working:
-                        doing = await context.participants[name].ask(m.GetActivity())
-                        if doing is not None:
+                        if (
+                            doing := await live.participants[name].ask(m.GetActivity())
+                        ) is not None:
                             found.setdefault(run.id, {})[name] = doing
         return found
 
     async def _carry_out(self, command: c.Command[Any]) -> object:
-        history, drafts, run_commands = self._history, self._drafts, self._run_commands
+        context, history, drafts = self._context, self._history, self._drafts
         match command:
             case c.CreateDraft():
-                return await drafts.draft(command)
-            case c.SetUpDraft(draft):
-                return await drafts.set_up(draft)
-            case c.CheckDraft(draft):
-                return await drafts.verify(draft)
+                return await drafts.create(command)
+            case c.SetUpDraft() | c.CheckDraft():
+                return await drafts.try_command(command)
             case c.DiscardDraft(draft):
                 await drafts.discard(draft)
-                return None
             case c.StartDraft(draft):
-                return await history.status(await drafts.begin(draft))
+                return await history.status(await drafts.start(draft))
+            case c.GetStatus(id, project):
+                return await history.status((await history.run(id, project)).id)
             case c.GetCurrentRun(project):
-                return await history.status(await history.latest(await self._root(project)))
+                if run := await history.current(await context.root(project)):
+                    return await history.status(run.id)
+                raise NoRunYet(
+                    'This project has no run yet; begin one with `autodev start "GOAL"`.'
+                )
             case c.Overview():
-                return [await history.status(run.id) for run in await history.latest_runs()]
-            case c.GetStatus(run):
-                return await history.status(run)
-            case c.Resume(run, given):
-                return await run_commands.resume(run, given)
-            case c.Say(run, text, given):
-                return await run_commands.say(run, text, given)
-            case c.Pause(run):
-                return await run_commands.halt(run, m.Pause())
-            case c.Stop(run):
-                return await run_commands.halt(run, m.Stop())
-            case c.ListWaits(project):
-                found = await inbox.open_waits(
-                    self._services, await self._root(project) if project else None
-                )
-                return [await inbox.with_diff(self._services, history, wait) for wait in found]
+                return [await history.status(run.id) for run in await history.current_runs()]
+            case c.ListRuns(project):
+                runs = await history.runs(await context.optional_root(project))
+                return [await history.status(run.id) for run in reversed(runs)]
+            case c.ListSetAside():
+                return [text for _, text in await context.services.journal.set_aside()]
+            case c.Resume() | c.Say() | c.Pause() | c.Stop():
+                await run_commands.steer(context, command)
+                return await history.status(command.run)
+            case c.ListWaits():
+                return await inbox.list_waits(context, command)
             case c.Answer():
-                return await inbox.answer(self._services, self._host, command)
-            case c.ListCheckpoints(run):
-                return await restoring.checkpoints(history, run)
-            case c.Restore(run, number):
-                return await run_commands.restore(run, number)
-            case c.ClaimNotification(id):
-                return await (await self._host.ask(FindNotifier())).ask(
-                    notifier.ClaimNotification(id)
+                return await inbox.answer(context, command)
+            case c.ListCheckpoints(id):
+                return await restoring.checkpoints(context, await history.run(id))
+            case c.Restore(id, number):
+                return await restoring.restore(context, await history.run(id), number)
+            case c.Clean():
+                return await review.clean(context, command)
+            case _ if isinstance(command, review.ReviewCommand):
+                return await review.review(context, command)
+            case c.ClaimNotification(number):
+                return await (await context.shared_actors()).notifier.ask(
+                    notifier.ClaimNotification(number)
                 )
-            case c.ReleaseNotification(id):
-                await (await self._host.ask(FindNotifier())).ask(notifier.ReleaseNotification(id))
-                return None
+            case c.ReleaseNotification(number):
+                await (await context.shared_actors()).notifier.ask(
+                    notifier.ReleaseNotification(number)
+                )
             case c.NotifyTest(project):
-                actor = await self._host.ask(FindNotifier())
-                await notifier.send_test(self._machine, actor, project)
-                return None
-            case c.BrowserLogin() if self._home:
-                return await browser_login(self._services, history, self._home, command)
+                await notifier.send_test(
+                    self._machine, (await context.shared_actors()).notifier, project
+                )
+            case c.BrowserLogin() if context.home:
+                return await browser_login(context.services, history, context.home, command)
             case c.TowerSay(text) if boss.is_command(text):
                 return await boss.run_command(self, command)
             case _ if isinstance(command, NightCommand):
-                return await self._night_commands.carry_out(command)
-            case c.GetConfig() | c.ConfigSet() | c.ConfigUnset() if self._home:
-                root = await self._root(command.project) if command.project else None
-                return settings.edit_config(command, root, self._home, self._services.host_env)
+                return await NightCommands(
+                    context, (await context.shared_actors()).night
+                ).carry_out(command)
+            case c.GetConfig() | c.ConfigSet() | c.ConfigUnset() if context.home:
+                root, env = await context.optional_root(command.project), context.services.host_env
+                return settings.edit_config(
+                    command, Path(root) if root else None, context.home, env
+                )
             case c.GetTeam() | c.TeamAdd() | c.TeamPin() | c.TeamRemove():
-                return settings.edit_team(command, await self._root(command.project))
-            case c.Diff() | c.Apply() | c.ApplyToBranch() | c.ListUnlanded() if self._open_review:
-                return await review(self._open_review, await history.run(command.run), command)
-            case c.Clean(project, force) if self._open_review:
-                runs = await history.runs_of(await self._root(project))
-                return await clean(self._open_review, runs, force=force)
-        raise TypeError(f"this host cannot carry out {command!r}")
-
-    async def _root(self, project: str) -> Path:
-        if project in (await self._history.registry()).latest:  # so that `status` waits for no git
-            return Path(project)
-        return await self._services.repositories.root(Path(project))
+                return settings.edit_team(command, Path(await context.root(command.project)))
+            case _:
+                raise TypeError(f"this host cannot carry out {command!r}")
+        return None

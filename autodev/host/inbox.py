@@ -1,58 +1,58 @@
 """The waits as the user sees and answers them."""
 
 from contextlib import suppress
-from pathlib import Path
 
 from attrs import evolve
 
-from actors import AskError, Ref
+from actors import AskError
 from autodev.desk.desk import UserAnswer, waits_of
 from autodev.desk.waits import Wait
 from autodev.errors import AutoDevError, BadInput
 from autodev.host import commands
-from autodev.host.history import History
-from autodev.host.host import FindRun
+from autodev.host.context import CommandContext
 from autodev.runs.board.state import MAX_POST_CHARS
 from autodev.runs.messages import GetRunContext
-from autodev.runs.services import Services
 
 
-async def open_waits(services: Services, project: Path | None) -> list[Wait]:
-    waits = await waits_of(services.journal)
-    return [wait for wait in waits.unanswered if project is None or wait.project == str(project)]
+async def list_waits(context: CommandContext, which: commands.ListWaits) -> list[Wait]:
+    return [await _with_diff(context, wait) for wait in await _unanswered(context, which)]
 
 
-async def with_diff(services: Services, history: History, wait: Wait) -> Wait:
+async def answer(context: CommandContext, given: commands.Answer) -> Wait:
+    if len(given.text) > MAX_POST_CHARS:
+        raise BadInput(f"An answer holds at most {MAX_POST_CHARS:,} characters.")
+    which = commands.ListWaits(None if given.run else given.project or ".", given.run)
+    id = await _only_approval(context, which) if given.id is None else given.id
+    wait = await (await context.services.desk()).ask(UserAnswer(id, given.verb, given.text))
+    # Wait for the run to hear, so that the next status shows it. A completed one may need waking.
+    with suppress(AutoDevError, AskError):
+        await (await context.run_actor(await context.history.run(wait.run))).ask(GetRunContext())
+    return wait
+
+
+async def _unanswered(context: CommandContext, which: commands.ListWaits) -> list[Wait]:
+    project = await context.optional_root(which.project)
+    waits = (await waits_of(context.services.journal)).unanswered
+    return [it for it in waits if project in (None, it.project) and which.run in (None, it.run)]
+
+
+async def _with_diff(context: CommandContext, wait: Wait) -> Wait:
     """A car's gate shows the car. One that a participant raised shows the branch so far."""
     if wait.kind != "gate":
         return wait
-    run = await history.run(wait.run)
+    run = await context.history.run(wait.run)
     span = (f"{wait.commit}^", wait.commit) if wait.commit else (run.landing.base, run.landing.tip)
     try:
-        changes = await services.repository(run).changes(*span)
+        changes = await context.services.repository(run).changes(*span)
         return evolve(wait, diff=changes.diff, files=changes.files)
     except AutoDevError as error:  # one run's lost folder must not hide the other waits
         return evolve(wait, diff=f"The diff cannot be shown: {error}")
 
 
-async def answer(services: Services, host: Ref[FindRun], given: commands.Answer) -> Wait:
-    if len(given.text) > MAX_POST_CHARS:
-        raise BadInput(f"An answer holds at most {MAX_POST_CHARS:,} characters.")
-    id = given.id
-    if id is None:
-        project = await services.repositories.root(Path(given.project or "."))
-        id = await _only_decision(services, project)
-    wait = await (await services.desk()).ask(UserAnswer(id, given.verb, given.text))
-    # A completed run may have no actor, and what the caller reads next should show the answer.
-    with suppress(AutoDevError, AskError):
-        await (await host.ask(FindRun(wait.run))).ask(GetRunContext())
-    return wait
-
-
-async def _only_decision(services: Services, project: Path) -> str:
-    pending = [wait.id for wait in await open_waits(services, project) if wait.form == "approval"]
+async def _only_approval(context: CommandContext, which: commands.ListWaits) -> str:
+    pending = [wait.id for wait in await _unanswered(context, which) if wait.form == "approval"]
     if not pending:
-        raise AutoDevError("This project has no gate or proposal pending.")
+        raise AutoDevError(f"{which.run or 'This project'} has no gate or proposal pending.")
     if len(pending) > 1:
         raise BadInput(f"Several are pending; name one of {', '.join(pending)}.")
     return pending[0]

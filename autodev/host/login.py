@@ -41,10 +41,8 @@ async def browser_login(
 
 
 async def _browsing_run(history: History, project: Path | None) -> RunState | None:
-    if not (latest := (await history.registry()).latest.get(str(project))):
-        return None
-    run = await history.run(latest)
-    return run if run.config.settings.computer_use_enabled and not run.finished else None
+    run = await history.current(str(project))
+    return run if run and run.config.settings.computer_use_enabled and not run.finished else None
 
 
 def _profile(run: RunState | None, project: Path | None, home: Home, env: Mapping[str, str]) -> str:

@@ -111,6 +111,7 @@ def machine_settings(config: Config) -> MachineSettings:
         notify_url=value["notify.url"],
         notify_format=value["notify.format"],
         suspend_on_completion=value["suspendOnCompletion"],
+        keep_days=value["keepDays"],
     )
 
 

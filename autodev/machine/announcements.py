@@ -8,7 +8,7 @@ from autodev.machine.ports import Kind, Notification
 from autodev.runs.state import RunState
 from autodev.text import count, head, one_line, plain
 
-EVENTS = (events.RunCompleted, events.RunPaused, events.WaitOpened, events.EngineUnusable)
+ANNOUNCED = (events.RunCompleted, events.RunPaused, events.WaitOpened, events.EngineUnusable)
 _ROOM = 900
 """Characters of an agent's text. At four bytes each, the command after them still fits."""
 
@@ -21,11 +21,14 @@ def announcement(event: Event, run: RunState, *, away: bool) -> Notification | N
             landed += f", with {', '.join(run.team.waits)} unanswered" if run.team.waits else ""
             kind, message = (
                 "finished",
-                f"The audit passed: {landed}. Review it with `autodev diff`.",
+                f"The audit passed: {landed}. Review it with `autodev diff --run {run.id}`.",
             )
         case events.RunPaused(reason, detail) if reason != "user":
             why = one_line(detail, _ROOM)
-            kind, message = "stopped", f"The run paused. {why}\nGo on with `autodev start`."
+            kind, message = (
+                "stopped",
+                f"The run paused. {why}\nGo on with `autodev start --run {run.id}`.",
+            )
         case events.WaitOpened() as wait:
             options = [f"{number}. {option}" for number, option in enumerate(wait.options, 1)]
             particulars = filter(None, [wait.command, wait.url])

@@ -16,7 +16,7 @@ from autodev import events
 from autodev.codec import stored
 from autodev.errors import AutoDevError
 from autodev.events import Event
-from autodev.machine.announcements import announcement, title
+from autodev.machine.announcements import ANNOUNCED, announcement, title
 from autodev.machine.ports import Machine, MachineSettings, Notification, Sender
 from autodev.runs.state import RunState
 from autodev.store.durable import DELIVER, DurableActor
@@ -24,6 +24,7 @@ from autodev.store.journal import Journal
 from autodev.store.step import Step
 
 NOTIFIER = "notifier"
+EVENTS = (*ANNOUNCED, events.AutoOn, events.AutoOff)
 POST_DEADLINE_S = 5
 TRIES = 2
 KEPT_NOTIFICATIONS = 200

@@ -13,6 +13,7 @@ class MachineSettings:
     notify_url: str | None = field(default=None, repr=False)
     notify_format: Literal["ntfy", "json"] = "ntfy"
     suspend_on_completion: bool = False
+    keep_days: float = 14
 
 
 @frozen(kw_only=True)

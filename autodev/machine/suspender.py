@@ -49,6 +49,7 @@ class SuspenderState:
 
 @frozen
 class _Checked:
+    run: str
     refusal: SleepRefusal | None
     idle_s: float | None
     warned: bool
@@ -61,6 +62,7 @@ class _SleepNotWanted:
 
 @frozen
 class _Suspended:
+    run: str
     failure: str | None
 
 
@@ -98,10 +100,10 @@ class Suspender(DurableActor[SuspenderState, _Message]):
                 self._weigh(step, message)
             case _SleepNotWanted():
                 step.update(ending=None)
-            case _Suspended(None):
-                step.emit(events.SuspendDone())
-            case _Suspended(failure):
-                step.emit(events.SuspendRefused("system", str(failure)))
+            case _Suspended(run, None):
+                step.emit(events.SuspendDone(), run)
+            case _Suspended(run, failure):
+                step.emit(events.SuspendRefused("system", str(failure)), run)
             case _:
                 assert_never(message)
 
@@ -131,12 +133,12 @@ class Suspender(DurableActor[SuspenderState, _Message]):
         why = looked.refusal
         if why is None:
             step.update(ending=None if looked.warned else step.state.ending)
-            self._next = self._suspend if looked.warned else self._give_notice
+            self._next = partial(self._suspend, looked.run) if looked.warned else self._give_notice
             if not looked.warned:
-                step.emit(events.SuspendWarned())
+                step.emit(events.SuspendWarned(), looked.run)
             return
         if why != self._logged or looked.warned:
-            step.emit(events.SuspendRefused(why.reason, why.detail))
+            step.emit(events.SuspendRefused(why.reason, why.detail), looked.run)
         self._logged, present = why, why.reason == "input"
         # Some systems show input only as no longer being idle.
         if why.final or (looked.warned and (present or looked.idle_s is None)):
@@ -165,14 +167,14 @@ class Suspender(DurableActor[SuspenderState, _Message]):
             phone_can_answer=phone,
             idle_s=idle_s,
         )
-        return _Checked(refusal(facts), idle_s, warned)
+        return _Checked(run.id, refusal(facts), idle_s, warned)
 
     async def _is_wanted(self, run: RunState) -> bool:
         return self._machine.settings(run.project, await self._env_of(run)).suspend_on_completion
 
-    async def _suspend(self) -> _Result:
+    async def _suspend(self, run: str) -> _Result:
         try:
             await self._machine.power.suspend()
         except AutoDevError as error:
-            return _Suspended(str(error))
-        return _Suspended(None)
+            return _Suspended(run, str(error))
+        return _Suspended(run, None)

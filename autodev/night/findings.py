@@ -72,7 +72,7 @@ class RunView:
     waits: Sequence[Wait]
     train: TrainState | None
     tower: TowerState | None
-    tower_fault: str | None
+    tower_failure: str | None
     reading: Mapping[str, int]
     """For each participant in a turn, the last post that its prompt held."""
     awake_since: datetime | None
@@ -154,7 +154,7 @@ def _stalls(run: RunState, progress: RunProgress) -> Iterator[Finding]:
 
 def _tower(view: RunView) -> Iterator[Finding]:
     delay = view.tower and view.tower.errands and view.tower.delay
-    if why := view.tower_fault or (delay and delay.why):
+    if why := view.tower_failure or (delay and delay.why):
         yield _finding(view.run, "tower", "Its tower takes no events.", quote=why)
 
 

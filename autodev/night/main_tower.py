@@ -142,7 +142,7 @@ class MainTower(TowerBase[MainTowerState, MainTowerMessage]):
             step.state,
             said,
             (await auto_mode_of(self._journal)).seen(step.now),
-            [await run_reader.status(run.id) for run in await run_reader.latest_runs()],
+            [await run_reader.status(run.id) for run in await run_reader.current_runs()],
             await memory_of(self._journal),
             step.now,
         )

@@ -95,7 +95,7 @@ class MainTowerTools:
             (await waits_of(self._journal)).unanswered,
         )
         projects = []
-        for run in await run_reader.latest_runs():
+        for run in await run_reader.current_runs():
             status = encode(await run_reader.status(run.id))
             waits = [
                 {"id": it.id, "kind": it.kind, "state": it.state, "text": head(asked_in(it), 2_000)}
@@ -117,7 +117,7 @@ class MainTowerTools:
         run = await self._run_of(call.project)
         if run.finished and not call.wait:
             raise AutoDevError(
-                f"Run {run.id} is over. Only the user's `autodev say` reopens a run."
+                f"Run {run.id} is over. Only the user's `autodev say --run {run.id}` reopens it."
             )
         self._relays += 1
         if self._relays > MAX_RELAYS_A_TURN:
@@ -127,7 +127,7 @@ class MainTowerTools:
         )
         if self._said and not call.wait:  # the user's own wish: there is nothing to judge
             await self._tower.ask(Relay(run.id, TowerPost("relay", call.text), record))
-            paused = " The run is paused, so it waits until the user runs `autodev start`."
+            paused = f" The run is paused until the user runs `autodev start --run {run.id}`."
             return {"note": f"It is posted to {run.config.lead}.{paused * run.halted}"}
         errand = await self._errand(call, run)
         await self._tower.ask(Relay(tower_address(run.project), errand, record))
@@ -157,7 +157,7 @@ class MainTowerTools:
         return {"id": entry.id, "note": "It was there already." if entry.confirmed else confirm}
 
     async def _run_of(self, name: str) -> RunState:
-        runs = await self._towers.run_reader.latest_runs()
+        runs = await self._towers.run_reader.current_runs()
         named = [run for run in runs if name in (run.project, run.id, PurePath(run.project).name)]
         if len(named) != 1:
             known = ", ".join(run.project for run in named or runs) or "none, as there is no run"

@@ -140,7 +140,10 @@ def _waiting(
             )
     for run, result in zip(runs, results, strict=True):
         if result.state == "paused":
-            text, todo = result.detail or "You paused it.", "Go on with `autodev start`."
+            text, todo = (
+                result.detail or "You paused it.",
+                f"Go on with `autodev start --run {run.id}`.",
+            )
             yield WaitingItem(
                 kind="pause",
                 what="a paused run",

@@ -29,7 +29,7 @@ and plain, in the user's language, and say only what you saw or did.
   their words itself. If it refuses, tell them why, and the command that it names.
 
 You cannot approve, answer for the user, or resume a run: name the command (`autodev inbox`,
-`autodev approve`, `autodev start`). {AS_DATA}"""
+`autodev approve`, `autodev start --run ID`). {AS_DATA}"""
 
 _HOW_TO_WATCH = """\
 This is from the host, not from the user, who is away. Deal with each finding and end your turn.

@@ -73,7 +73,7 @@ class Watch(DurableActor[WatchState, Event | _Due]):
         if late:  # the machine slept: one reading, and the count begins anew
             step.update(awake_since=step.now)
         last_seq = self._journal.seq
-        runs = {run.id: run for run in await self._lookout.latest_runs()}
+        runs = {run.id: run for run in await self._lookout.current_runs()}
         progress = {id: step.state.progress.get(id) or RunProgress(output_at=night) for id in runs}
         async for event in self._journal.events(None, step.state.after_seq):
             if event.seq > last_seq:
@@ -101,13 +101,13 @@ class Watch(DurableActor[WatchState, Event | _Due]):
     async def _view(self, rounds: WatchState, run: RunState) -> RunView:
         state, tower = self._journal.state, tower_address(run.project)
         team = {name: await state(run.address(name), ParticipantState) for name in run.config.names}
-        fault = self._journal.faults.get(tower)
+        failure = self._journal.failures.get(tower)
         return RunView(
             run=run,
             waits=[w for w in (await waits_of(self._journal)).unanswered if w.run == run.id],
             train=await state(run.train, TrainState),
             tower=await state(tower, TowerState),
-            tower_fault=explain(fault) if fault else None,
+            tower_failure=explain(failure) if failure else None,
             reading={name: own.turn.seen for name, own in team.items() if own and own.turn},
             awake_since=rounds.awake_since,
         )

@@ -1,6 +1,7 @@
 """What a run, its participants and its train say to each other, and what a run is asked."""
 
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import Any, Literal
 
 from attrs import field, frozen
@@ -165,6 +166,20 @@ class Rewind:
 @frozen
 class CheckTip:
     pass
+
+
+# From the run to its project
+
+
+def project_address(path: str) -> str:
+    return f"project/{path}"
+
+
+@stored("RunEnded")
+@frozen
+class RunEnded:
+    run: str
+    at: datetime
 
 
 # From a participant to the run

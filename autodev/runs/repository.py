@@ -93,16 +93,14 @@ class SuggestedCommands:
     verify_command: str | None = None
 
 
-class Worktrees(Protocol):
+class Repository(Protocol):
+    """One run's private clone. Every method is harmless when repeated after a crash."""
+
     async def restore(self, seat: WorktreeId, number: int, commit: str) -> None:
         """Make the seat's files the commit's, once for each restore's `number`."""
 
     async def hand_back(self, seat: WorktreeId, handback: Handback, landed: str | None) -> None:
         """Add the commits' changes to the seat's unlanded work, once."""
-
-
-class Repository(Worktrees, Protocol):
-    """One run's private clone. Every method is harmless when repeated after a crash."""
 
     async def snapshot(self) -> Snapshot:
         """Make the clone."""
@@ -171,10 +169,6 @@ class Repository(Worktrees, Protocol):
 
     async def discard(self) -> None:
         """Remove the whole folder: the run was never begun."""
-
-
-class Review(Worktrees, Protocol):
-    """What the user does with the clone, during the run or long after it."""
 
     async def diff(self, base: str, tip: str) -> bytes:
         """The whole patch, binary files included."""

@@ -13,7 +13,7 @@ from autodev.alarm import Alarm
 from autodev.browser.browser import Browser, BrowserMessage, Close
 from autodev.browser.places import Places
 from autodev.desk.ledger import WaitChanged
-from autodev.errors import AutoDevError
+from autodev.errors import AutoDevError, CapReached
 from autodev.runs import messages as m
 from autodev.runs import tool_calls
 from autodev.runs.audit import rules as audit
@@ -22,7 +22,7 @@ from autodev.runs.caps import rules as caps
 from autodev.runs.landing import checkpoints, stack
 from autodev.runs.landing import rules as landing
 from autodev.runs.landing.train import Train
-from autodev.runs.lifecycle import control, schedule
+from autodev.runs.lifecycle import control, recovery, schedule
 from autodev.runs.lifecycle import rules as lifecycle
 from autodev.runs.lifecycle.state import PUBLISH_PROBLEM
 from autodev.runs.services import Services
@@ -31,7 +31,7 @@ from autodev.runs.team import rules as team
 from autodev.runs.team import turn_ends, waits, wakeups
 from autodev.runs.team.participant import Participant
 from autodev.runs.team.state import Monitor
-from autodev.store.durable import DELIVER, DurableActor
+from autodev.store.durable import DELIVER, DurableActor, MessageSetAside
 from autodev.store.port import DurableMessage
 
 HEARTBEAT_S = 300
@@ -49,7 +49,7 @@ class _Tick:
 
 _FromUser = m.Resume | m.Say | m.Pause | m.Stop | m.RestoreCheckpoint
 _FromActors = m.UseBoard | m.FromParticipant | m.FromTrain | WaitChanged | m.TowerPost
-_Change = _FromUser | _FromActors | _Restarted | _Tick | m.MonitorEnded
+_Change = _FromUser | _FromActors | _Restarted | _Tick | m.MonitorEnded | MessageSetAside
 RunMessage = _Change | m.GetRunContext
 
 
@@ -87,16 +87,19 @@ class Run(DurableActor[RunState, RunMessage]):
         assert not isinstance(message, m.GetRunContext)
         if self.state.lifecycle.clock_runs:
             caps.count_time(step, _awake_s() - self._counted_to_s)
-        step.update(as_of=step.now)
-        answer = self._apply(step, message)
+        if isinstance(message, m.Resume | m.Say | m.RestoreCheckpoint):
+            await recovery.catch_up(step, self._journal)
+        answer = await self._apply(step, message)
         schedule.advance(step)
+        if not (self.state.finished and step.state.finished):
+            step.update(as_of=step.now)
         return answer
 
-    def _apply(self, step: RunStep, message: _Change) -> object:
+    async def _apply(self, step: RunStep, message: _Change) -> object:
         match message:
             case m.Resume(new_config):
                 if refusal := self._resume(step, new_config):
-                    raise AutoDevError(refusal)
+                    raise CapReached(refusal)
             case m.Say(text, new_config):
                 control.say(step, text)
                 self._resume(step, new_config, reopening=True)
@@ -136,7 +139,10 @@ class Run(DurableActor[RunState, RunMessage]):
             case m.PublishProblem(cause):
                 lifecycle.set_problem(step, PUBLISH_PROBLEM, cause)
             case m.TrainStopped():
-                control.complete_halt(step)
+                if step.state.lifecycle.phase == "publishing":
+                    control.complete_halt(step)
+            case MessageSetAside(detail):
+                await recovery.pause_on_error(step, self._journal, detail)
             case _Restarted():
                 control.restarted(step, self._services.metered(self._env))
             case _Tick():

@@ -27,7 +27,9 @@ class RunState:
     config: RunConfig
     after_seq: int
     """All of the run's events come after this one."""
+    started_at: datetime
     as_of: datetime
+    """The time of its last step. It stands still once the run has finished."""
     lifecycle: Lifecycle = Lifecycle()
     board: Board = Board()
     team: Team = Team()

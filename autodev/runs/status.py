@@ -7,6 +7,7 @@ from typing import Any, Literal
 from attrs import frozen
 
 from autodev.config.team import AUDITOR
+from autodev.desk.desk import waits_of
 from autodev.runs.board.tools import describe
 from autodev.runs.landing.train import TrainState
 from autodev.runs.lifecycle.state import BLOCKS
@@ -44,6 +45,7 @@ class Status:
     detail: str
     """Why the run is paused, or about to be, in words."""
     until: datetime | None
+    started_at: datetime | None = None
     goal: str
     branch: str
     base: str
@@ -71,16 +73,25 @@ class Status:
     """The last event that this status reflects."""
 
 
-async def status_of(journal: Journal, run: RunState, fault: str | None, now: datetime) -> Status:
-    """`fault` is why the run cannot move, when it cannot even record that itself."""
+async def status_of(journal: Journal, run: RunState, failure: str | None, now: datetime) -> Status:
+    """`failure` is why the run cannot move, when it cannot even record that itself."""
     seq = journal.seq
-    state, reason, detail = _state(run, fault)
+    state, reason, detail = _state(run, failure)
     uncounted_s = (now - run.as_of).total_seconds() if run.lifecycle.clock_runs else 0
     warnings = [*run.config.warnings, *run.lifecycle.problems.values()]
     if unknown := run.usage.unknown_turns:
         warnings.append(
             f"The cost of {count(unknown, 'turn')} is unknown, so the spend may be low."
         )
+    warnings += [
+        text
+        for event, text in await journal.set_aside()
+        if event.run in (run.id, None) and event.seq > run.after_seq
+    ]
+    # The waits of a finished run are withdrawn without waking it.
+    open_waits = (
+        {wait.id for wait in (await waits_of(journal)).unanswered} if run.finished else None
+    )
     names = run.config.names + [AUDITOR] * (run.audit.claim is not None)
     return Status(
         run=run.id,
@@ -89,6 +100,7 @@ async def status_of(journal: Journal, run: RunState, fault: str | None, now: dat
         reason=reason,
         detail=detail,
         until=run.lifecycle.waiting_until if state == "waiting" else None,
+        started_at=run.started_at,
         goal=run.goal,
         branch=run.branch,
         base=run.landing.base,
@@ -104,17 +116,17 @@ async def status_of(journal: Journal, run: RunState, fault: str | None, now: dat
         team=tuple([await _member(journal, run, name) for name in names]),
         train=await _train(journal, run),
         tasks=tuple(map(describe, run.board.tasks)),
-        waits=tuple(run.team.waits),
+        waits=tuple(id for id in run.team.waits if open_waits is None or id in open_waits),
         warnings=tuple(warnings),
         folder=run.folder,
         seq=seq,
     )
 
 
-def _state(run: RunState, fault: str | None) -> tuple[State, str | None, str]:
+def _state(run: RunState, failure: str | None) -> tuple[State, str | None, str]:
     match run.halt if run.halted else None:
-        case None if fault:
-            return "paused", "error", fault
+        case None if failure:
+            return "paused", "error", failure
         case None:
             coming = run.halt and run.halt.detail and f"It is about to pause. {run.halt.detail}"
             if not run.lifecycle.waiting:

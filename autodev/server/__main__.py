@@ -6,9 +6,9 @@ import os
 import signal
 import sys
 
-from autodev.errors import AutoDevError
+from autodev.errors import AutoDevError, HomeInUse
 from autodev.home import Home
-from autodev.server.hosting import HomeInUse, hosting
+from autodev.server.hosting import hosting
 
 
 async def serve(home: Home, *, stay: bool) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 import anyio
 from aiohttp import web
 
+from autodev import errors
 from autodev.codec import encode
 from autodev.errors import AutoDevError, BadInput, explain
 from autodev.host import commands as c
@@ -92,7 +93,9 @@ class Routes:
         except web.HTTPClientError as error:
             return _error(error.status, error.text or error.reason)
         except AutoDevError as error:
-            return _error(400 if isinstance(error, BadInput) else 409, str(error))
+            # The public exceptions' names are released, so they can serve as tags.
+            kind = next(it for it in type(error).__mro__ if it.__module__ == errors.__name__)
+            return _error(400 if isinstance(error, BadInput) else 409, str(error), kind.__name__)
         except Exception as error:
             log(ERROR, "a request failed", path=request.path, exc_info=error)
             return _error(500, f"AutoDev failed: {explain(error)}")
@@ -187,5 +190,5 @@ async def _add_headers(request: web.Request, response: web.StreamResponse) -> No
     response.headers.update(_HEADERS)
 
 
-def _error(status: int, why: str) -> web.Response:
-    return web.json_response({"error": why}, status=status)
+def _error(status: int, why: str, kind: str | None = None) -> web.Response:
+    return web.json_response({"error": why} | ({"kind": kind} if kind else {}), status=status)

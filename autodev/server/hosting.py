@@ -15,7 +15,7 @@ from aiohttp import web
 from autodev.config.load import load_config
 from autodev.engines.provider import Provider
 from autodev.engines.providers import built_in
-from autodev.errors import AutoDevError
+from autodev.errors import HomeInUse
 from autodev.git import GitRepositories
 from autodev.home import Home
 from autodev.host.in_process import InProcessHost
@@ -34,10 +34,6 @@ from autodev.tools.shim import write_shim
 from autodev.version import VERSION
 
 HANDOVER_S = 30
-
-
-class HomeInUse(AutoDevError):
-    pass
 
 
 @asynccontextmanager
@@ -67,7 +63,6 @@ async def hosting(
                 store=store,
                 providers={**built_in(), **providers},
                 repositories=git,
-                open_review=git.open,
                 gateway=gateway,
                 machine=_machine(home, env, devices),
                 clock=_now,

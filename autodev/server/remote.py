@@ -7,8 +7,9 @@ from typing import Any, TypeVar, cast, get_args
 
 import aiohttp
 
+from autodev import errors
 from autodev.codec import decode, encode
-from autodev.errors import AutoDevError, BadInput
+from autodev.errors import AutoDevError, BadInput, HostUnavailable
 from autodev.events import Event
 from autodev.home import Home
 from autodev.host.commands import COMMANDS, Command
@@ -41,15 +42,16 @@ class RemoteHost:
         # Looked up every time, since a restarted host has a new port and token.
         server = self._home.find_server()
         if not server:
-            raise AutoDevError(f"No host runs in {self._home.path}; run `autodev server start`.")
+            raise HostUnavailable(f"No host runs in {self._home.path}; run `autodev server start`.")
         if server.mismatch:
             raise AutoDevError(server.mismatch)
         url, headers = f"{server.url}/api/{route}", {"Authorization": f"Bearer {server.token}"}
         try:
             async with self._session.request(method, url, headers=headers, **options) as response:
                 if not response.ok:
-                    kind = BadInput if response.status in (400, 413) else AutoDevError
-                    raise kind((await response.json())["error"])
+                    refusal = await response.json()
+                    general = BadInput if response.status in (400, 413) else AutoDevError
+                    raise getattr(errors, refusal.get("kind", ""), general)(refusal["error"])
                 yield response
         except aiohttp.ClientError as error:
-            raise AutoDevError(f"The connection to the host was lost: {error}") from error
+            raise HostUnavailable(f"The connection to the host was lost: {error}") from error

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import anyio
@@ -30,12 +30,12 @@ class Referee(Observer):
     @contextmanager
     def minding_crashes(self) -> Iterator[None]:
         """Supervision would hide a crash, which is a bug all the same."""
-        handler, logger = _OnRecord(self.complain), logging.getLogger("actors")
-        logger.addHandler(handler)
-        try:
+        handler = _OnRecord(self.complain)
+        with ExitStack() as undo:
+            for logger in map(logging.getLogger, ("actors", "autodev")):
+                logger.addHandler(handler)
+                undo.callback(logger.removeHandler, handler)
             yield
-        finally:
-            logger.removeHandler(handler)
 
     def _to_all(self, hook: str) -> Callable[..., None]:
         def call(*args: Any, **options: Any) -> None:

@@ -1,7 +1,7 @@
 """A repository in memory. A tree is a set of pieces of work, and the check fails on a bug."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import anyio
@@ -149,6 +149,21 @@ class MemoryRepository:
 
     async def drop_secret(self, destination: str, key: str, value: str) -> None:
         raise AutoDevError("A simulation has no files.")
+
+    async def diff(self, base: str, tip: str) -> bytes:
+        raise AutoDevError("A simulation has no files.")
+
+    async def apply(self, base: str, tip: str) -> tuple[str, ...]:
+        raise AutoDevError("A simulation has no files.")
+
+    async def replay(self, base: str, tip: str, branch: str) -> int:
+        raise AutoDevError("A simulation has no files.")
+
+    async def unlanded(self, tip: str, landed: Mapping[str, str | None]) -> dict[str, Path]:
+        return {n: Path(n) for n in landed if self.own_work(n, landed[n]) - self.trees[tip]}
+
+    async def remove_worktrees(self, keep: tuple[str, ...] = ()) -> int:
+        return len([self.worktrees.pop(name) for name in list(self.worktrees) if name not in keep])
 
     async def discard(self) -> None:
         self.worktrees.clear()

@@ -2,11 +2,14 @@
 
 import asyncio
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import islice
 
+from attrs import evolve
+
+from autodev.errors import StoreError
 from autodev.events import Event
-from autodev.store.port import Commit, DurableMessage, StoreError
+from autodev.store.port import SET_ASIDE, Commit, DurableMessage
 
 
 class MemoryStore:
@@ -15,7 +18,7 @@ class MemoryStore:
         self.states: dict[str, object] = {}
         self.log: list[Event] = []
         self.host_died = asyncio.Event()
-        self._letters: dict[int, DurableMessage[object]] = {}
+        self._messages: dict[int, DurableMessage[object]] = {}
         self._on_commit = on_commit
         self._interleave = interleave
         self._commits_to_live: int | None = None
@@ -50,15 +53,17 @@ class MemoryStore:
         self.states.update(commit.states)
         self.log += commit.events
         for settled in commit.settled:
-            self._letters.pop(settled, None)
-        self._letters.update((letter.id, letter) for letter in commit.sent)
+            self._messages.pop(settled, None)
+        for kept in commit.set_aside:
+            self._messages[kept] = evolve(self._messages[kept], to=SET_ASIDE)
+        self._messages.update((message.id, message) for message in commit.sent)
         self._on_commit(commit)
 
     async def state(self, address: str) -> object | None:
         return self.states.get(address)
 
-    async def letters(self) -> list[DurableMessage[object]]:
-        return list(self._letters.values())
+    async def messages(self) -> list[DurableMessage[object]]:
+        return list(self._messages.values())
 
     async def last_seq(self) -> int:
         return self.log[-1].seq if self.log else 0
@@ -66,3 +71,6 @@ class MemoryStore:
     async def events(self, after: int, run: str | None, limit: int) -> list[Event]:
         later = self.log[bisect_right(self.log, after, key=lambda event: event.seq) :]
         return list(islice((e for e in later if run is None or e.run in (run, None)), limit))
+
+    async def events_named(self, names: Sequence[str], run: str | None) -> list[Event]:
+        return [e for e in self.log if e.event in names and run in (None, e.run)]

@@ -145,7 +145,7 @@ class World:
         events = [
             event.to_json() | {"min": round((event.at - began) / timedelta(minutes=1), 3)}
             for event in self.store.log
-            if event.run in (RUN, None)
+            if event.run in (RUN, None) or event.event.startswith("suspend.")
         ]
         return Night(
             status=status,

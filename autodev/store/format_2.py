@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from datetime import UTC, datetime
 from typing import Any
 
 Json = dict[str, Any]
@@ -18,11 +19,57 @@ _PHASES = {"moving": "active", "braking": "publishing", "at rest": "halted"}
 
 
 def migrate(db: sqlite3.Connection) -> None:
-    for address, kind, body in db.execute("SELECT * FROM states").fetchall():
+    db.execute("CREATE INDEX events_by_name ON events (json_extract(body, '$.event'), run)")
+    started_at = _refile_events(db)
+    states: dict[str, tuple[str, Json]] = {}
+    for address, tag, body in db.execute("SELECT * FROM states"):
         state = {_RENAMED.get(key, key): value for key, value in json.loads(body).items()}
-        if kind == "RunState":
+        if tag == "RunState":
             _split_into_parts(state)
-        db.execute("UPDATE states SET body = ? WHERE address = ?", (json.dumps(state), address))
+            state["startedAt"] = started_at.get(address, state["asOf"])
+        states[address] = tag, state
+    if "host" in states:
+        _add_projects(states)
+    rows = [(address, tag, json.dumps(state)) for address, (tag, state) in states.items()]
+    db.executemany("INSERT OR REPLACE INTO states VALUES (?, ?, ?)", rows)
+
+
+def _refile_events(db: sqlite3.Connection) -> dict[str, str]:
+    """File each wait's events, and the suspender's, under their own run. Returns runs' starts."""
+    started_at, owners, last_to_end = {}, dict[str, str](), None
+    for (body,) in db.execute("SELECT body FROM events ORDER BY seq").fetchall():
+        event = json.loads(body)
+        name, run = event["event"], event["run"]
+        if name == "run.started":
+            started_at[run] = event["at"]
+        elif name in ("run.completed", "run.paused", "run.stopped", "run.blocked"):
+            last_to_end = run
+        elif name.startswith("suspend."):
+            run = last_to_end
+        elif name.startswith("wait."):
+            run = owners.setdefault(event["id"], run)  # its first event was always right
+        if run != event["run"]:
+            refiled = run, json.dumps(event | {"run": run}), event["seq"]
+            db.execute("UPDATE events SET run = ?, body = ? WHERE seq = ?", refiled)
+    return started_at
+
+
+def _add_projects(states: dict[str, tuple[str, Json]]) -> None:
+    """`keepDays` counts from now, since the user could not know of it before."""
+    host, now = states["host"][1], datetime.now(UTC).isoformat()
+    runs, drafts = host.pop("runs"), host.pop("drafts")
+    host["projects"] = list(dict.fromkeys([*runs.values(), *drafts.values()]))
+    for path in host["projects"]:
+        own = [run for run in runs if runs[run] == path]
+        states[f"project/{path}"] = (
+            "ProjectState",
+            {
+                "runs": own,
+                "lastOpened": own[-1] if own else None,
+                "drafts": [folder for folder in drafts if drafts[folder] == path],
+                "toClean": dict.fromkeys(own, now),
+            },
+        )
 
 
 def _split_into_parts(run: Json) -> None:

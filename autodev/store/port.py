@@ -5,14 +5,13 @@ from typing import Generic, Protocol, TypeVar
 
 from attrs import frozen
 
-from autodev.errors import AutoDevError
 from autodev.events import Event
 
 M_co = TypeVar("M_co", covariant=True)
 
 
-class StoreError(AutoDevError):
-    """The store could not be read or written. What it held is unchanged."""
+SET_ASIDE = "set-aside"
+"""The address of messages that could not be handled. No actor has it, so they stay."""
 
 
 @frozen
@@ -25,11 +24,22 @@ class DurableMessage(Generic[M_co]):
 
 
 @frozen
+class Unreadable:
+    """Stands in for a stored message that cannot be decoded."""
+
+    tag: str
+    cause: str
+
+
+@frozen
 class Commit:
     states: Mapping[str, object]
     events: Sequence[Event]
     sent: Sequence[DurableMessage[object]]
     settled: Sequence[int]
+    """The ids of messages to delete."""
+    set_aside: Sequence[int]
+    """The ids of messages to keep as they are, at the address `SET_ASIDE`."""
 
 
 class Store(Protocol):
@@ -38,10 +48,13 @@ class Store(Protocol):
 
     async def state(self, address: str) -> object | None: ...
 
-    async def letters(self) -> list[DurableMessage[object]]:
-        """Every unsettled letter, oldest first."""
+    async def messages(self) -> list[DurableMessage[object]]:
+        """Every one that is still stored, oldest first."""
 
     async def last_seq(self) -> int: ...
 
     async def events(self, after: int, run: str | None, limit: int) -> list[Event]:
         """The run's events with the machine's; with no run, everybody's."""
+
+    async def events_named(self, names: Sequence[str], run: str | None) -> list[Event]:
+        """One run's own, or with no run everybody's."""

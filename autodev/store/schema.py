@@ -4,8 +4,8 @@ import sqlite3
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from autodev.errors import StoreError
 from autodev.store import format_2
-from autodev.store.port import StoreError
 
 Migration = Callable[[sqlite3.Connection], None]
 

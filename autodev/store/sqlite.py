@@ -12,8 +12,9 @@ from typing import Any, Self, TypeVar
 import anyio
 
 from autodev.codec import STORED, decode, encode
+from autodev.errors import StoreError, explain
 from autodev.events import Event
-from autodev.store.port import Commit, DurableMessage, StoreError
+from autodev.store.port import SET_ASIDE, Commit, DurableMessage, Unreadable
 from autodev.store.schema import MIGRATIONS, Migration, upgrade
 
 T = TypeVar("T")
@@ -52,13 +53,11 @@ class SqliteStore:
 
     async def state(self, address: str) -> object | None:
         rows = await self._select("SELECT kind, body FROM states WHERE address = ?", address)
-        return self._thaw(*rows[0]) if rows else None
+        return _decoded(*rows[0]) if rows else None
 
-    async def letters(self) -> list[DurableMessage[object]]:
+    async def messages(self) -> list[DurableMessage[object]]:
         rows = await self._select("SELECT id, address, kind, body FROM letters ORDER BY id")
-        return [
-            DurableMessage(number, to, self._thaw(kind, body)) for number, to, kind, body in rows
-        ]
+        return [DurableMessage(id, to, _decoded_message(tag, body)) for id, to, tag, body in rows]
 
     async def last_seq(self) -> int:
         return int((await self._select("SELECT coalesce(max(seq), 0) FROM events"))[0][0])
@@ -68,6 +67,15 @@ class SqliteStore:
             "SELECT body FROM events WHERE seq > ? AND (? IS NULL OR run IS NULL OR run = ?)"
             " ORDER BY seq LIMIT ?",
             *(after, run, run, limit),
+        )
+        return [Event.from_json(json.loads(body)) for (body,) in rows]
+
+    async def events_named(self, names: Sequence[str], run: str | None) -> list[Event]:
+        rows = await self._select(
+            "SELECT body FROM events WHERE json_extract(body, '$.event')"
+            f" IN ({', '.join('?' * len(names))}) {'AND run = ?' if run else ''} ORDER BY seq",
+            *names,
+            *filter(None, [run]),
         )
         return [Event.from_json(json.loads(body)) for (body,) in rows]
 
@@ -101,23 +109,21 @@ class SqliteStore:
             for commit in commits:
                 db.executemany(
                     "INSERT OR REPLACE INTO states VALUES (?, ?, ?)",
-                    [(address, *self._freeze(state)) for address, state in commit.states.items()],
+                    [(address, *_encoded(state)) for address, state in commit.states.items()],
                 )
                 db.executemany("DELETE FROM letters WHERE id = ?", [(n,) for n in commit.settled])
                 db.executemany(
+                    "UPDATE letters SET address = ? WHERE id = ?",
+                    [(SET_ASIDE, n) for n in commit.set_aside],
+                )
+                db.executemany(
                     "INSERT INTO letters VALUES (?, ?, ?, ?)",
-                    [(sent.id, sent.to, *self._freeze(sent.message)) for sent in commit.sent],
+                    [(sent.id, sent.to, *_encoded(sent.message)) for sent in commit.sent],
                 )
                 db.executemany(
                     "INSERT INTO events VALUES (?, ?, ?)",
                     [(e.seq, e.run, json.dumps(e.to_json())) for e in commit.events],
                 )
-
-    def _freeze(self, value: object) -> tuple[str, str]:
-        return STORED.tag_of[type(value)], json.dumps(encode(value))
-
-    def _thaw(self, kind: str, body: str) -> object:
-        return decode(json.loads(body), STORED[kind])
 
     async def _select(self, sql: str, *parameters: object) -> list[Any]:
         return await self._on_thread(lambda: self._db.execute(sql, parameters).fetchall())
@@ -127,3 +133,18 @@ class SqliteStore:
             return await asyncio.wrap_future(self._thread.submit(work))
         except sqlite3.Error as error:
             raise StoreError(f"The store {self._path} cannot be used: {error}.") from error
+
+
+def _encoded(value: object) -> tuple[str, str]:
+    return STORED.tag_of[type(value)], json.dumps(encode(value))
+
+
+def _decoded(tag: str, body: str) -> object:
+    return decode(json.loads(body), STORED[tag])
+
+
+def _decoded_message(tag: str, body: str) -> object:
+    try:
+        return _decoded(tag, body)
+    except Exception as error:  # one bad row must not keep the host from starting
+        return Unreadable(tag, f"It cannot be read ({explain(error)}).")

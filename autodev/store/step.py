@@ -11,7 +11,7 @@ S = TypeVar("S")
 
 
 def changed(value: S, changes: dict[str, Any]) -> S:
-    """`attrs.evolve`, several times as fast for the large states, which forgo slots for it."""
+    """Like `attrs.evolve`, but several times as fast for a class that has `slots=False`."""
     fields = getattr(value, "__dict__", None)
     if fields is None:
         return evolve(value, **changes)  # type: ignore[misc]
@@ -31,7 +31,9 @@ class Step(Generic[S]):
     created: dict[str, object] = Factory(dict)
     """The first states of other actors, by address."""
     withdrawn_from: list[str] = Factory(list)
-    """Addresses whose unhandled letters are withdrawn."""
+    """Addresses whose unhandled messages are withdrawn."""
+    sets_aside: bool = False
+    """The message that began it was not handled, and is to be kept."""
 
     def update(self, **changes: Any) -> None:
         self.state = changed(self.state, changes)

@@ -10,7 +10,7 @@ from actors import Question
 from autodev import events
 from autodev.codec import stored
 from autodev.desk.desk import waits_of
-from autodev.errors import AutoDevError, BadInput
+from autodev.errors import AutoDevError, BadInput, NotFound
 from autodev.events import Event
 from autodev.store.durable import DurableActor
 from autodev.store.journal import Journal
@@ -59,7 +59,7 @@ class MemoryState:
         for entry in self.all:
             if entry.id == id.upper():
                 return entry
-        raise BadInput(f"There is no entry {one_line(id, 20)}; `autodev memory --all` lists them.")
+        raise NotFound(f"There is no entry {one_line(id, 20)}; `autodev memory --all` lists them.")
 
     def basis(self, citation: str, project: str) -> Entry:
         """The entry that a tower names by its id or its exact words, if it may rest on it."""

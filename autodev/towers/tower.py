@@ -72,7 +72,7 @@ class Tower(TowerBase[TowerState, Errand | _Nudge]):
         return bool(step.state.errands)
 
     async def begin_work(self, step: Step[TowerState]) -> TowerTurn:
-        errands, run = step.state.errands, await self._latest_run()
+        errands, run = step.state.errands, await self._current_run()
         step.update(in_hand=len(errands))
         status, memory = (
             await self.towers.run_reader.status(run.id),
@@ -101,7 +101,7 @@ class Tower(TowerBase[TowerState, Errand | _Nudge]):
                 await (await self.towers.services.desk()).ask(TowerAnswer(id, answer, entry.cited))
                 return {"note": f"{wait.participant} gets it as a post, and the user is told."}
             case NudgeCall(name, text):
-                run = await self._latest_run()
+                run = await self._current_run()
                 if run.finished:
                     raise AutoDevError(f"Run {run.id} is over.")
                 if name not in run.config.names:
@@ -109,6 +109,6 @@ class Tower(TowerBase[TowerState, Errand | _Nudge]):
                 await self.ref.ask(_Nudge(run.id, TowerPost("nudge", text, name)))
                 return {"note": "Posted. If the run is paused, it waits for the user to resume it."}
 
-    async def _latest_run(self) -> RunState:
-        runs = await self.towers.run_reader.latest_runs()
+    async def _current_run(self) -> RunState:
+        runs = await self.towers.run_reader.current_runs()
         return next(run for run in runs if run.project == self._project)

@@ -5,12 +5,13 @@ import anyio
 import pytest
 from attrs import frozen
 
-from actors import Question, System
+from actors import Question, System, testing
 from autodev.codec import STORED
+from autodev.errors import StoreError
 from autodev.events import RunWarning
+from autodev.sim.store import MemoryStore
 from autodev.store.durable import DurableActor
 from autodev.store.journal import Journal
-from autodev.store.port import StoreError
 from autodev.store.schema import MIGRATIONS
 from autodev.store.sqlite import SqliteStore
 
@@ -71,7 +72,7 @@ async def test_letters_outlive_the_host_and_a_crash_and_take_effect_once_in_orde
             journal = await Journal.open(store)
             system.spawn(partial(Clerk, journal, "second", [RuntimeError()]), "second")
             assert await seen_by(journal, "second", 3) == texts
-            assert await store.letters() == []
+            assert await store.messages() == []
             assert [event.seq for event in await store.events(0, None, 99)] == [1, 2, 3, 4, 5, 6]
 
 
@@ -119,3 +120,26 @@ async def test_migrations_run_once_each_and_all_or_nothing(opened):
     for _ in range(2):
         async with opened([*MIGRATIONS, add_row]) as store:
             assert await store.state("new") == Tally(("migrated",))
+
+
+def test_a_write_that_fails_is_tried_again_and_the_handler_is_not():
+    decided = []
+
+    class Counter(Clerk):
+        async def decide(self, step, message):
+            decided.append(message)
+            await super().decide(step, message)
+
+    async def main():
+        store = MemoryStore(lambda commit: None, interleave=False)
+        journal = await Journal.open(store)
+        async with System() as system:
+            store.host_died.set()  # every write fails
+            system.spawn(partial(Counter, journal, "first"), "first").tell(Note("once"))
+            await anyio.sleep(60)
+            assert isinstance(journal.failures["first"], StoreError)
+            store.admit_new_host()
+            assert await seen_by(journal, "first", 1) == ("once",) and not journal.failures
+
+    testing.run(main)
+    assert decided == [Note("once")]

@@ -67,11 +67,23 @@ class GetCurrentRun(Command[Status], route="latest"):
 
 
 class Overview(Command[list[Status]], route="overview"):
-    """Each project's latest run."""
+    """Each project's current run: the one under way, or else the one that started last."""
 
 
 class GetStatus(Command[Status], route="look"):
     run: str
+    project: str | None = None
+    """Whose runs to list, if there is no such run."""
+
+
+class ListRuns(Command[list[Status]], route="runs"):
+    """One project's, or every project's. Newest first."""
+
+    project: str | None = None
+
+
+class ListSetAside(Command[list[str]], route="setaside"):
+    """A sentence for each stored message that could not be handled."""
 
 
 class Resume(Command[Status], route="resume"):
@@ -122,8 +134,11 @@ class CleanResult:
 
 
 class Clean(Command[CleanResult], route="clean"):
-    project: str
+    """One finished run, or all of a project's."""
+
+    project: str | None = None
     force: bool = False
+    run: str | None = None
 
 
 @frozen(kw_only=True)

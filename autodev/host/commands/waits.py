@@ -11,17 +11,19 @@ from autodev.machine.ports import Notification
 
 
 class ListWaits(Command[list[Wait]], route="inbox"):
-    """The open waits, of one project or of all."""
+    """The open waits, of one project, of one run, or of all."""
 
     project: str | None = None
+    run: str | None = None
 
 
 class Answer(Command[Wait], route="answer"):
-    """With no id, it is for the project's only pending gate or proposal."""
+    """With no id, it is for the project's or the run's only pending gate or proposal."""
 
     verb: Verb
     id: str | None = None
     project: str | None = None
+    run: str | None = None
     text: str = field(default="", repr=False)
 
 

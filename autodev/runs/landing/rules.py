@@ -51,6 +51,10 @@ def landed(step: RunStep, car: CarLanded) -> None:
     accepted(step, land, car.check, adds_work=car.commit is not None)
 
 
+def adopt_tip(step: RunStep, tip: str) -> None:
+    update_landing(step, tip=tip)
+
+
 def at_gate(step: RunStep, land: LandCar) -> None:
     set_doing(step, land.author, "gated")
     update_work(step, land.author, returned=False, gated_summary=land.summary)

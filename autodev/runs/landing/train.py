@@ -72,9 +72,10 @@ class Train(DurableActor[TrainState, _Message]):
         self._branch = run.branch
         self._job: anyio.CancelScope | None = None
         self._faults = 0
-        # Publishing is harmless twice, so a new life does it again instead of remembering.
-        self._published: str | None = None
         self._trouble_reported = PUBLISH_PROBLEM in run.lifecycle.problems
+        # Publishing twice is harmless, so it is not stored. But a finished run is only being
+        # looked at, and its branch may have been deleted on purpose.
+        self._published = run.landing.tip if run.finished and not self._trouble_reported else None
         self._retry: Handle | None = None
 
     async def decide(self, step: Step[TrainState], message: _Message) -> None:

@@ -7,7 +7,7 @@ from attrs import evolve
 from autodev import events
 from autodev.config.team import USER
 from autodev.desk.desk import DESK, WithdrawWaits
-from autodev.errors import AutoDevError
+from autodev.errors import RunIsOver
 from autodev.runs.audit import rules as audit
 from autodev.runs.board import rules as board
 from autodev.runs.caps import rules as caps
@@ -15,6 +15,7 @@ from autodev.runs.config import RunConfig
 from autodev.runs.landing import stack
 from autodev.runs.lifecycle.rules import halt, lift_halt, update_lifecycle
 from autodev.runs.lifecycle.state import ENDINGS, Halt
+from autodev.runs.messages import RunEnded, project_address
 from autodev.runs.state import RunStep
 from autodev.runs.team import rules as team
 from autodev.runs.team.wakeups import end_monitors
@@ -41,6 +42,8 @@ def complete_halt(step: RunStep) -> None:
         why = cap
     update_lifecycle(step, halt=why, phase="halted", waiting=None, waiting_until=None)
     end_monitors(step)
+    if why.reason in ENDINGS:
+        step.send(project_address(step.state.project), RunEnded(step.state.id, step.now))
     if why.reason == "stopped":
         stack.give_up(step)
         team.set_waits(step, {})
@@ -102,4 +105,6 @@ def restarted(step: RunStep, metered: Collection[str]) -> None:
 
 def _refuse_if_over(step: RunStep, endings: Collection[str] = ENDINGS) -> None:
     if (reason := step.state.lifecycle.reason) in endings:
-        raise AutoDevError(f"Run {step.state.id} has {reason}; start a new one with a goal.")
+        id = step.state.id
+        reopen = f', or add to it with `autodev say --run {id} "..."`' * (reason == "completed")
+        raise RunIsOver(f"Run {id} has {reason}; start a new one with a goal{reopen}.")

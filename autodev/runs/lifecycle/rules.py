@@ -31,7 +31,7 @@ def lift_halt(step: RunStep) -> None:
     for name in (*run.config.names, AUDITOR):
         if run.team.members[name].doing == "shelved":
             if run.audit.claim:  # the tip must not move during the audit
-                team.cancel_shelved_turn(step, name)
+                team.cancel_turn(step, name)
             else:
                 team.set_doing(step, name, "turn")
         step.send(run.address(name), Unsuspend())

@@ -45,7 +45,7 @@ def match_config(step: RunStep) -> None:
         board.release_tasks(step, name)
         update_member(step, name, hold=None, delay=None, loop=None)
         if members[name].doing == "shelved":
-            cancel_shelved_turn(step, name)
+            cancel_turn(step, name)
 
 
 def call_those_due(step: RunStep) -> None:
@@ -59,7 +59,7 @@ def call_those_due(step: RunStep) -> None:
         step.send(run.address(name), TakeTurn())
 
 
-def cancel_shelved_turn(step: RunStep, name: str) -> None:
+def cancel_turn(step: RunStep, name: str) -> None:
     step.withdrawn_from.append(step.state.address(name))
     set_doing(step, name, "nothing")
 

@@ -1,0 +1,22 @@
+"""Removing a finished run's worktrees. Its commits stay, so all else about it still works."""
+
+from autodev.config.team import AUDITOR
+from autodev.events import RunCleaned
+from autodev.runs.landing.worktrees import sync_worktree
+from autodev.runs.repository import Repository
+from autodev.runs.state import RunState
+
+
+async def clean(repository: Repository, run: RunState, *, force: bool = False) -> RunCleaned:
+    keep = {} if force else await unlanded(repository, run)
+    return RunCleaned(await repository.remove_worktrees(tuple(keep)), list(keep.values()))
+
+
+async def unlanded(repository: Repository, run: RunState) -> dict[str, str]:
+    """The worktrees that hold work which has not landed, by participant."""
+    for name, work in run.landing.work.items():
+        if run.finished and work.handbacks:  # there is no next turn to put it in the worktree
+            await sync_worktree(repository, run, name)
+    landed = {name: run.landing.of(name).landed for name in run.team.members if name != AUDITOR}
+    found = await repository.unlanded(run.landing.head, landed)
+    return {name: str(path) for name, path in found.items()}
