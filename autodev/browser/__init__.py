@@ -1,5 +1,5 @@
 """Computer use: a run's Chromium, and the logins that runs share.
 
-Playwright lives only in a process of its own (`driver.py`), under a keeper. So the host never
-imports it, Chromium is reached by a pipe and not a port, and neither can outlive the host.
+Start at `browser.py`, the actor. Playwright runs only in a separate process (`driver.py`), so the
+host never imports it, Chromium is reached by a pipe and not a port, and neither outlives the host.
 """

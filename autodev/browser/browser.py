@@ -1,4 +1,4 @@
-"""The actor that owns a run's Chromium. It has no stored state: a new life starts a new one."""
+"""The actor that owns a run's Chromium. It stores nothing, so a restart gets a new Chromium."""
 
 import itertools
 from collections.abc import Mapping
@@ -11,7 +11,8 @@ import anyio
 from attrs import evolve, field, frozen
 
 from actors import Actor, Handle, Question, Reply
-from autodev.browser.calls import BrowserCall, Launch, Order, Seen
+from autodev.browser.calls import BrowserCall
+from autodev.browser.messages import DriverOptions, Request, Response
 from autodev.browser.places import EPHEMERAL, Places
 from autodev.browser.process import DriverProcess
 from autodev.browser.system import find_browser
@@ -20,8 +21,8 @@ from autodev.errors import AutoDevError
 
 
 @frozen
-class Browse(Question[Seen]):
-    """It brings the settings, since a resume can change them."""
+class Browse(Question[Response]):
+    """One tool call. It carries the settings, since a resume can change them."""
 
     participant: str
     call: BrowserCall
@@ -35,18 +36,18 @@ class Close:
 
 
 @frozen
-class _Ended:
+class _Exited:
     why: str | None
 
 
 @frozen
 class _Pending:
-    asked: Browse
+    browse: Browse
     reply: Reply
     second_try: bool = False
 
 
-BrowserMessage = Browse | Close | Seen | _Ended
+BrowserMessage = Browse | Close | Response | _Exited
 
 
 class Browser(Actor[BrowserMessage]):
@@ -65,15 +66,15 @@ class Browser(Actor[BrowserMessage]):
     async def receive(self, message: BrowserMessage) -> None:
         match message:
             case Browse():
-                launch = self._launch_for(message)
-                if self._running and self._running[0].launch != launch:
+                options = self._options_for(message)
+                if self._running and self._running[0].options != options:
                     self._close()
-                self._order(launch, _Pending(message, self.reply_later()))
-            case Seen():
+                self._send(options, _Pending(message, self.reply_later()))
+            case Response():
                 if pending := self._pending.pop(message.id, None):
                     pending.reply.send(message)
-            case _Ended(why):
-                self._try_again(why)
+            case _Exited(why):
+                self._retry_pending(why)
             case Close(for_good):
                 self._close()
                 if for_good:
@@ -82,45 +83,43 @@ class Browser(Actor[BrowserMessage]):
             case _:
                 assert_never(message)
 
-    def _launch_for(self, asked: Browse) -> Launch:
-        profile, headless = (
-            asked.settings.computer_use_profile,
-            asked.settings.computer_use_headless,
-        )
-        return Launch(
-            program=find_browser(asked.env, headless=headless),
+    def _options_for(self, browse: Browse) -> DriverOptions:
+        profile = browse.settings.computer_use_profile
+        headless = browse.settings.computer_use_headless
+        return DriverOptions(
+            program=find_browser(browse.env, headless=headless),
             headless=headless,
             logins=str(self._places.logins(profile)),
             saves=profile != EPHEMERAL,
             screenshots=str(self._places.screenshots),
         )
 
-    def _order(self, launch: Launch, pending: _Pending) -> None:
-        asked, id = pending.asked, next(self._ids)
+    def _send(self, options: DriverOptions, pending: _Pending) -> None:
+        browse, id = pending.browse, next(self._ids)
         if not self._running:
-            driver = DriverProcess(launch, self.ref.tell)
-            job = self.start_job(partial(self._run, driver, asked.env, self._places.pid_file))
+            driver = DriverProcess(options, self.ref.tell)
+            job = self.start_job(partial(self._run, driver, browse.env, self._places.pid_file))
             self._running = driver, job
         self._pending[id] = pending
-        self._running[0].send(Order(id, asked.participant, asked.call))
+        self._running[0].send(Request(id, browse.participant, browse.call))
 
-    async def _run(self, driver: DriverProcess, env: Mapping[str, str], pid_file: Path) -> _Ended:
-        async with self._one_at_a_time:  # the last one may still be closing
-            return _Ended(await driver.run(env, pid_file))
+    async def _run(self, driver: DriverProcess, env: Mapping[str, str], pid_file: Path) -> _Exited:
+        async with self._one_at_a_time:  # the previous driver may still be closing
+            return _Exited(await driver.run(env, pid_file))
 
-    def _try_again(self, why: str | None) -> None:
-        """No click can happen twice, since the new browser's tabs are empty."""
+    def _retry_pending(self, why: str | None) -> None:
+        """Once, in a new browser. Its tabs are empty, so no click can happen twice."""
         assert self._running
-        launch = self._running[0].launch
+        options = self._running[0].options
         for pending in self._stop():
             if pending.second_try:
-                pending.reply.send(Seen(error=f"The browser does not stay up. {why or ''}"))
+                pending.reply.send(Response(error=f"The browser does not stay up. {why or ''}"))
             elif not pending.reply.done():
-                self._order(launch, evolve(pending, second_try=True))
+                self._send(options, evolve(pending, second_try=True))
 
     def _close(self) -> None:
         for pending in self._stop():
-            pending.reply.send(Seen(error="The browser was closed."))
+            pending.reply.send(Response(error="The browser was closed."))
 
     def _stop(self) -> list[_Pending]:
         if self._running:

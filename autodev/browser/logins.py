@@ -24,24 +24,24 @@ _STORES = ("localStorage", "indexedDB")
 
 
 @frozen
-class Saved:
+class SavedLogins:
     items: Items = field(default=Factory(dict), repr=False)
     stamp: str = ""
     """Changes when the user logs in, and not when a run writes back."""
 
 
-def read(path: Path) -> Saved:
+def read(path: Path) -> SavedLogins:
     try:
         found = json.loads(path.read_bytes())
-        return Saved(items_of(found), found["stamp"])
+        return SavedLogins(items_of(found), found["stamp"])
     except FileNotFoundError:
-        return Saved()
+        return SavedLogins()
     except (ValueError, KeyError, TypeError):
         raise AutoDevError(f"{path} is damaged; delete it, and log in again.") from None
 
 
-def write_changes(path: Path, before: Saved, now: Items, *, by_user: bool) -> None:
-    """A run's changes count for nothing if the user has logged in since it last looked."""
+def write_changes(path: Path, before: SavedLogins, now: Items, *, by_user: bool) -> None:
+    """A run's changes are dropped if the user has logged in since the run read the file."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with FileLock(path.with_suffix(".lock"), mode=0o600):
         saved = read(path)
@@ -82,7 +82,7 @@ def state_of(items: Items) -> Any:
 
 
 def with_cookies(items: Items, cookies: Iterable[Mapping[str, Any]]) -> Items:
-    """These cookies in place of those that it had."""
+    """The items, with their cookies replaced by these."""
     return {key: item for key, item in items.items() if not key.startswith(_COOKIE)} | {
         _COOKIE + json.dumps([it["domain"], it["path"], it["name"], it.get("partitionKey")]): it
         for it in cookies

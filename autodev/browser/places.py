@@ -17,7 +17,7 @@ class Places:
     run_folder: Path
 
     def logins(self, profile: str) -> Path:
-        """An ephemeral run has only what the user logs in to for that very run."""
+        """An ephemeral run has a file of its own, for logins that are made during that run."""
         own = self.run_folder / "browser" / "logins.json"
         return own if profile == EPHEMERAL else saved_logins(self.profiles, profile)
 

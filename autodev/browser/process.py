@@ -9,34 +9,36 @@ from pathlib import Path
 
 import anyio
 
-from autodev.browser.calls import Launch, Order, Seen
+from autodev.browser.messages import DriverOptions, Request, Response
 from autodev.codec import decode, encode
 from autodev.processes import run_supervised, vacate
 from autodev.processes.output import Lines
 from autodev.text import head, plain
 
-# They are meant for the project's own tests, and some would print cookies.
+# These are meant for the project's own tests, and some would print cookies.
 _NOT_PASSED_ON = ("DEBUG", "DEBUG_FILE", "PWDEBUG", "NODE_OPTIONS", "SELENIUM_REMOTE_URL")
 _LONGEST_TMPDIR = 55
 """Chromium makes a socket there, and aborts if its whole path is over about 100 bytes."""
 
 
-def _for_the_driver(env: Mapping[str, str]) -> dict[str, str]:
+def _driver_env(env: Mapping[str, str]) -> dict[str, str]:
     too_long = len(os.fsencode(env.get("TMPDIR", ""))) > _LONGEST_TMPDIR
     dropped = (*_NOT_PASSED_ON, *["TMPDIR"] * too_long)
     return {name: value for name, value in env.items() if name not in dropped}
 
 
 class DriverProcess:
-    """Orders can be given before it runs."""
+    """Requests that are sent before `run` are queued."""
 
-    def __init__(self, launch: Launch, on_seen: Callable[[Seen], None] = lambda _: None) -> None:
-        self.launch = launch
-        self._on_seen = on_seen
+    def __init__(
+        self, options: DriverOptions, on_response: Callable[[Response], None] = lambda _: None
+    ) -> None:
+        self.options = options
+        self._on_response = on_response
         self._send, self._stdin = anyio.create_memory_object_stream[bytes](math.inf)
-        self.send(launch)
+        self.send(options)
 
-    def send(self, message: Launch | Order) -> None:
+    def send(self, message: DriverOptions | Request) -> None:
         self._send.send_nowait(json.dumps(encode(message)).encode() + b"\n")
 
     def close(self) -> None:
@@ -44,16 +46,18 @@ class DriverProcess:
         self._stdin.close()
 
     async def run(self, env: Mapping[str, str], pid_file: Path) -> str | None:
-        """Until it ends, and then why, if it failed."""
+        """Run the driver until it ends. Returns the cause if it failed."""
         roots = [entry for entry in sys.path if entry and Path(entry).is_absolute()]
         code = f"import sys; sys.path[:] = {roots!a}; import autodev.browser.driver as d; d.main()"
-        lines = Lines(lambda line: self._on_seen(decode(json.loads(line), Seen)), lambda: None)
+        lines = Lines(
+            lambda line: self._on_response(decode(json.loads(line), Response)), lambda: None
+        )
         try:
             await vacate(pid_file)
             ended = await run_supervised(
                 [sys.executable, "-I", "-c", code],
                 cwd=pid_file.parent,
-                env=_for_the_driver(env),
+                env=_driver_env(env),
                 pid_file=pid_file,
                 log=Path(os.devnull),  # its output is what logged-in pages show
                 stdin=self._stdin,
@@ -64,5 +68,5 @@ class DriverProcess:
         if not ended.code:
             return None
         # Playwright repeats Chromium's whole command line, which would crowd out the cause.
-        told = [line for line in plain(ended.stderr).splitlines() if "<launching>" not in line]
-        return head("\n".join(told).strip(), 2_000) or f"Its driver exited with {ended.code}."
+        errors = [line for line in plain(ended.stderr).splitlines() if "<launching>" not in line]
+        return head("\n".join(errors).strip(), 2_000) or f"Its driver exited with {ended.code}."

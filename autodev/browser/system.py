@@ -32,23 +32,23 @@ _NO_DISPLAY = (
 
 
 def find_browser(env: Mapping[str, str], *, headless: bool, instead: str = "") -> str:
-    """The program, or else an error that says what to install, or to do `instead` of a window."""
+    """The browser's path. The error says what is missing, and adds `instead` if it is a display."""
     program = next(filter(None, _candidates(env)), None)
-    wants = [_NO_EXTRA] * (not importlib.util.find_spec("playwright"))
-    wants += [_NO_BROWSER] * (not program)
+    missing = [_NO_EXTRA] * (not importlib.util.find_spec("playwright"))
+    missing += [_NO_BROWSER] * (not program)
     if not headless and not _has_display(env):
-        wants.append(f"{_NO_DISPLAY} {instead or 'Set capability.computerUse.headless to true.'}")
-    if wants or not program:
-        raise BadInput(" ".join(wants))
+        missing.append(f"{_NO_DISPLAY} {instead or 'Set capability.computerUse.headless to true.'}")
+    if missing or not program:
+        raise BadInput(" ".join(missing))
     return program
 
 
 def _candidates(env: Mapping[str, str]) -> Iterator[str | None]:
     yield from (shutil.which(name, path=env.get("PATH", "")) for name in _ON_PATH)
-    yield from (str(path) for path in _usual_places(env) if path.is_file())
+    yield from (str(path) for path in _install_paths(env) if path.is_file())
 
 
-def _usual_places(env: Mapping[str, str]) -> list[Path]:
+def _install_paths(env: Mapping[str, str]) -> list[Path]:
     if sys.platform == "darwin":
         roots = Path("/Applications"), Path(env.get("HOME", "/"), "Applications")
         return [root / f"{app}.app/Contents/MacOS/{app}" for app in _MAC_APPS for root in roots]

@@ -9,14 +9,15 @@ from pathlib import Path
 import anyio
 from playwright.async_api import BrowserContext, Dialog, Error, Locator, Page
 
-from autodev.browser.calls import BrowserCall, Seen
+from autodev.browser.calls import BrowserCall
+from autodev.browser.messages import Response
 from autodev.errors import AutoDevError
 
 KEPT_MESSAGES = 100
 KEPT_SCREENSHOTS = 100
 MAX_PAGES = 5
 _MAX_CHARS = 1_000_000
-"""Far more than an agent gets: the host cuts after blanking, so that no secret is cut in two."""
+"""Far more than an agent gets: the host cuts after redacting, so that no secret is cut in two."""
 _SETTLE_S = 0.3
 _RESPONSE_S = 3
 _REF = re.compile(r"(f\d+)?e\d+")
@@ -26,18 +27,18 @@ class Tab:
     def __init__(self, context: BrowserContext, screenshots: Path) -> None:
         self.lock = anyio.Lock()
         self.pages: list[Page] = []
-        """Its own, and then those that it opened. The tools act on the last."""
+        """The tab's own page, then its pop-ups. The tools act on the last."""
         self._context = context
         self._screenshots = screenshots
         self._console: deque[str] = deque(maxlen=KEPT_MESSAGES)
 
-    async def use(self, call: BrowserCall) -> Seen:
+    async def use(self, call: BrowserCall) -> Response:
         status = None
         match call.action:
             case "navigate":
                 await self.close(keep=1 if await self._responds() else 0)
                 if not self.pages:
-                    self._adopt(await self._context.new_page())
+                    self._track(await self._context.new_page())
                 response = await self._page.goto(call.url, wait_until="domcontentloaded")
                 status = response.status if response else None
             case "click":
@@ -49,12 +50,12 @@ class Tab:
             case "console":
                 text = "\n".join(self._console)
                 self._console.clear()
-                return Seen(url=self._page.url, text=text)
+                return Response(url=self._page.url, text=text)
         if call.action != "snapshot":
             await self._settle()
         page = self._page
-        text = await page.aria_snapshot(mode="ai")
-        return Seen(url=page.url, title=await page.title(), text=text[:_MAX_CHARS], status=status)
+        text = (await page.aria_snapshot(mode="ai"))[:_MAX_CHARS]
+        return Response(url=page.url, title=await page.title(), text=text, status=status)
 
     async def close(self, *, keep: int = 0) -> None:
         closing, self.pages = self.pages[keep:], self.pages[:keep]
@@ -77,14 +78,14 @@ class Tab:
             )
         return self.pages[-1]
 
-    def _adopt(self, page: Page) -> None:
+    def _track(self, page: Page) -> None:
         self.pages.append(page)
         page.on("close", self._forget)
         page.on("crash", self._discard)
-        page.on("popup", self._follow)
+        page.on("popup", self._on_popup)
         page.on("dialog", self._accept)
-        page.on("console", lambda message: self._note(message.type, message.text))
-        page.on("pageerror", lambda error: self._note("uncaught", error.stack or error.message))
+        page.on("console", lambda message: self._log(message.type, message.text))
+        page.on("pageerror", lambda error: self._log("uncaught", error.stack or error.message))
 
     def _forget(self, page: Page) -> None:
         self.pages = [other for other in self.pages if other is not page]
@@ -94,17 +95,17 @@ class Tab:
         with suppress(Error):
             await page.close()
 
-    async def _follow(self, popup: Page) -> None:
-        self._adopt(popup)
+    async def _on_popup(self, popup: Page) -> None:
+        self._track(popup)
         if len(self.pages) > MAX_PAGES:
             await self._discard(self.pages[1])
 
     async def _accept(self, dialog: Dialog) -> None:
-        self._note(f"{dialog.type}, accepted", dialog.message)
+        self._log(f"{dialog.type}, accepted", dialog.message)
         with suppress(Error):
             await dialog.accept()
 
-    def _note(self, kind: str, text: str) -> None:
+    def _log(self, kind: str, text: str) -> None:
         self._console.append(f"[{kind}] {text[: _MAX_CHARS // KEPT_MESSAGES]}")
 
     async def _find(self, target: str) -> Locator:
@@ -121,7 +122,7 @@ class Tab:
         with suppress(Error):
             await self._page.wait_for_load_state(timeout=5_000)
 
-    async def _screenshot(self, target: str) -> Seen:
+    async def _screenshot(self, target: str) -> Response:
         if target:
             await (await self._find(target)).scroll_into_view_if_needed()
         page, path = self._page, self._screenshots / f"{time.time_ns()}.png"
@@ -131,7 +132,7 @@ class Tab:
         path.write_bytes(image)
         for old in sorted(self._screenshots.glob("*.png"))[:-KEPT_SCREENSHOTS]:
             old.unlink(missing_ok=True)
-        return Seen(url=page.url, title=await page.title(), path=str(path))
+        return Response(url=page.url, title=await page.title(), path=str(path))
 
 
 async def _type(field: Locator, call: BrowserCall) -> None:

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import anyio
 
-from autodev.browser.calls import BrowserCall, Launch, Order
+from autodev.browser.calls import BrowserCall
+from autodev.browser.messages import DriverOptions, Request
 from autodev.browser.process import DriverProcess
 from autodev.browser.system import find_browser
 from autodev.errors import AutoDevError
@@ -21,26 +22,26 @@ def login_command(url: str, run: str) -> str:
 
 
 async def log_in(url: str, logins: Path, env: Mapping[str, str]) -> None:
-    """Until the user closes the window. Cancelled, it saves nothing."""
+    """Show the page until the user closes the window. If cancelled, it saves nothing."""
     instead = "Run `autodev browser login` in a terminal on this machine's desktop."
     program = find_browser(env, headless=False, instead=instead)
-    launch = Launch(program=program, headless=False, logins=str(logins), login_url=url)
+    options = DriverOptions(program=program, headless=False, logins=str(logins), login_url=url)
     logins.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with closing(DriverProcess(launch)) as driver:
+    with closing(DriverProcess(options)) as driver:
         if why := await driver.run(env, logins.with_name(f"{secrets.token_hex(8)}.pid")):
             raise AutoDevError(f"No login was saved. {why}")
 
 
 async def try_browser(env: Mapping[str, str], headless: bool) -> str:
     """Start the browser as a run would, and name its program."""
-    launch = Launch(program=find_browser(env, headless=headless), headless=headless)
+    options = DriverOptions(program=find_browser(env, headless=headless), headless=headless)
     with (
         tempfile.TemporaryDirectory() as folder,
         anyio.CancelScope() as answered,
-        closing(DriverProcess(launch, lambda _: answered.cancel())) as driver,
+        closing(DriverProcess(options, lambda _: answered.cancel())) as driver,
     ):
-        driver.send(Order(1, "doctor", BrowserCall(action="console")))
+        driver.send(Request(1, "doctor", BrowserCall(action="console")))
         why = await driver.run(env, Path(folder, "keeper.pid"))
         if not answered.cancel_called:
-            raise AutoDevError(f"{launch.program} does not start. {why}")
-    return launch.program
+            raise AutoDevError(f"{options.program} does not start. {why}")
+    return options.program

@@ -1,11 +1,12 @@
 """The keeper: run one program, then end everything that it started.
 
-    python -I -S keeper.py PSUTIL_FOLDER NAME_TAG STDIN_FILE PROGRAM [ARGUMENT ...]
+    python -I -S keeper.py PSUTIL_FOLDER MARKER STDIN_FILE PROGRAM [ARGUMENT ...]
 
 Agents' tools put themselves in new sessions and process groups, so killing a group misses them,
 and a host that dies by `kill -9` cannot clean up at all. The keeper is a separate process that
-adopts every orphan below it. Its stdin is a lifeline: one byte means go, and the end of it, for
-whatever reason, means stop. If STDIN_FILE is `-`, what comes in between is the program's stdin.
+adopts every orphan below it. The host controls it through stdin: the first byte starts the program,
+and the end of input, for whatever reason, stops it. If STDIN_FILE is `-`, the bytes in between are
+relayed to the program's stdin.
 
 Every turn and check waits for it to start, so it imports nothing of AutoDev, and does without
 `subprocess`, `threading`, `signal` and `contextlib`, which together would double that wait.
@@ -22,7 +23,7 @@ GRACE_S = 2.5
 HANG_UP_S = 0.75
 RELAYED = "-"
 CANNOT_START = 127
-CANNOT_START_WORDS = "cannot start"
+CANNOT_START_PREFIX = "cannot start"
 
 if sys.platform == "win32":
     from subprocess import Popen
@@ -49,7 +50,7 @@ if sys.platform == "win32":
         child.terminate()
 
     def end_descendants(child: Child) -> None:
-        """The job does it."""
+        """The job object ends them when this process exits."""
 
 else:
     Child = int
@@ -90,7 +91,7 @@ else:
 
     def end_descendants(child: Child) -> None:
         signal_group(child, signal.SIGKILL)
-        give_up = time.monotonic() + GRACE_S  # on what runs as another user
+        give_up = time.monotonic() + GRACE_S  # another user's process cannot be killed
         try:
             while time.monotonic() < give_up:
                 if os.waitpid(-1, os.WNOHANG) == (0, 0):
@@ -116,8 +117,8 @@ def kill_all_below() -> None:
             process.kill()
 
 
-def relay_lifeline(relay: int) -> None:
-    """Another thread writes, so that a program that does not read cannot hide the end."""
+def relay_stdin(relay: int) -> None:
+    """Another thread writes, so that end of input is seen even if the program never reads."""
     from contextlib import suppress
     from queue import SimpleQueue
 
@@ -135,11 +136,11 @@ def relay_lifeline(relay: int) -> None:
     chunks.put(b"")
 
 
-def watch_lifeline(child: Child, relay: int | None) -> None:
+def stop_at_end_of_stdin(child: Child, relay: int | None) -> None:
     if relay is None:
         os.read(0, 1)
     else:
-        relay_lifeline(relay)
+        relay_stdin(relay)
         time.sleep(HANG_UP_S)  # the end of its input is the gentlest way to stop a program
     interrupt(child)
     time.sleep(GRACE_S)
@@ -157,11 +158,11 @@ def keep(stdin_file: str, argv: list[str]) -> int:
         stdin, relay = os.pipe() if is_relayed else (os.open(stdin_file, os.O_RDONLY), None)
         child = start(argv, stdin)
     except OSError as error:
-        print(f"{CANNOT_START_WORDS} {argv[0]}: {error.strerror}", file=sys.stderr)
+        print(f"{CANNOT_START_PREFIX} {argv[0]}: {error.strerror}", file=sys.stderr)
         return CANNOT_START
     os.close(stdin)
     signal.signal(signal.SIGTERM, lambda *_: kill_all_below())
-    start_new_thread(watch_lifeline, (child, relay))
+    start_new_thread(stop_at_end_of_stdin, (child, relay))
     try:
         return wait_for(child)
     finally:

@@ -13,7 +13,7 @@ import psutil
 from anyio.abc import ByteReceiveStream, Process
 from attrs import frozen
 
-from autodev.processes.keeper import CANNOT_START, CANNOT_START_WORDS, RELAYED
+from autodev.processes.keeper import CANNOT_START, CANNOT_START_PREFIX, RELAYED
 from autodev.processes.output import CappedLog, Tail
 from autodev.redaction import RedactedStream, Redactor
 
@@ -39,7 +39,7 @@ class Exit:
     @property
     def never_started(self) -> bool:
         """As opposed to a script that ran, and then missed a command of its own."""
-        return self.code == CANNOT_START and self.stderr.startswith(CANNOT_START_WORDS)
+        return self.code == CANNOT_START and self.stderr.startswith(CANNOT_START_PREFIX)
 
 
 async def run_supervised(
@@ -68,13 +68,13 @@ async def run_supervised(
         file.parent.mkdir(parents=True, exist_ok=True)
     with log.open("wb", buffering=0) as log_file:
         transcript = CappedLog(log_file)
-        kept_out, kept_err = (
+        safe_out, safe_err = (
             RedactedStream(blanks or Redactor(), transcript.feed, tail.feed)
             for tail in (stdout, stderr)
         )
         with anyio.CancelScope(shield=True):
             keeper = await anyio.open_process(
-                [*_KEEPER, _name_tag(pid_file), _stdin_file(stdin), *argv],
+                [*_KEEPER, _marker(pid_file), _stdin_file(stdin), *argv],
                 cwd=cwd,
                 env=env,
                 stderr=subprocess.STDOUT if merge_stderr else subprocess.PIPE,
@@ -83,16 +83,16 @@ async def run_supervised(
         drains = anyio.CancelScope(shield=True), anyio.CancelScope(shield=True)
         try:
             async with anyio.create_task_group() as readers:
-                readers.start_soon(_read, keeper.stdout, drains[0], kept_out, on_stdout)
-                readers.start_soon(_read, keeper.stderr, drains[1], kept_err, on_stderr)
+                readers.start_soon(_read, keeper.stdout, drains[0], safe_out, on_stdout)
+                readers.start_soon(_read, keeper.stderr, drains[1], safe_err, on_stderr)
                 try:
                     with scope or anyio.CancelScope():
-                        await _release(keeper, pid_file)
-                        await _attend(keeper, stdin)
+                        await _start_program(keeper, pid_file)
+                        await _wait_for_exit(keeper, stdin)
                 finally:
                     with anyio.CancelScope(shield=True):
-                        await _dismiss(keeper)
-                    for drain in drains:  # something that escaped may hold the pipes for ever
+                        await _stop(keeper)
+                    for drain in drains:  # an escaped process may hold the pipes for ever
                         drain.deadline = anyio.current_time() + _DRAIN_S
         finally:
             with anyio.CancelScope(shield=True):
@@ -107,7 +107,7 @@ async def vacate(pid_file: Path) -> None:
     """Wait until the keeper that an earlier host left here has finished clearing up."""
     with contextlib.suppress(FileNotFoundError, ValueError, psutil.Error):
         keeper = psutil.Process(int(pid_file.read_text()))
-        if _name_tag(pid_file) in keeper.cmdline():
+        if _marker(pid_file) in keeper.cmdline():
             with anyio.move_on_after(_KEEPER_DEADLINE_S):
                 while keeper.is_running() and keeper.status() != psutil.STATUS_ZOMBIE:
                     await anyio.sleep(0.02)
@@ -115,8 +115,8 @@ async def vacate(pid_file: Path) -> None:
     pid_file.unlink(missing_ok=True)
 
 
-def _name_tag(pid_file: Path) -> str:
-    """Tells a keeper from whatever has its pid later, across reboots and changes of the clock."""
+def _marker(pid_file: Path) -> str:
+    """An argument that tells a keeper from a later process with its pid, even after a reboot."""
     return f"keeps:{pid_file.resolve()}"
 
 
@@ -126,15 +126,15 @@ def _stdin_file(stdin: Path | AsyncIterable[bytes] | None) -> str:
     return os.devnull if stdin is None else RELAYED
 
 
-async def _release(keeper: Process, pid_file: Path) -> None:
-    """Record the keeper before it may start anything, so that no occupant is ever unknown."""
+async def _start_program(keeper: Process, pid_file: Path) -> None:
+    """Write the pid file first, so that a later host can find whatever gets started."""
     assert keeper.stdin
     await anyio.lowlevel.checkpoint()
     pid_file.write_text(str(keeper.pid))
     await keeper.stdin.send(b"!")
 
 
-async def _attend(keeper: Process, stdin: Path | AsyncIterable[bytes] | None) -> None:
+async def _wait_for_exit(keeper: Process, stdin: Path | AsyncIterable[bytes] | None) -> None:
     async with anyio.create_task_group() as writer:
         if isinstance(stdin, AsyncIterable):
             writer.start_soon(_write, keeper, stdin)
@@ -149,7 +149,7 @@ async def _write(keeper: Process, chunks: AsyncIterable[bytes]) -> None:
             await keeper.stdin.send(chunk)
 
 
-async def _dismiss(keeper: Process) -> None:
+async def _stop(keeper: Process) -> None:
     assert keeper.stdin
     await keeper.stdin.aclose()
     with anyio.move_on_after(_KEEPER_DEADLINE_S):
@@ -168,12 +168,12 @@ def _kill_tree(root: psutil.Process) -> None:
 async def _read(
     stream: ByteReceiveStream | None,
     scope: anyio.CancelScope,
-    kept: RedactedStream,
+    redacted: RedactedStream,
     on_chunk: Callable[[bytes], None],
 ) -> None:
     if stream is None:
         return
-    with scope, contextlib.closing(kept):
+    with scope, contextlib.closing(redacted):
         async for chunk in stream:
-            kept.feed(chunk)
+            redacted.feed(chunk)
             on_chunk(chunk)

@@ -15,9 +15,9 @@ from autodev.engines.provider import Conversation, Failed, Finished, Limited, Ro
 from autodev.engines.providers import gemini
 from autodev.engines.providers.acp_errors import diagnose_error
 from autodev.engines.providers.acp_permissions import answer
-from autodev.engines.providers.diagnosis import Lost
+from autodev.engines.providers.diagnosis import ConversationLost
 from autodev.engines.providers.loose_json import Json
-from autodev.engines.providers.resets import Moment
+from autodev.engines.providers.resets import ResetParser
 from autodev.redaction import Redactor
 from tests.processes.watching import pids_in, survivors
 from tests.providers.turns import PROVIDERS, a_turn, interrupt, take
@@ -270,13 +270,18 @@ def test_each_role_is_permitted_only_what_it_may_do(call, allowed):
         ({"code": 500, "message": "models/x is not found for API version v1beta."}, Unusable),
         ({"code": -32000, "message": "Something broke"}, Failed),
         ({"code": 429, "message": "Rate limit exceeded. Try again later."}, Failed),
-        ({"code": 400, "message": "The input token count (9) exceeds the maximum (8)."}, Lost),
+        (
+            {"code": 400, "message": "The input token count (9) exceeds the maximum (8)."},
+            ConversationLost,
+        ),
         ({"message": "Internal error", "data": {"details": "Usage limit reached"}}, Limited),
         ({"message": "Internal error", "data": "Your credit balance is too low"}, Unusable),
     ],
 )
 def test_an_error_is_read_from_its_code_its_message_and_its_data(fields, kind):
-    assert isinstance(diagnose_error(Json(fields), Moment(datetime.now(UTC)), gemini.ADVICE), kind)
+    assert isinstance(
+        diagnose_error(Json(fields), ResetParser(datetime.now(UTC)), gemini.REMEDIES), kind
+    )
 
 
 @pytest.mark.parametrize(

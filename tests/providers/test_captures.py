@@ -13,8 +13,8 @@ from autodev.engines.providers import gemini
 from autodev.engines.providers.acp_stream import AcpStream
 from autodev.engines.providers.claude_stream import ClaudeStream
 from autodev.engines.providers.codex_stream import CodexStream
-from autodev.engines.providers.diagnosis import Lost
-from autodev.engines.providers.resets import Moment
+from autodev.engines.providers.diagnosis import ConversationLost
+from autodev.engines.providers.resets import ResetParser
 from autodev.engines.providers.usage import Usage
 from tests.providers.turns import Reports
 
@@ -24,14 +24,14 @@ MESSAGES = json.loads(Path(__file__).with_name("limit-messages.json").read_bytes
 STREAMS = {
     "claude": ClaudeStream,
     "codex": CodexStream,
-    "gemini": partial(AcpStream, program="gemini", advice=gemini.ADVICE),
+    "gemini": partial(AcpStream, program="gemini", remedies=gemini.REMEDIES),
 }
 
 KINDS = {
     Finished: {"success"},
     Limited: {"usage_limit", "limit", "model_limit", "limit_unknown_reset"},
     Unusable: {"auth", "no_credit", "billing", "unknown_model", "bad_invocation"},
-    Lost: {"context_overflow", "session_missing"},
+    ConversationLost: {"context_overflow", "session_missing"},
     Failed: {
         *("budget", "crash", "interrupted", "network", "overloaded", "rate_limit"),
         *("server_error", "stall", "tools_unavailable", "transient"),
@@ -53,8 +53,8 @@ def replay(entry):
     stream = STREAMS[entry["cli"]](reports, None)
     for line in lines_of(entry):
         stream.feed(line)
-    moment = Moment(datetime.fromtimestamp(entry["now"], UTC), ZoneInfo(entry["tz"]))
-    return stream, reports, stream.diagnosis(entry["exit_code"], entry["stderr_tail"], moment)
+    resets = ResetParser(datetime.fromtimestamp(entry["now"], UTC), ZoneInfo(entry["tz"]))
+    return stream, reports, stream.diagnosis(entry["exit_code"], entry["stderr_tail"], resets)
 
 
 def capture(cli, case):
@@ -89,17 +89,17 @@ def test_a_capture_is_counted_at_the_last_totals_it_gives(entry):
     dollars = [event["total_cost_usd"] for event in events if event["type"] == "result"]
     usages = [event["usage"] for event in events if event["type"] == "turn.completed"]
     if dollars:
-        assert stream.reading.totals.usd == dollars[-1]
+        assert stream.usage.totals.usd == dollars[-1]
     elif usages:
-        assert stream.reading.totals.input_tokens == usages[-1]["input_tokens"]
-        assert stream.reading.totals.output_tokens == usages[-1]["output_tokens"]
+        assert stream.usage.totals.input_tokens == usages[-1]["input_tokens"]
+        assert stream.usage.totals.output_tokens == usages[-1]["output_tokens"]
     else:
-        assert not (stream.reading and stream.reading.totals)
+        assert not (stream.usage and stream.usage.totals)
 
 
 def test_gemini_names_its_tokens_its_model_and_its_open_calls():
     stream, reports, diagnosis = replay(capture("gemini", "acp_success"))
-    assert stream.reading.totals == Usage(input_tokens=3000, output_tokens=300)
+    assert stream.usage.totals == Usage(input_tokens=3000, output_tokens=300)
     assert (stream.model, diagnosis) == ("gemini-2.5-pro", Finished("Wrote hello.txt."))
     assert ("echo hello > hello.txt", True) in reports.signs
     assert reports.signs[-1] == ("", False)
@@ -164,14 +164,14 @@ def diagnose_turn(entry, *, failed):
     for event in events:
         stream.feed(json.dumps(event))
     now = datetime.fromisoformat(entry.get("now", "2026-01-01T00:00:00Z"))
-    return stream.diagnosis(0, "", Moment(now, ZoneInfo(entry.get("localZone", "UTC"))))
+    return stream.diagnosis(0, "", ResetParser(now, ZoneInfo(entry.get("localZone", "UTC"))))
 
 
 @each(MESSAGES, "provider", "text")
 def test_a_failed_turns_message_is_read_rightly(entry):
     diagnosis = diagnose_turn(entry, failed=True)
     if entry["kind"] == "not_a_limit":
-        assert isinstance(diagnosis, Failed | Lost)
+        assert isinstance(diagnosis, Failed | ConversationLost)
     else:
         assert entry["kind"] in KINDS[type(diagnosis)]
     if isinstance(diagnosis, Limited):

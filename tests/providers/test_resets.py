@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autodev.engines.providers.resets import Moment, zone_named
+from autodev.engines.providers.resets import ResetParser, zone_named
 
 at = datetime.fromisoformat
 NEW_YORK = "America/New_York"
@@ -38,7 +38,7 @@ NEW_YORK = "America/New_York"
     ],
 )
 def test_a_reset_is_read_as_the_right_instant(text, now, zone, reset):
-    assert Moment(at(now), zone_named(zone)).reset_in(text) == at(reset)
+    assert ResetParser(at(now), zone_named(zone)).from_text(text) == at(reset)
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,7 @@ def test_a_reset_is_read_as_the_right_instant(text, now, zone, reset):
     ],
 )
 def test_a_reset_that_is_impossible_or_long_past_is_unreadable(text):
-    assert Moment(at("2026-07-10T12:00Z"), zone_named("UTC")).reset_in(text) is None
+    assert ResetParser(at("2026-07-10T12:00Z"), zone_named("UTC")).from_text(text) is None
 
 
 @pytest.mark.parametrize("name", ["", "../etc", "Europe", "CET-1CEST"])
@@ -63,12 +63,12 @@ def test_without_a_known_zone_the_systems_applies(name, monkeypatch):
     with monkeypatch.context() as patched:
         patched.setenv("TZ", "EST5EDT,M3.2.0,M11.1.0")
         time.tzset()
-        reset = Moment(at("2026-03-08T04:00Z"), zone_named(name)).reset_in("resets 9am")
+        reset = ResetParser(at("2026-03-08T04:00Z"), zone_named(name)).from_text("resets 9am")
     time.tzset()
     assert reset == at("2026-03-08T13:00Z")
 
 
 @given(st.from_regex(r"resets (Jan \d\d?,? (\d{4} )?)?\d\d?(:\d\d)?[ap]m( \(.{0,9}\))?"))
 def test_no_reset_lies_more_than_an_hour_back(text):
-    reset = Moment(at("2026-01-10T12:00Z"), zone_named(NEW_YORK)).reset_in(text)
+    reset = ResetParser(at("2026-01-10T12:00Z"), zone_named(NEW_YORK)).from_text(text)
     assert reset is None or reset >= at("2026-01-10T11:00Z")

@@ -9,7 +9,7 @@ from autodev.engines.provider import Conversation, Failed, Finished, Limited, Un
 from autodev.engines.providers.claude_stream import ClaudeStream
 from autodev.engines.providers.codex_stream import CodexStream
 from autodev.engines.providers.diagnosis import Diagnosis
-from autodev.engines.providers.resets import Moment
+from autodev.engines.providers.resets import ResetParser
 from autodev.engines.providers.usage import Usage
 from tests.providers.events import (
     INIT,
@@ -26,7 +26,7 @@ from tests.providers.events import (
 from tests.providers.test_captures import INDEX, STREAMS, lines_of
 from tests.providers.turns import Reports
 
-NOW = Moment(datetime(2026, 7, 10, 12, tzinfo=UTC), UTC)
+NOW = ResetParser(datetime(2026, 7, 10, 12, tzinfo=UTC), UTC)
 RESET = datetime(2026, 7, 10, 15, 0, 41, tzinfo=UTC)
 REJECTED = rate_limit(status="rejected", resetsAt=RESET.timestamp())
 OVERAGE = rate_limit(status="rejected", resetsAt=RESET.timestamp(), isUsingOverage=True)
@@ -78,7 +78,7 @@ def test_an_error_kind_counts_in_new_words_and_says_what_to_do():
 def test_overage_is_a_limit_even_if_the_turn_then_ends_well():
     stream = claude(OVERAGE, TOOL_USE, rate_limit(status="allowed"), result())
     assert stream.diagnosis(0, "", NOW).resets_at == RESET
-    assert stream.reading.totals.usd == 0.5
+    assert stream.usage.totals.usd == 0.5
 
 
 def test_overage_that_is_allowed_is_only_metered():
@@ -106,7 +106,7 @@ def test_totals_that_an_overflow_zeroed_do_not_hide_codexs_tokens():
         record("event_msg", type="token_count", info={"total_token_usage": tokens(count)})
         for count in (5000, 0)
     ]
-    assert codex(failed("No room"), rollout=rollout).reading.totals == Usage(input_tokens=5000)
+    assert codex(failed("No room"), rollout=rollout).usage.totals == Usage(input_tokens=5000)
 
 
 def test_codexs_plan_is_not_an_open_tool_call():
@@ -163,4 +163,4 @@ def test_wrongly_shaped_events_still_give_a_diagnosis(entry, random):
     events = [bend(json.loads(line), random) for line in lines_of(entry) if line]
     stream = fed(STREAMS[entry["cli"]](Reports(), None), *events)
     assert isinstance(stream.diagnosis(1, "", NOW), Diagnosis)
-    assert stream.reading is None or 0 <= stream.reading.totals.usd < 10
+    assert stream.usage is None or 0 <= stream.usage.totals.usd < 10

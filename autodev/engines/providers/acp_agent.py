@@ -11,13 +11,13 @@ import anyio.to_thread
 from autodev.config.team import EngineSpec
 from autodev.engines.provider import Outcome, Turn, Unusable
 from autodev.engines.providers.acp_stream import AcpStream
-from autodev.engines.providers.diagnosis import Advice
+from autodev.engines.providers.diagnosis import Remedies
 from autodev.engines.providers.driver import bill, conclude
 from autodev.engines.providers.price_list import PriceList
 from autodev.engines.providers.program import ProgramProvider, own_program, own_program_missing
-from autodev.engines.providers.usage import Reading, Usage
+from autodev.engines.providers.usage import Usage, UsageReport
 
-_ADVICE = Advice(
+_REMEDIES = Remedies(
     login="Run the agent yourself and log in, or check its API key.",
     arguments='Check the engine\'s "command", model and effort.',
 )
@@ -46,9 +46,9 @@ class AcpAgent(ProgramProvider):
     def _how_to_install(self, engine: EngineSpec) -> str:
         return own_program_missing(engine)
 
-    async def _take(self, turn: Turn, executable: str) -> Outcome:
+    async def _run_turn(self, turn: Turn, executable: str) -> Outcome:
         program, *arguments = turn.engine.command
-        stream = AcpStream(turn.progress, turn.conversation, program, _ADVICE)
+        stream = AcpStream(turn.progress, turn.conversation, program, _REMEDIES)
         wanted = {"model": turn.engine.model, "thought_level": turn.engine.effort}
         choices = {category: value for category, value in wanted.items() if value}
         return await self._converse(turn, [executable, *arguments], stream, choices)
@@ -66,17 +66,17 @@ class AcpAgent(ProgramProvider):
         finally:
             with anyio.CancelScope(shield=True):
                 if stream.session_usd is None or turn.engine.price:
-                    await self._bill(turn, await self._used(turn, stream, began))
+                    await self._bill(turn, await self._usage_by_model(turn, stream, began))
                 else:
-                    stream.reading = Reading(Usage(usd=stream.session_usd))
+                    stream.usage = UsageReport(Usage(usd=stream.session_usd))
                     bill(turn, stream, None, metered=self.metered(turn.env))
         return conclude(turn, stream, ended)
 
-    async def _used(
+    async def _usage_by_model(
         self, turn: Turn, stream: AcpStream, began: datetime
     ) -> Mapping[str, Usage] | None:
         """The turn's tokens by model, if they can be known."""
-        return {stream.model: stream.reading.totals} if stream.reading else None
+        return {stream.model: stream.usage.totals} if stream.usage else None
 
     async def _bill(self, turn: Turn, used: Mapping[str, Usage] | None) -> None:
         if used is None:

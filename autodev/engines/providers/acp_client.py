@@ -14,14 +14,14 @@ from autodev.engines.provider import Turn
 from autodev.engines.providers.acp_permissions import answer
 from autodev.engines.providers.acp_stream import AcpStream
 from autodev.engines.providers.diagnosis import unusable
-from autodev.engines.providers.driver import not_a_command, tools_url
+from autodev.engines.providers.driver import escape_command, tools_url
 from autodev.engines.providers.loose_json import Json
 from autodev.engines.providers.program import launch
 from autodev.engines.providers.stream import TOOL_SERVER
 from autodev.processes import Exit
 
 _CANCEL_S = 1
-"""How long an agent has to answer a cancellation. With the keeper's grace, under five seconds."""
+"""Time to answer a cancellation. With the keeper's grace period, a stop takes under 5 seconds."""
 
 
 async def converse(
@@ -36,10 +36,10 @@ async def converse(
     def on_line(line: str) -> None:
         stream.feed(line)
         pipes.deliver(line)
-        if stream.cut_short:
+        if stream.abort_reason:
             running.cancel()
 
-    # Both outlast a cancellation, because the answer to `session/cancel` may hold the cost.
+    # Both tasks are shielded, because the answer to `session/cancel` may hold the cost.
     async def run_agent() -> None:
         with anyio.CancelScope(shield=True), contextlib.closing(pipes.from_agent):
             exits.append(
@@ -73,7 +73,7 @@ class _Pipes:
         self.from_agent, self.messages = anyio.create_memory_object_stream[dict[str, Any]](math.inf)
 
     def deliver(self, line: str) -> None:
-        """Notifications are for the stream alone, and an agent may print stray lines."""
+        """Pass on requests and responses only, not notifications or stray output."""
         with contextlib.suppress(ValueError, RecursionError):
             if isinstance(message := json.loads(line), dict) and "id" in message:
                 self.from_agent.send_nowait(message)
@@ -89,7 +89,7 @@ class _Pipes:
 
 
 class _Client:
-    """Says what there is to say. What the answers mean for the turn is the stream's business."""
+    """Sends a turn's requests. `AcpStream` works out what the answers mean for the turn."""
 
     def __init__(self, turn: Turn, stream: AcpStream, pipes: _Pipes) -> None:
         self._turn = turn
@@ -108,11 +108,11 @@ class _Client:
                 session = await self._open_session(agent["agentCapabilities"])
                 for category, value in choices.items():
                     await self._choose(session, category, value)
-                if not (self._cancelled or self._stream.cut_short):
+                if not (self._cancelled or self._stream.abort_reason):
                     await self._prompt()
 
     async def cancel(self) -> bool:
-        """Whether there was a prompt to cancel."""
+        """Cancel the prompt in progress, and return whether there was one."""
         self._cancelled = True
         if self._prompting:
             with contextlib.suppress(ConnectionError):
@@ -122,14 +122,14 @@ class _Client:
 
     async def _open_session(self, capabilities: Json) -> Json:
         servers = [_tool_server(self._turn)] if capabilities["mcpCapabilities"]["http"] else []
-        place = {"cwd": str(self._turn.cwd.absolute()), "mcpServers": servers}
+        where = {"cwd": str(self._turn.cwd.absolute()), "mcpServers": servers}
         if (earlier := self._turn.conversation) and capabilities["loadSession"]:
             with contextlib.suppress(RequestError):
-                session = await self._request("session/load", sessionId=earlier.id, **place)
+                session = await self._request("session/load", sessionId=earlier.id, **where)
                 self._session = earlier.id
                 self._stream.loaded(earlier.id, session)
                 return session
-        session = await self._request("session/new", **place)
+        session = await self._request("session/new", **where)
         self._session = session["sessionId"].text
         return session
 
@@ -149,12 +149,12 @@ class _Client:
                 return
         except RequestError as error:
             refusal = f"{self._stream.program} refused {value!r}: {error}"
-            self._stream.cut_short = unusable(refusal, self._stream.advice.arguments)
+            self._stream.abort_reason = unusable(refusal, self._stream.remedies.arguments)
         if category == "model":
             self._stream.model = value
 
     async def _prompt(self) -> None:
-        prompt = [{"type": "text", "text": not_a_command(self._turn.prompt)}]
+        prompt = [{"type": "text", "text": escape_command(self._turn.prompt)}]
         self._prompting = True
         try:
             await self._request("session/prompt", sessionId=self._session, prompt=prompt)

@@ -6,22 +6,22 @@ from attrs import evolve
 
 from autodev.engines.provider import Failed, Limited
 from autodev.engines.providers.diagnosis import (
-    Advice,
+    ConversationLost,
     Diagnosis,
-    Lost,
+    Remedies,
     brief,
     diagnose,
-    limit_in,
+    parse_limit,
     unusable,
 )
 from autodev.engines.providers.loose_json import Json
-from autodev.engines.providers.resets import Moment
+from autodev.engines.providers.resets import ResetParser
 
 _LOGIN_CODES = (-32000, 401)
 
 # Google's wording, which differs from other makers' and sometimes means something else.
 _RETRY_NOTICE = re.compile(r"^Attempt \d+ failed.*", re.M)
-_PASSING = re.compile(r"please retry in [\d.]+m?s\b|no capacity available|per minute", re.I)
+_TEMPORARY = re.compile(r"please retry in [\d.]+m?s\b|no capacity available|per minute", re.I)
 _QUOTA = re.compile(
     r"exhausted your (?:capacity|daily quota)|quota exceeded for|gemini-api/docs/rate-limits", re.I
 )
@@ -31,34 +31,34 @@ _NO_MODEL = re.compile(r"is not found for api version|requested entity was not f
 _TOO_LONG = re.compile(r"input token count.{0,40}exceeds the maximum", re.I)
 
 
-def diagnose_error(error: Json, moment: Moment, advice: Advice) -> Diagnosis:
+def diagnose_error(error: Json, resets: ResetParser, remedies: Remedies) -> Diagnosis:
     data = error["data"]
     parts = error["message"], data, data["details"], data["message"]
     text = ": ".join(part.text for part in parts if part.text) or "The agent reported an error."
-    said = _read(without_retries(text), moment, advice)
-    if not isinstance(said, Failed):
-        return said
-    # Some agents use the code for logging in as a catch-all, so it needs words to bear it out.
+    diagnosis = _diagnose_text(without_retries(text), resets, remedies)
+    if not isinstance(diagnosis, Failed):
+        return diagnosis
+    # Some agents give the login error's code for any error, so the text must confirm it.
     if error["code"].among(*_LOGIN_CODES) and re.search(r"auth|key|log ?in|credential", text, re.I):
-        return unusable(text, advice.login)
+        return unusable(text, remedies.login)
     return Failed(brief(text))
 
 
 def without_retries(log: str) -> str:
-    """A notice that the agent will try again quotes an error that did not end the turn."""
+    """Drop the agent's retry notices: the errors that they quote did not end the turn."""
     return _RETRY_NOTICE.sub("", log)
 
 
-def _read(text: str, moment: Moment, advice: Advice) -> Diagnosis:
-    if _PASSING.search(text):
+def _diagnose_text(text: str, resets: ResetParser, remedies: Remedies) -> Diagnosis:
+    if _TEMPORARY.search(text):
         return Failed(brief(text))
     if _BAD_KEY.search(text):
-        return unusable(text, advice.login)
+        return unusable(text, remedies.login)
     if _NO_MODEL.search(text):
-        return unusable(text, advice.model)
+        return unusable(text, remedies.model)
     if _TOO_LONG.search(text):
-        return Lost(brief(text))
-    said = limit_in(text, moment) if _QUOTA.search(text) else diagnose(text, moment, advice)
-    if isinstance(said, Limited) and _ONE_MODEL.search(text):
-        return evolve(said, model_only=True)
-    return said
+        return ConversationLost(brief(text))
+    found = parse_limit(text, resets) if _QUOTA.search(text) else diagnose(text, resets, remedies)
+    if isinstance(found, Limited) and _ONE_MODEL.search(text):
+        return evolve(found, model_only=True)
+    return found

@@ -10,7 +10,7 @@ from autodev.engines.providers.stream import TOOL_SERVER
 # The protocol has no field for a tool's server, so agents put it in the title.
 _OUR_TOOL = re.compile(rf"(?:mcp_+)?{TOOL_SERVER}(?:_+|[./])\w+")
 _OUR_COMMAND = re.compile(r"autodev tool(?: \w+(?: '[^']*')?)?")
-# An agent may save an "always" in the user's own settings.
+# "Once" is preferred, because an agent may save an "always" in the user's own settings.
 _ALLOW = ("allow_once", "allow_always")
 _REJECT = ("reject_once",)
 

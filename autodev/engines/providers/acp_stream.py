@@ -2,11 +2,11 @@
 
 from autodev.engines.provider import Conversation, Failed, Finished, Progress
 from autodev.engines.providers.acp_errors import diagnose_error, without_retries
-from autodev.engines.providers.diagnosis import Advice, Diagnosis, Lost, unusable
+from autodev.engines.providers.diagnosis import ConversationLost, Diagnosis, Remedies, unusable
 from autodev.engines.providers.loose_json import Json
-from autodev.engines.providers.resets import Moment
+from autodev.engines.providers.resets import ResetParser
 from autodev.engines.providers.stream import Stream
-from autodev.engines.providers.usage import Reading, Usage
+from autodev.engines.providers.usage import Usage, UsageReport
 from autodev.text import plain
 
 _SUMMARY_CHARS = 20_000
@@ -16,11 +16,11 @@ _LOGIN_PROMPT = "Please visit the following URL to authorize"
 
 class AcpStream(Stream):
     def __init__(
-        self, progress: Progress, resumed: Conversation | None, program: str, advice: Advice
+        self, progress: Progress, resumed: Conversation | None, program: str, remedies: Remedies
     ) -> None:
         super().__init__(progress, resumed)
         self.program = program
-        self.advice = advice
+        self.remedies = remedies
         self.model = ""
         self.session_usd: float | None = None
         """The session's running total, if the agent gives one."""
@@ -34,56 +34,55 @@ class AcpStream(Stream):
     def feed(self, line: str) -> None:
         # Logged out of Google, Gemini CLI leaves the protocol and waits for a code to be typed.
         if not self._in_session and _LOGIN_PROMPT in line and not Json.parse(line):
-            self.cut_short = unusable(f"{self.program} is not logged in.", self.advice.login)
-            self.reading = Reading(Usage())
+            self.abort_reason = unusable(f"{self.program} is not logged in.", self.remedies.login)
+            self.usage = UsageReport(Usage())
         super().feed(line)
 
     def loaded(self, session: str, details: Json) -> None:
-        """The updates until now were a replay of earlier turns."""
-        self._in_session, self._error, self.reading = True, Json(), None
+        """The session is open. Any updates before this were a replay of earlier turns."""
+        self._in_session, self._error, self.usage = True, Json(), None
         options = details["configOptions"].members
         chosen = (it["currentValue"].text for it in options if it["category"].text == "model")
         self.model = next(chosen, details["models"]["currentModelId"].text)
-        self._begin(session)
-        self._alive()
+        self._set_conversation(session)
+        self._report_alive()
 
     def tool_call(self, update: Json) -> Json:
-        """All that is known of a call, of which an update may give only the id."""
+        """The update merged with what is known of its call, since it may give only the id."""
         return self._calls.get(update["toolCallId"].text, Json()) | update
 
-    def diagnosis(self, code: int, stderr: str, moment: Moment) -> Diagnosis:
-        if self.cut_short:
-            return self.cut_short
+    def diagnosis(self, code: int, stderr: str, resets: ResetParser) -> Diagnosis:
+        if self.abort_reason:
+            return self.abort_reason
         match self._stop_reason:
             case "end_turn":
                 return Finished(plain(self._summary).strip())
             case "max_tokens":
-                return Lost(f"{self.program} ran out of room in its conversation.")
+                return ConversationLost(f"{self.program} ran out of room in its conversation.")
             case "refusal":
-                return Lost(f"{self.program} refused to go on.")
+                return ConversationLost(f"{self.program} refused to go on.")
             case "" if self._error:
-                return diagnose_error(self._error, moment, self.advice)
+                return diagnose_error(self._error, resets, self.remedies)
             case "":
-                death = self._died(code, without_retries(stderr), moment)
-                in_loading = self._resumed and not self._in_session and isinstance(death, Failed)
-                return (
-                    Lost(f"{self.program} died resuming its conversation.") if in_loading else death
-                )
+                crash = self._diagnose_crash(code, without_retries(stderr), resets)
+                if self._resumed and not self._in_session and isinstance(crash, Failed):
+                    return ConversationLost(f"{self.program} died resuming its conversation.")
+                return crash
         return Failed(f"{self.program} stopped early: {self._stop_reason[:40]}")
 
-    def _count(self, event: Json) -> None:
+    def _track_cost(self, event: Json) -> None:
         result, cost = event["result"], event["params"]["update"]["cost"]
         if cost["currency"].text == "USD" and cost["amount"].amount is not None:
             self.session_usd = cost["amount"].amount
         if result["usage"]["inputTokens"].amount is not None:
-            self.reading = Reading(_usage(result["usage"]))
+            self.usage = UsageReport(_usage(result["usage"]))
             if models := result["_meta"]["quota"]["model_usage"].members:
                 busiest = max(models, key=lambda it: it["token_count"]["input_tokens"].count)
                 self.model = busiest["model"].text
         elif event["error"] and not self._answered:
-            self.reading = Reading(Usage())
+            self.usage = UsageReport(Usage())
 
-    def _follow(self, event: Json) -> None:
+    def _track_progress(self, event: Json) -> None:
         result = event["result"]
         if event["method"].text == "session/update":
             if self._in_session:
@@ -103,22 +102,22 @@ class AcpStream(Stream):
             self._summary = (earlier + update["content"]["text"].text)[:_SUMMARY_CHARS]
         elif kind in ("tool_call", "tool_call_update"):
             self._on_tool_call(self.tool_call(update), new=kind == "tool_call")
-        self._alive()
+        self._report_alive()
 
     def _on_tool_call(self, call: Json, *, new: bool) -> None:
         id = call["toolCallId"].text
         if new:
-            self._summary = ""  # what led up to a call is no summary of the turn
+            self._summary = ""  # only the text after the last tool call is the summary
         if call["status"].text in ("completed", "failed"):
             self._calls.pop(id, None)
-            self._close(id)
+            self._tool_ended(id)
         elif new or id in self._calls:
             self._calls[id] = call
-            self._open(id, call["title"].text[:1000], "")
+            self._tool_started(id, call["title"].text[:1000], "")
 
 
 def _usage(tokens: Json) -> Usage:
-    """Agents differ on whether cached tokens are part of the input, which the total settles."""
+    """Only some agents count cached tokens as input, so the input is derived from the total."""
     written = tokens["outputTokens"].count + tokens["thoughtTokens"].count
     return Usage(
         input_tokens=max(tokens["inputTokens"].count, tokens["totalTokens"].count - written),

@@ -10,7 +10,7 @@ from autodev.config.team import EngineSpec
 from autodev.engines.provider import Outcome, Turn
 from autodev.engines.providers.access import ACCESS, Access
 from autodev.engines.providers.claude_stream import ClaudeStream
-from autodev.engines.providers.driver import bill, drive, not_a_command, options, tools_url
+from autodev.engines.providers.driver import bill, drive, escape_command, options, tools_url
 from autodev.engines.providers.program import ProgramProvider
 from autodev.engines.providers.stream import TOOL_SERVER
 from autodev.engines.providers.usage import Rates
@@ -19,7 +19,7 @@ _READING_TOOLS = "Read,Grep,Glob"
 _WORKING_TOOLS = (
     f"{_READING_TOOLS},Bash,PowerShell,Edit,Write,NotebookEdit,WebFetch,WebSearch,Agent,Skill"
 )
-# The project's settings could run hooks, which the team was free to write.
+# The project's settings are left out, because the team could have put hooks in them.
 _USER_SETTINGS = "--setting-sources=user"
 _OUR_TOOLS = f"mcp__{TOOL_SERVER}"
 _GRANTS: Mapping[Access, tuple[str, ...]] = {
@@ -53,16 +53,16 @@ class Claude(ProgramProvider):
     def _how_to_install(self, engine: EngineSpec) -> str:
         return "claude is not on PATH. Install it with `npm install -g @anthropic-ai/claude-code`."
 
-    async def _take(self, turn: Turn, executable: str) -> Outcome:
+    async def _run_turn(self, turn: Turn, executable: str) -> Outcome:
         stream = ClaudeStream(turn.progress, turn.conversation, overage=turn.engine.overage)
 
-        async def settle() -> None:
+        async def report_cost() -> None:
             rates = Rates.of(turn.engine.price) if turn.engine.price else None
             bill(turn, stream, rates, metered=self.metered(turn.env))
 
         argv = [executable, *_arguments(turn, _write_mcp_config(turn))]
-        adapted = evolve(turn, env=_environment(turn), prompt=not_a_command(turn.prompt))
-        return await drive(adapted, argv, stream, settle)
+        adapted = evolve(turn, env=_environment(turn), prompt=escape_command(turn.prompt))
+        return await drive(adapted, argv, stream, report_cost)
 
 
 def _arguments(turn: Turn, mcp_config: Path) -> list[str]:

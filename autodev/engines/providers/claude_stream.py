@@ -4,18 +4,18 @@ from attrs import evolve
 
 from autodev.engines.provider import Conversation, Finished, Limited, Progress
 from autodev.engines.providers.diagnosis import (
-    Advice,
+    ConversationLost,
     Diagnosis,
-    Lost,
+    Remedies,
     brief,
     diagnose,
-    limit_in,
+    parse_limit,
     unusable,
 )
 from autodev.engines.providers.loose_json import Json
-from autodev.engines.providers.resets import Moment
+from autodev.engines.providers.resets import ResetParser
 from autodev.engines.providers.stream import TOOL_SERVER, TOOLS_DENIED, TOOLS_UNREACHABLE, Stream
-from autodev.engines.providers.usage import Reading, Usage
+from autodev.engines.providers.usage import Usage, UsageReport
 from autodev.text import one_line, plain
 
 _OUR_TOOLS = f"mcp__{TOOL_SERVER}__"
@@ -26,7 +26,7 @@ _OVERAGE = 'The plan\'s limit is reached, and paid overage began. Allow it with 
 
 class ClaudeStream(Stream):
     program = "claude"
-    advice = Advice(
+    remedies = Remedies(
         login="Run `claude` and log in with /login, or check its API key.",
         arguments="Check the engine's model and the settings autocompact and claudeArgs.",
     )
@@ -41,32 +41,32 @@ class ClaudeStream(Stream):
         self._api_error = Json()
         self._result = Json()
 
-    def diagnosis(self, code: int, stderr: str, moment: Moment) -> Diagnosis:
-        if isinstance(self.cut_short, Limited):
-            return self._limit(self.cut_short.cause, moment)
-        if self.cut_short:
-            return self.cut_short
+    def diagnosis(self, code: int, stderr: str, resets: ResetParser) -> Diagnosis:
+        if isinstance(self.abort_reason, Limited):
+            return self._limit(self.abort_reason.cause, resets)
+        if self.abort_reason:
+            return self.abort_reason
         if self._rejection["resetsAt"] or self._api_error_is("usage_limit_reached"):
-            return self._limit(self._error_text() or "Claude is at a usage limit.", moment)
+            return self._limit(self._error_text() or "Claude is at a usage limit.", resets)
         if self._api_error or self._result["is_error"] or self._subtype().startswith("error"):
-            return self._failure(moment)
+            return self._failure(resets)
         if not self.ended:
-            return self._died(code, stderr, moment)
+            return self._diagnose_crash(code, stderr, resets)
         denials = self._result["permission_denials"].members
         if any(denial["tool_name"].text.startswith(_OUR_TOOLS) for denial in denials):
             return TOOLS_DENIED
         return Finished(plain(self._result["result"].text).strip())
 
-    def _count(self, event: Json) -> None:
+    def _track_cost(self, event: Json) -> None:
         if event["apiKeySource"].text not in ("", "none"):
             self.metered = True
         if event["rate_limit_info"]["isUsingOverage"]:
             self.metered = True
         if event["type"].text == "result" and (usd := event["total_cost_usd"].amount) is not None:
             self._own += _usage(event["model_usage_since_last_result"])
-            self.reading = Reading(evolve(_usage(event["modelUsage"]), usd=usd), self._own)
+            self.usage = UsageReport(evolve(_usage(event["modelUsage"]), usd=usd), self._own)
 
-    def _follow(self, event: Json) -> None:
+    def _track_progress(self, event: Json) -> None:
         match event["type"].text:
             case "system":
                 self._on_system(event)
@@ -74,10 +74,10 @@ class ClaudeStream(Stream):
                 self._on_assistant(event)
             case "user":
                 for block in event["message"]["content"].members:
-                    self._close(block["tool_use_id"].text)
-                self._alive()
+                    self._tool_ended(block["tool_use_id"].text)
+                self._report_alive()
             case "tool_progress" | "stream_event":
-                self._alive()
+                self._report_alive()
             case "rate_limit_event":
                 self._on_rate_limit(event["rate_limit_info"])
             case "result":
@@ -88,12 +88,12 @@ class ClaudeStream(Stream):
             case "api_retry":
                 return
             case "init":
-                self._begin(event["session_id"].text)
+                self._set_conversation(event["session_id"].text)
                 if any(map(_is_our_server_down, event["mcp_servers"].members)):
-                    self.cut_short = TOOLS_UNREACHABLE
+                    self.abort_reason = TOOLS_UNREACHABLE
             case "model_fallback":
                 self._progress.warn(f"claude: {one_line(event['content'].text)}")
-        self._alive()
+        self._report_alive()
 
     def _on_assistant(self, event: Json) -> None:
         if not event["parent_tool_use_id"]:  # a subagent's failure is only a tool's result
@@ -101,39 +101,41 @@ class ClaudeStream(Stream):
         for block in event["message"]["content"].members:
             if block["type"].text == "tool_use":
                 tool = block["name"].text.removeprefix(_OUR_TOOLS)
-                self._open(block["id"].text, tool, _subject(block["input"]))
-                self._rejection = Json()  # the work goes on, so it was not refused
-        self._alive()
+                self._tool_started(block["id"].text, tool, _subject(block["input"]))
+                self._rejection = Json()  # the agent is still working, so no limit stopped it
+        self._report_alive()
 
     def _on_rate_limit(self, info: Json) -> None:
         if not info["isUsingOverage"]:
             self._rejection = info if info["status"].text == "rejected" else Json()
         elif not self._may_use_overage:
-            self._rejection, self.cut_short = info, Limited(_OVERAGE)
+            self._rejection, self.abort_reason = info, Limited(_OVERAGE)
 
-    def _limit(self, message: str, moment: Moment) -> Limited:
-        said = limit_in(message, moment)
+    def _limit(self, message: str, resets: ResetParser) -> Limited:
+        limit = parse_limit(message, resets)
         details = self._api_error["api_error_params"]
         info = self._rejection or details["rate_limit_info"]
         model_only = info["rateLimitType"].text.endswith(_MODEL_FAMILIES)
         return Limited(
-            said.cause,
-            resets_at=moment.reset_at(info["resetsAt"].amount) or said.resets_at,
-            model_only=model_only or details["limit_kind"].text == "model" or said.model_only,
+            limit.cause,
+            resets_at=resets.from_epoch(info["resetsAt"].amount) or limit.resets_at,
+            model_only=model_only or details["limit_kind"].text == "model" or limit.model_only,
         )
 
-    def _failure(self, moment: Moment) -> Diagnosis:
+    def _failure(self, resets: ResetParser) -> Diagnosis:
         message = self._error_text() or f"claude ended with {self._subtype() or 'an error'}"
         if self._result["terminal_reason"].text == "prompt_too_long":
-            return Lost(brief(message))
-        said = diagnose(message, moment, self.advice)
+            return ConversationLost(brief(message))
+        diagnosis = diagnose(message, resets, self.remedies)
         remedy = {
-            "authentication_failed": self.advice.login,
-            "billing_error": self.advice.billing,
-            "model_not_found": self.advice.model,
+            "authentication_failed": self.remedies.login,
+            "billing_error": self.remedies.billing,
+            "model_not_found": self.remedies.model,
         }.get(self._api_error["error"].text)
-        # Claude Code also files a plan's spending limit, which does reset, under billing.
-        return unusable(message, remedy) if remedy and not isinstance(said, Limited) else said
+        # Claude Code also reports a plan's spending limit as a billing error, but that resets.
+        if remedy and not isinstance(diagnosis, Limited):
+            return unusable(message, remedy)
+        return diagnosis
 
     def _api_error_is(self, kind: str) -> bool:
         return kind in (self._result["api_error"].text, self._api_error["api_error"].text)

@@ -48,7 +48,7 @@ class Codex(ProgramProvider):
     def _how_to_install(self, engine: EngineSpec) -> str:
         return "codex is not on PATH. Install it with `npm install -g @openai/codex`."
 
-    async def _take(self, turn: Turn, executable: str) -> Outcome:
+    async def _run_turn(self, turn: Turn, executable: str) -> Outcome:
         switches: list[str] = []
         if ACCESS[turn.role] == "nothing":
             try:
@@ -60,17 +60,17 @@ class Codex(ProgramProvider):
         stream = CodexStream(turn.progress, turn.conversation)
         rollout = await anyio.to_thread.run_sync(Rollout, turn.env, turn.conversation)
 
-        async def settle() -> None:
+        async def report_cost() -> None:
             if stream.conversation:
                 await anyio.to_thread.run_sync(
                     rollout.replay, stream.conversation, stream.feed_rollout
                 )
-            used = stream.reading and stream.reading.totals
+            used = stream.usage and stream.usage.totals
             model = stream.model or turn.engine.model
             rates = await self._prices.rates_for(turn.engine, model) if used else None
             bill(turn, stream, rates, metered=self.metered(turn.env))
 
-        return await drive(turn, [executable, *_arguments(turn, switches)], stream, settle)
+        return await drive(turn, [executable, *_arguments(turn, switches)], stream, report_cost)
 
 
 def _arguments(turn: Turn, switches: list[str]) -> list[str]:
@@ -86,11 +86,11 @@ def _arguments(turn: Turn, switches: list[str]) -> list[str]:
 
 
 def _config(turn: Turn) -> list[str]:
-    """Without double quotes, which a `.cmd` shim may mangle. What is not TOML is a string."""
+    """No double quotes, which a `.cmd` shim may mangle. Codex reads invalid TOML as a string."""
     tools = f"mcp_servers.{TOOL_SERVER}"
     return [
         "approval_policy=never",
-        "allow_login_shell=false",  # a login shell would put the system's PATH in the turn's place
+        "allow_login_shell=false",  # a login shell would replace the turn's PATH
         "tools.experimental_request_user_input.enabled=false",
         "sandbox_workspace_write.network_access=true",
         f"{tools}.url={tools_url(turn)}",

@@ -19,7 +19,7 @@ class Rollout:
                 self._already_read = {file: file.stat().st_size for file in self._files(resumed)}
 
     def replay(self, conversation: Conversation, on_record: Callable[[bytes], None]) -> None:
-        with suppress(OSError):  # without the file, the stream has to do
+        with suppress(OSError):  # without the file, only stdout is used
             for file in self._files(conversation):
                 with file.open("rb") as records:
                     records.seek(self._already_read.get(file, 0))

@@ -5,11 +5,11 @@ import re
 from attrs import evolve
 
 from autodev.engines.provider import Conversation, Failed, Finished, Limited, Progress
-from autodev.engines.providers.diagnosis import Advice, Diagnosis, diagnose, limit_in
+from autodev.engines.providers.diagnosis import Diagnosis, Remedies, diagnose, parse_limit
 from autodev.engines.providers.loose_json import Json
-from autodev.engines.providers.resets import Moment
+from autodev.engines.providers.resets import ResetParser
 from autodev.engines.providers.stream import TOOL_SERVER, TOOLS_DENIED, TOOLS_UNREACHABLE, Stream
-from autodev.engines.providers.usage import Reading, Usage
+from autodev.engines.providers.usage import Usage, UsageReport
 from autodev.text import plain
 
 _OUR_SERVER_DOWN = re.compile(
@@ -20,7 +20,7 @@ _OUR_SERVER_DOWN = re.compile(
 
 class CodexStream(Stream):
     program = "codex"
-    advice = Advice(
+    remedies = Remedies(
         login="Run `codex login`, or check its API key.",
         arguments="Check the engine's model and effort, and the setting codexArgs.",
     )
@@ -36,13 +36,13 @@ class CodexStream(Stream):
         self._at_usage_limit = False
         self._full_until: float | None = None
 
-    def diagnosis(self, code: int, stderr: str, moment: Moment) -> Diagnosis:
+    def diagnosis(self, code: int, stderr: str, resets: ResetParser) -> Diagnosis:
         if self._error and not self._completed:
-            return self._failure(moment)
+            return self._failure(resets)
         if _OUR_SERVER_DOWN.search(stderr):
             return TOOLS_UNREACHABLE
         if not self._completed:
-            return self._died(code, stderr, moment)
+            return self._diagnose_crash(code, stderr, resets)
         return TOOLS_DENIED if self._denied else Finished(plain(self._summary).strip())
 
     def feed_rollout(self, line: bytes) -> None:
@@ -53,9 +53,9 @@ class CodexStream(Stream):
             case "turn_context":
                 self.model = payload["model"].text
             case "token_usage_record":
-                self._raise_totals(payload["thread_token_usage"], payload["turn_token_usage"])
+                self._update_totals(payload["thread_token_usage"], payload["turn_token_usage"])
             case "token_count":
-                self._raise_totals(payload["info"]["total_token_usage"])
+                self._update_totals(payload["info"]["total_token_usage"])
                 windows = payload["rate_limits"].members
                 full = [w["resets_at"].count for w in windows if w["used_percent"].count >= 100]
                 self._full_until = max(full, default=None)
@@ -63,26 +63,26 @@ class CodexStream(Stream):
                 kind = payload["error"]["codex_error_info"].text
                 self._at_usage_limit = kind == "usage_limit_exceeded"
 
-    def _count(self, event: Json) -> None:
+    def _track_cost(self, event: Json) -> None:
         match event["type"].text:
             case "turn.completed":
-                self._raise_totals(event["usage"])
-            case "turn.failed" if not (self._answered or self.reading):
-                self.reading = Reading(Usage())
+                self._update_totals(event["usage"])
+            case "turn.failed" if not (self._answered or self.usage):
+                self.usage = UsageReport(Usage())
 
-    def _raise_totals(self, totals: Json, own: Json | None = None) -> None:
-        """Keep the highest: the sources lag each other, and an overflow zeroes one of them."""
+    def _update_totals(self, totals: Json, own: Json | None = None) -> None:
+        """Keep the highest: stdout and the rollout lag each other, and an overflow zeroes one."""
         if totals["input_tokens"].amount is None:
             return
-        known = self.reading or Reading(Usage())
+        known = self.usage or UsageReport(Usage())
         highest = max(known.totals, _usage(totals), key=lambda usage: usage.tokens)
-        self.reading = Reading(highest, _usage(own) if own else known.own)
+        self.usage = UsageReport(highest, _usage(own) if own else known.own)
 
-    def _follow(self, event: Json) -> None:
+    def _track_progress(self, event: Json) -> None:
         match event["type"].text:
             case "thread.started":
-                self._begin(event["thread_id"].text)
-                self._alive()
+                self._set_conversation(event["thread_id"].text)
+                self._report_alive()
             case "item.started" | "item.updated":
                 self._on_item(event["item"], done=False)
             case "item.completed":
@@ -105,19 +105,19 @@ class CodexStream(Stream):
         if item["server"].text == TOOL_SERVER:
             self._denied |= "requires approval" in item["error"]["message"].text
         if done:
-            self._close(item["id"].text)
+            self._tool_ended(item["id"].text)
         elif call := _tool_call(item):
-            self._open(item["id"].text, *call)
-        self._alive()
+            self._tool_started(item["id"].text, *call)
+        self._report_alive()
 
-    def _failure(self, moment: Moment) -> Diagnosis:
-        said = diagnose(self._error, moment, self.advice)
-        # Codex files having no credit under the same code, so known words come first.
-        if isinstance(said, Failed) and self._at_usage_limit:
-            said = limit_in(self._error, moment)
-        if isinstance(said, Limited) and (exact := moment.reset_at(self._full_until)):
-            return evolve(said, resets_at=exact)
-        return said
+    def _failure(self, resets: ResetParser) -> Diagnosis:
+        diagnosis = diagnose(self._error, resets, self.remedies)
+        # Codex gives the same code when there is no credit, so the message's text decides first.
+        if isinstance(diagnosis, Failed) and self._at_usage_limit:
+            diagnosis = parse_limit(self._error, resets)
+        if isinstance(diagnosis, Limited) and (exact := resets.from_epoch(self._full_until)):
+            return evolve(diagnosis, resets_at=exact)
+        return diagnosis
 
 
 def _tool_call(item: Json) -> tuple[str, str] | None:

@@ -2,14 +2,14 @@
 
 from autodev.config.team import EngineSpec, Price
 from autodev.engines.provider import Failed, Finished, Limited, Outcome, Turn, Unusable
-from autodev.engines.providers.diagnosis import Advice, diagnose, exit_cause, unusable
+from autodev.engines.providers.diagnosis import Remedies, diagnose, exit_cause, unusable
 from autodev.engines.providers.loose_json import Json
 from autodev.engines.providers.program import (
     ProgramProvider,
     launch,
     own_program,
     own_program_missing,
-    this_moment,
+    reset_parser,
 )
 from autodev.engines.providers.usage import Rates, Usage
 from autodev.processes import Exit
@@ -29,7 +29,7 @@ class Command(ProgramProvider):
     def _how_to_install(self, engine: EngineSpec) -> str:
         return own_program_missing(engine)
 
-    async def _take(self, turn: Turn, executable: str) -> Outcome:
+    async def _run_turn(self, turn: Turn, executable: str) -> Outcome:
         def on_line(line: str) -> None:
             if (usd := _cost(Json.parse(line)["usage"], turn.engine.price)) is not None:
                 turn.progress.spent(usd)
@@ -49,8 +49,8 @@ def _cost(usage: Json, price: Price | None) -> float | None:
 
 
 def _summary(stdout: str) -> str:
-    said = (line for line in stdout.split("\n") if not Json.parse(line)["usage"])
-    return tail(plain("\n".join(said)).strip(), _SUMMARY_CHARS)
+    lines = (line for line in stdout.split("\n") if not Json.parse(line)["usage"])
+    return tail(plain("\n".join(lines)).strip(), _SUMMARY_CHARS)
 
 
 def _failure(turn: Turn, ended: Exit) -> Outcome:
@@ -58,5 +58,5 @@ def _failure(turn: Turn, ended: Exit) -> Outcome:
     if ended.never_started:
         turn.progress.spent(0)
         return unusable(cause, 'Check the program, and the engine\'s "command".')
-    said = diagnose(ended.stderr, this_moment(turn), Advice())
-    return said if isinstance(said, Limited | Unusable) else Failed(cause)
+    diagnosis = diagnose(ended.stderr, reset_parser(turn), Remedies())
+    return diagnosis if isinstance(diagnosis, Limited | Unusable) else Failed(cause)

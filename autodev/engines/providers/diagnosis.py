@@ -1,11 +1,11 @@
-"""What a failed turn's error means. Never give it an agent's own words: they may quote anything."""
+"""Classifies a failed turn's error. Never pass the model's own text: it may quote any error."""
 
 import re
 
 from attrs import frozen
 
 from autodev.engines.provider import Failed, Limited, Outcome, Unusable
-from autodev.engines.providers.resets import Moment
+from autodev.engines.providers.resets import ResetParser
 from autodev.text import one_line, plain
 
 _CAUSE_WIDTH = 300
@@ -13,18 +13,18 @@ _ERROR_CHARS = 4000
 
 
 @frozen
-class Lost:
+class ConversationLost:
     """The conversation is gone or too long to go on with. A fresh one may work."""
 
     cause: str
 
 
-Diagnosis = Outcome | Lost
+Diagnosis = Outcome | ConversationLost
 
 
 @frozen(kw_only=True)
-class Advice:
-    """What to tell the user to do about each thing that only they can mend."""
+class Remedies:
+    """What to tell the user to do about each kind of error that only they can fix."""
 
     login: str = "Log in again, or check the API key."
     billing: str = "Add credit to the account, or raise its cap."
@@ -87,50 +87,50 @@ _PROMPT_SIZE = _any_of(r"input exceeds (?:the maximum length|\d+ ?MB)")
 _SETTING = _any_of('"code": ?"(?:invalid|unsupported)_(?:value|parameter)"')
 
 
-def diagnose(error: str, moment: Moment, advice: Advice) -> Diagnosis:
+def diagnose(error: str, resets: ResetParser, remedies: Remedies) -> Diagnosis:
     error = plain(error[-_ERROR_CHARS:])
     if _THROTTLED.search(error):
-        return Failed(cause_in(error))
-    if said := _from_line(_LOST, error):
-        return Lost(brief(said))
-    if said := _from_line(_LIMIT, error):
-        return limit_in(said, moment)
+        return Failed(error_tail(error))
+    if text := _from_line(_LOST, error):
+        return ConversationLost(brief(text))
+    if text := _from_line(_LIMIT, error):
+        return parse_limit(text, resets)
     for pattern, remedy in (
-        (_BILLING, advice.billing),
-        (_LOGIN, advice.login),
-        (_MODEL, advice.model),
+        (_BILLING, remedies.billing),
+        (_LOGIN, remedies.login),
+        (_MODEL, remedies.model),
         (_PROMPT_SIZE, "Shorten the goal, and let it point to a file in the project."),
-        (_SETTING, advice.arguments),
+        (_SETTING, remedies.arguments),
     ):
-        if said := _from_line(pattern, error):
-            return unusable(said, remedy)
-    return Failed(cause_in(error))
+        if text := _from_line(pattern, error):
+            return unusable(text, remedy)
+    return Failed(error_tail(error))
 
 
-def limit_in(message: str, moment: Moment) -> Limited:
+def parse_limit(message: str, resets: ResetParser) -> Limited:
     """The details of a message that is known to be about a limit."""
     model_only = bool(_ONE_MODEL.search(message))
-    return Limited(brief(message), resets_at=moment.reset_in(message), model_only=model_only)
+    return Limited(brief(message), resets_at=resets.from_text(message), model_only=model_only)
 
 
 def unusable(message: str, remedy: str) -> Unusable:
-    said = brief(message)
-    return Unusable(f"{said} {remedy}" if said.endswith((".", "?", "!")) else f"{said}. {remedy}")
+    text = brief(message)
+    return Unusable(f"{text} {remedy}" if text.endswith((".", "?", "!")) else f"{text}. {remedy}")
 
 
 def brief(message: str) -> str:
     return one_line(message, _CAUSE_WIDTH)
 
 
-def cause_in(error: str) -> str:
-    """A crash says what went wrong at its end."""
+def error_tail(error: str) -> str:
+    """The end of the error, since that is where a crash prints its cause."""
     line = one_line(error[-_ERROR_CHARS:], _ERROR_CHARS)
     return line if len(line) <= _CAUSE_WIDTH else "…" + line[1 - _CAUSE_WIDTH :]
 
 
 def exit_cause(program: str, code: int, stderr: str) -> str:
-    said = cause_in(stderr)
-    return f"{program} exited with status {code}" + (f": {said}" if said else "")
+    text = error_tail(stderr)
+    return f"{program} exited with status {code}" + (f": {text}" if text else "")
 
 
 def _from_line(pattern: re.Pattern[str], error: str) -> str:

@@ -5,14 +5,14 @@ from collections.abc import Awaitable, Callable, Sequence
 import anyio
 
 from autodev.engines.provider import Failed, Outcome, Turn
-from autodev.engines.providers.diagnosis import Lost
-from autodev.engines.providers.program import launch, this_moment
+from autodev.engines.providers.diagnosis import ConversationLost
+from autodev.engines.providers.program import launch, reset_parser
 from autodev.engines.providers.stream import Stream
 from autodev.engines.providers.usage import Rates, Usage
 from autodev.processes import Exit
 
 LINGER_S = 1.5
-"""How long a CLI has to exit after its last event. With the keeper's grace, under five seconds."""
+"""Time to exit after the last event. With the keeper's grace period, under five seconds."""
 _KILLED = 128
 
 
@@ -25,20 +25,20 @@ def options(**values: object) -> list[str]:
     return [f"--{name.replace('_', '-')}={value}" for name, value in values.items() if value]
 
 
-def not_a_command(prompt: str) -> str:
-    """A prompt such as `/cost ...` would be run by the CLI, and never reach the model."""
+def escape_command(prompt: str) -> str:
+    """Prefix a prompt such as `/cost ...`, which the CLI would run instead of sending it."""
     return f"Your task:\n\n{prompt}" if prompt.lstrip().startswith(("/", "$")) else prompt
 
 
 async def drive(
-    turn: Turn, argv: Sequence[str], stream: Stream, settle: Callable[[], Awaitable[None]]
+    turn: Turn, argv: Sequence[str], stream: Stream, report_cost: Callable[[], Awaitable[None]]
 ) -> Outcome:
-    """`settle` reports the cost once the CLI is gone, even if the turn was cancelled."""
+    """`report_cost` is called once the CLI has exited, even if the turn was cancelled."""
     running = anyio.CancelScope()
 
     def on_line(line: str) -> None:
         stream.feed(line)
-        if stream.cut_short:
+        if stream.abort_reason:
             running.cancel()
         elif stream.ended:
             running.deadline = min(running.deadline, anyio.current_time() + LINGER_S)
@@ -47,15 +47,15 @@ async def drive(
         ended = await launch(turn, argv, on_line=on_line, scope=running)
     finally:
         with anyio.CancelScope(shield=True):
-            await settle()
+            await report_cost()
     return conclude(turn, stream, ended)
 
 
 def conclude(turn: Turn, stream: Stream, ended: Exit) -> Outcome:
-    if 0 < ended.code < _KILLED and not (stream.conversation or stream.reading):
+    if 0 < ended.code < _KILLED and not (stream.conversation or stream.usage):
         turn.progress.spent(0)  # it gave up before it began a conversation
-    diagnosis = stream.diagnosis(ended.code, ended.stderr, this_moment(turn))
-    if isinstance(diagnosis, Lost):
+    diagnosis = stream.diagnosis(ended.code, ended.stderr, reset_parser(turn))
+    if isinstance(diagnosis, ConversationLost):
         turn.progress.remember(None)
         return Failed(diagnosis.cause)
     return diagnosis
@@ -63,12 +63,12 @@ def conclude(turn: Turn, stream: Stream, ended: Exit) -> Outcome:
 
 def bill(turn: Turn, stream: Stream, rates: Rates | None, *, metered: bool) -> None:
     """Report what is new in the stream's totals: at `rates` if given, else in its own dollars."""
-    if stream.reading is None:
+    if stream.usage is None:
         return
-    conversation, totals = stream.conversation, stream.reading.totals
+    conversation, totals = stream.conversation, stream.usage.totals
     used = Usage()
-    if totals:  # a CLI that fails early reports zeros, and the old totals again next time
-        used = stream.reading.since(Usage.of(conversation) if conversation else Usage())
+    if totals:  # a CLI that fails early reports zeros, which must not replace the saved totals
+        used = stream.usage.since(Usage.of(conversation) if conversation else Usage())
         if conversation:
             turn.progress.remember(totals.in_conversation(conversation.id))
     metered = metered or stream.metered

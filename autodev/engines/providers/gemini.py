@@ -12,19 +12,20 @@ from autodev.engines.provider import Outcome, Turn
 from autodev.engines.providers.access import ACCESS, Access
 from autodev.engines.providers.acp_agent import AcpAgent
 from autodev.engines.providers.acp_stream import AcpStream
-from autodev.engines.providers.diagnosis import Advice
+from autodev.engines.providers.diagnosis import Remedies
 from autodev.engines.providers.driver import options
 from autodev.engines.providers.gemini_chat import recorded_usage
 from autodev.engines.providers.stream import TOOL_SERVER
 from autodev.engines.providers.usage import Usage
 
-ADVICE = Advice(
+REMEDIES = Remedies(
     login="Run `gemini` and log in, or check GEMINI_API_KEY.",
     arguments="Check the engine's model, and the setting geminiArgs.",
 )
 _KEYS = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
 _APPROVAL_CHOICE = re.compile(r"(?<!\S)(?:-y|--yolo|--approval-mode[\s=]+\S+)(?!\S)")
-# It asks only about what its settings do not allow, and the team was free to write the project's.
+# Refusing its requests is not enough: it does not ask about what the project's settings allow,
+# and the team can edit those.
 _POLICIES: Mapping[Access, str] = {
     "read": """\
 [[rule]]
@@ -32,7 +33,7 @@ toolName = ["run_shell_command", "write_file", "replace", "web_fetch", "invoke_a
 decision = "deny"
 priority = 999
 """,
-    # Ours is the only server. A rule that named it would fail: a call is checked as `mcp_autodev`.
+    # Ours is the only MCP server. A rule cannot name it, as calls are checked as `mcp_autodev`.
     "nothing": """\
 [[rule]]
 toolName = "*"
@@ -61,16 +62,16 @@ class Gemini(AcpAgent):
     def _how_to_install(self, engine: EngineSpec) -> str:
         return "gemini is not on PATH. Install it with `npm install -g @google/gemini-cli`."
 
-    async def _take(self, turn: Turn, executable: str) -> Outcome:
-        stream = AcpStream(turn.progress, turn.conversation, "gemini", ADVICE)
+    async def _run_turn(self, turn: Turn, executable: str) -> Outcome:
+        stream = AcpStream(turn.progress, turn.conversation, "gemini", REMEDIES)
         # Logged out, it would open a browser and wait, with no word of it on stdout.
         adapted = evolve(turn, env={**turn.env, "NO_BROWSER": "true"})
         return await self._converse(adapted, [executable, *_arguments(turn)], stream, {})
 
-    async def _used(
+    async def _usage_by_model(
         self, turn: Turn, stream: AcpStream, began: datetime
     ) -> Mapping[str, Usage] | None:
-        reported = await super()._used(turn, stream, began)
+        reported = await super()._usage_by_model(turn, stream, began)
         if reported or not stream.conversation:
             return reported
         session = stream.conversation.id

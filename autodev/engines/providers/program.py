@@ -11,7 +11,7 @@ import anyio
 
 from autodev.config.team import EngineSpec
 from autodev.engines.provider import Outcome, Provider, Turn, Unusable
-from autodev.engines.providers.resets import Moment, zone_named
+from autodev.engines.providers.resets import ResetParser, zone_named
 from autodev.processes import Exit, run_supervised
 from autodev.processes.output import MAX_LINE_BYTES, Lines
 
@@ -25,7 +25,7 @@ class ProgramProvider(Provider):
     def _how_to_install(self, engine: EngineSpec) -> str: ...
 
     @abstractmethod
-    async def _take(self, turn: Turn, executable: str) -> Outcome: ...
+    async def _run_turn(self, turn: Turn, executable: str) -> Outcome: ...
 
     async def run(self, turn: Turn) -> Outcome:
         program = self._program(turn.engine)
@@ -34,7 +34,7 @@ class ProgramProvider(Provider):
             turn.progress.spent(0)
             return Unusable(self._how_to_install(turn.engine))
         turn.folder.mkdir(parents=True, exist_ok=True)
-        return await self._take(turn, executable)
+        return await self._run_turn(turn, executable)
 
     def missing(self, engine: EngineSpec, env: Mapping[str, str]) -> str | None:
         program = self._program(engine)
@@ -78,8 +78,8 @@ async def launch(
         lines.end_line()
 
 
-def this_moment(turn: Turn) -> Moment:
-    return Moment(datetime.now(UTC), zone_named(turn.env.get("TZ", "")))
+def reset_parser(turn: Turn) -> ResetParser:
+    return ResetParser(datetime.now(UTC), zone_named(turn.env.get("TZ", "")))
 
 
 def own_program(engine: EngineSpec) -> str:

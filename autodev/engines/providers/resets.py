@@ -39,23 +39,23 @@ def zone_named(name: str) -> tzinfo | None:
 
 
 @frozen
-class Moment:
-    """When and where a message is read. With no zone, the system's applies."""
+class ResetParser:
+    """Reads reset times relative to `now`. With no zone, the system's applies."""
 
     now: datetime
     zone: tzinfo | None = None
 
-    def reset_at(self, epoch: float | None) -> datetime | None:
+    def from_epoch(self, epoch: float | None) -> datetime | None:
         with suppress(ValueError, OverflowError, OSError):
             if epoch:
                 return self._first_current([datetime.fromtimestamp(epoch, UTC)])
         return None
 
-    def reset_in(self, text: str) -> datetime | None:
-        """The reset that a message names. One that passed over an hour ago says nothing."""
+    def from_text(self, text: str) -> datetime | None:
+        """The reset that a message names, unless it passed over an hour ago."""
         with suppress(ValueError, OverflowError, OSError):  # 25 o'clock, the year 0
             if found := _EPOCH.search(text):
-                return self.reset_at(int(found[1]))
+                return self.from_epoch(int(found[1]))
             if found := _ISO.search(text):
                 stamp = datetime.fromisoformat(found[1])
                 return self._first_current([self._instant(stamp, stamp.tzinfo or self.zone)])

@@ -5,15 +5,15 @@ from abc import ABC, abstractmethod
 
 from autodev.engines.provider import Conversation, Failed, Progress
 from autodev.engines.providers.diagnosis import (
-    Advice,
     Diagnosis,
+    Remedies,
     diagnose,
     exit_cause,
     unusable,
 )
 from autodev.engines.providers.loose_json import Json
-from autodev.engines.providers.resets import Moment
-from autodev.engines.providers.usage import Reading
+from autodev.engines.providers.resets import ResetParser
+from autodev.engines.providers.usage import UsageReport
 from autodev.text import one_line
 
 TOOL_SERVER = "autodev"
@@ -35,39 +35,39 @@ class Stream(ABC):
     """Feed it one turn's lines, then ask for its diagnosis."""
 
     program: str
-    advice: Advice
+    remedies: Remedies
 
     def __init__(self, progress: Progress, resumed: Conversation | None) -> None:
         self.conversation: Conversation | None = None
-        """As it stood before this turn; unknown until the CLI names it."""
-        self.reading: Reading | None = None
+        """With its totals from before this turn. None until the CLI gives its id."""
+        self.usage: UsageReport | None = None
         self.metered = False
         self.ended = False
         """The CLI has said how the turn went. Later lines can only add to its cost."""
-        self.cut_short: Diagnosis | None = None
-        """Why the turn must not go on."""
+        self.abort_reason: Diagnosis | None = None
+        """Set when the CLI must be stopped early."""
         self._progress = progress
         self._resumed = resumed
         self._open_tools: dict[str, str] = {}
 
     def feed(self, line: str) -> None:
         event = Json.parse(line)
-        self._count(event)
-        if not (self.ended or self.cut_short):
-            self._follow(event)
+        self._track_cost(event)
+        if not (self.ended or self.abort_reason):
+            self._track_progress(event)
 
     @abstractmethod
-    def diagnosis(self, code: int, stderr: str, moment: Moment) -> Diagnosis: ...
+    def diagnosis(self, code: int, stderr: str, resets: ResetParser) -> Diagnosis: ...
 
     @abstractmethod
-    def _count(self, event: Json) -> None:
-        """Take from an event whatever bears on the cost."""
+    def _track_cost(self, event: Json) -> None:
+        """Record the event's effect on the cost."""
 
     @abstractmethod
-    def _follow(self, event: Json) -> None:
-        """Take from an event whatever bears on the progress and the outcome."""
+    def _track_progress(self, event: Json) -> None:
+        """Record the event's effect on the progress and the outcome."""
 
-    def _begin(self, session: str) -> None:
+    def _set_conversation(self, session: str) -> None:
         if self.conversation or not _SESSION_ID.fullmatch(session):
             return
         if self._resumed and self._resumed.id == session:
@@ -76,23 +76,23 @@ class Stream(ABC):
             self.conversation = Conversation(session)
         self._progress.remember(self.conversation)
 
-    def _open(self, call: str, tool: str, subject: str) -> None:
+    def _tool_started(self, call: str, tool: str, subject: str) -> None:
         self._open_tools[call] = one_line(f"{tool} {subject[:1000]}", _DOING_WIDTH)
 
-    def _close(self, call: str) -> None:
+    def _tool_ended(self, call: str) -> None:
         self._open_tools.pop(call, None)
 
-    def _alive(self) -> None:
+    def _report_alive(self) -> None:
         doing = next(reversed(self._open_tools.values()), "")
         self._progress.alive(doing, tool_open=bool(self._open_tools))
 
-    def _died(self, code: int, stderr: str, moment: Moment) -> Diagnosis:
+    def _diagnose_crash(self, code: int, stderr: str, resets: ResetParser) -> Diagnosis:
         """The diagnosis of a CLI that exited without saying how the turn went."""
         cause = exit_cause(self.program, code, stderr)
         if not self.conversation:
             if code in _CANNOT_START:
                 return unusable(cause, f"Install {self.program} again.")
             if refusal := _REFUSED_ARGUMENTS.search(stderr):
-                return unusable(refusal[0], self.advice.arguments)
-        said = diagnose(stderr, moment, self.advice)
-        return Failed(f"{cause} (no result)") if isinstance(said, Failed) else said
+                return unusable(refusal[0], self.remedies.arguments)
+        diagnosis = diagnose(stderr, resets, self.remedies)
+        return Failed(f"{cause} (no result)") if isinstance(diagnosis, Failed) else diagnosis

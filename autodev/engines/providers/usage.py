@@ -1,4 +1,4 @@
-"""What a turn used, worked out from totals that run on over a resumed conversation."""
+"""What a turn used, worked out from totals that accumulate over a resumed conversation."""
 
 from operator import add, lt, sub
 
@@ -12,7 +12,7 @@ from autodev.engines.provider import Conversation
 class Usage:
     usd: float = 0
     input_tokens: int = 0
-    """With the cached ones."""
+    """Includes the cached tokens."""
     cached_tokens: int = 0
     output_tokens: int = 0
 
@@ -35,8 +35,8 @@ class Usage:
 
 
 @frozen
-class Reading:
-    """A conversation's totals, and the part that this turn added, where the CLI says."""
+class UsageReport:
+    """A conversation's totals, and the part that this turn added, if the CLI reports it."""
 
     totals: Usage
     own: Usage | None = None
@@ -44,8 +44,8 @@ class Reading:
     def since(self, earlier: Usage) -> Usage:
         """What has not been counted yet.
 
-        That is more than the turn's own part if an earlier turn died before it could report, and
-        more than the totals' growth if they started again or fell back to an older save.
+        It is the larger of two amounts. The totals' growth covers an earlier turn that died before
+        it could report. The turn's own part covers totals that restarted or went back.
         """
         now, before = astuple(self.totals), astuple(earlier)
         restarted = any(map(lt, now, before))
@@ -67,5 +67,5 @@ class Rates:
 
     def cost(self, usage: Usage) -> float:
         fresh = max(usage.input_tokens - usage.cached_tokens, 0)
-        reading = fresh * self.input + usage.cached_tokens * self.cached
-        return (reading + usage.output_tokens * self.output) / 1e6
+        input_cost = fresh * self.input + usage.cached_tokens * self.cached
+        return (input_cost + usage.output_tokens * self.output) / 1e6
