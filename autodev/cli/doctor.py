@@ -17,12 +17,11 @@ from autodev.cli.client import Client, Json, given
 from autodev.cli.guard import only_the_user
 from autodev.cli.terminal import json_option, show, show_json
 from autodev.codec import encode
+from autodev.engines.providers import descriptors
 from autodev.errors import AutoDevError
 from autodev.git import GitRepositories
 from autodev.text import one_line
 
-# Gemini CLI has no command that tells whether it is logged in.
-_LOGIN_CHECKS = {"claude": ("auth", "status"), "codex": ("login", "status"), "gemini": ()}
 _COLORS = {"ok": "green", "warning": "yellow", "problem": "red"}
 
 
@@ -86,16 +85,17 @@ def _settings(plan: Json) -> Iterator[Finding]:
 def _clis(terms: Json) -> Iterator[Finding]:
     chains = [mate["chain"] for mate in terms["team"]] + [terms["auditor"]]
     used = {engine["provider"] for chain in chains for engine in chain}
-    for name, login_check in _LOGIN_CHECKS.items():
-        if name not in used or not (program := shutil.which(name)):
+    for name, cli in descriptors().items():
+        if name not in used or not (program := shutil.which(cli.program)):
             continue
         works, version = _run(program, "--version")
         if not works:
-            yield Finding(name, "problem", f"`{name} --version` failed: {version}")
-        elif not login_check or name in terms["metered"] or _run(program, *login_check)[0]:
+            yield Finding(name, "problem", f"`{cli.program} --version` failed: {version}")
+        elif not cli.login_check or name in terms["metered"] or _run(program, *cli.login_check)[0]:
             yield Finding(name, "ok", version)
         else:  # only a warning: its own settings may name a provider that needs no login
-            advice = f"run `{name}` and log in, unless it uses a provider of your own"
+            login = " ".join([cli.program, *cli.login])
+            advice = f"run `{login}` and log in, unless it uses a provider of your own"
             yield Finding(name, "warning", f"{version} is not logged in; {advice}")
 
 

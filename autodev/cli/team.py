@@ -12,15 +12,14 @@ from autodev.cli.guard import only_the_user
 from autodev.cli.terminal import json_option, show, show_json, show_table, warn
 from autodev.config import team_edit
 from autodev.config.participant import engine_fields
-from autodev.config.settings import Settings
+from autodev.config.settings import COMMAND_PROVIDERS, PROVIDERS, Settings
 from autodev.config.team import EngineSpec, Teammate
 from autodev.config.team_files import load_team, team_folder
 from autodev.config.values import InvalidValue, choice, describe
 from autodev.errors import AutoDevError, BadInput
 from autodev.text import one_line
 
-_PROVIDER = choice("claude", "codex", "gemini", "acp", "command")
-_WITH_A_COMMAND = ("command", "acp")
+_PROVIDER = choice(*PROVIDERS)
 _ROLES = {
     "lead": (
         "Split the goal into small tasks, take some yourself, and give others to builder. When a "
@@ -167,7 +166,7 @@ def _provider(text: str) -> str:
 
 
 def _command(provider: str, text: str | None) -> list[str] | None:
-    if provider not in _WITH_A_COMMAND:
+    if provider not in COMMAND_PROVIDERS:
         if text is not None:
             raise BadInput("Leave out --command, or use it with --provider command or acp.")
         return None
@@ -187,7 +186,7 @@ def _engine(text: str) -> EngineSpec:
             f"Write {describe(text)} as provider[:model[:effort]], "
             "or put a model that has a colon in the participant's file."
         )
-    if _provider(provider) in _WITH_A_COMMAND:
+    if _provider(provider) in COMMAND_PROVIDERS:
         raise BadInput("That engine needs its program, so add it in the participant's file.")
     model, effort = (part.strip() or None for part in [*details, "", ""][:2])
     return EngineSpec(_provider(provider), model, effort)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from attrs import frozen
 
-from autodev.config.settings import Settings
+from autodev.config.settings import AGENT_CLIS, Settings
 from autodev.config.values import (
     BOOLEAN,
     COUNT,
@@ -52,13 +52,11 @@ def _project(name: str, kind: Kind[object]) -> Key:
 KEYS = {
     key.name: key
     for key in (
-        _project("provider", choice("claude", "codex", "gemini")),
+        _project("provider", choice(*AGENT_CLIS)),
         _project("model", TEXT),
         _project("effort", TEXT),
         _project("autocompact", TEXT),
-        _project("claudeArgs", TEXT),
-        _project("codexArgs", TEXT),
-        _project("geminiArgs", TEXT),
+        *(_project(f"{name}Args", TEXT) for name in AGENT_CLIS),
         _project("maxIterations", COUNT),
         _project("maxSpendUsd", DOLLARS),
         _project("maxRuntimeMin", MINUTES),

@@ -1,8 +1,10 @@
-"""The settings that a run works under."""
+"""The settings that a run works under, and the names of the built-in providers."""
 
 from typing import Literal
 
-from attrs import frozen
+from attrs import field, fields, frozen
+
+_AGENT_CLI = {"agent_cli": True}
 
 
 @frozen(kw_only=True)
@@ -13,9 +15,11 @@ class Settings:
     model: str | None = None
     effort: str | None = None
     autocompact: str | None = None
-    claude_args: str | None = None
-    codex_args: str | None = None
-    gemini_args: str | None = None
+    # One such line registers the agent CLI in engines/providers/NAME.py, and holds the user's
+    # extra arguments for it. Their order is that of the default chain.
+    claude_args: str | None = field(default=None, metadata=_AGENT_CLI)
+    codex_args: str | None = field(default=None, metadata=_AGENT_CLI)
+    gemini_args: str | None = field(default=None, metadata=_AGENT_CLI)
     max_iterations: int = 200
     max_spend_usd: float | None = None
     max_runtime_min: float | None = None
@@ -31,3 +35,11 @@ class Settings:
     computer_use_enabled: bool = False
     computer_use_headless: bool = True
     computer_use_profile: str = "default"
+
+
+AGENT_CLIS = tuple(
+    it.name.removesuffix("_args") for it in fields(Settings) if it.metadata == _AGENT_CLI
+)
+COMMAND_PROVIDERS = ("acp", "command")
+"""These have no program of their own, and run the engine's "command"."""
+PROVIDERS = (*AGENT_CLIS, *COMMAND_PROVIDERS)

@@ -12,10 +12,11 @@ from autodev.browser.system import find_browser
 from autodev.config.files import read_object
 from autodev.config.keys import KEYS
 from autodev.config.load import Config, load_config
-from autodev.config.settings import Settings
+from autodev.config.settings import AGENT_CLIS, Settings
 from autodev.config.team import EngineSpec, Teammate
 from autodev.config.team_files import blaming, load_auditor, load_team, parse_team, parse_tower
 from autodev.engines.provider import Provider
+from autodev.engines.providers import descriptors
 from autodev.errors import BadInput
 from autodev.home import Home
 from autodev.host.commands import RunOverrides
@@ -24,7 +25,7 @@ from autodev.runs.state import RunConfig
 from autodev.towers.budget import DEFAULT_CAP_USD, TowerConfig
 
 LONE_PARTICIPANT = "dev"
-DEFAULT_CHAIN = ("claude", "codex", "gemini")
+DEFAULT_CHAIN = AGENT_CLIS
 _GUARDS = {
     "max_spend_usd": "maxSpendUsd",
     "max_runtime_min": "maxRuntimeMin",
@@ -154,12 +155,16 @@ def default_chain(
 
 
 def _nothing_installed(providers: Mapping[str, Provider], env: Mapping[str, str]) -> str:
-    on_path = shutil.which("gemini", path=env.get("PATH", ""))
-    if on_path and (no_extra := providers["gemini"].missing(EngineSpec("gemini"), env)):
-        return no_extra
+    clis = descriptors()
+    for name, cli in clis.items():
+        on_path = shutil.which(cli.program, path=env.get("PATH", ""))
+        if on_path and (no_extra := providers[name].missing(EngineSpec(name), env)):
+            return no_extra
+    *others, last = (f"`{cli.program}`" for cli in clis.values())
+    first, second, *_ = (f"`{cli.install}`" for cli in clis.values())
     return (
-        "None of `claude`, `codex` and `gemini` is on your PATH; install one, such as with "
-        "`npm install -g @anthropic-ai/claude-code` or `npm install -g @openai/codex`."
+        f"None of {', '.join(others)} and {last} is on your PATH; "
+        f"install one, such as with {first} or {second}."
     )
 
 

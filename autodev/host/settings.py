@@ -8,12 +8,12 @@ from autodev.config import team_edit
 from autodev.config.edit import set_key, unset_key
 from autodev.config.keys import KEYS
 from autodev.config.load import load_config
+from autodev.config.settings import AGENT_CLIS
 from autodev.config.team import Teammate
 from autodev.config.team_files import load_team
 from autodev.errors import BadInput
 from autodev.home import Home
 from autodev.host import commands as c
-from autodev.host.run_config import DEFAULT_CHAIN
 
 ConfigCommand = c.GetConfig | c.ConfigSet | c.ConfigUnset
 TeamCommand = c.GetTeam | c.TeamAdd | c.TeamPin | c.TeamRemove
@@ -50,8 +50,8 @@ def edit_config(
 def edit_team(command: TeamCommand, project: Path) -> tuple[Teammate, ...]:
     match command:
         case c.TeamAdd(name=name, provider=provider, role=role):
-            if provider not in DEFAULT_CHAIN:
-                raise BadInput(f"The provider must be one of {', '.join(DEFAULT_CHAIN)}.")
+            if provider not in AGENT_CLIS:
+                raise BadInput(f"The provider must be one of {', '.join(AGENT_CLIS)}.")
             team_edit.add_participant(project, name, {"provider": provider, "role": role})
         case c.TeamPin(name=name, model=model, effort=effort):
             team_edit.pin_engine(project, name, model=model, effort=effort)

@@ -184,6 +184,8 @@ def test_a_setting_is_refused_in_place_then_saved_and_the_team_is_edited(browser
     expect(cap).to_have_value("")
 
     page.get_by_text("Add a participant").click()
+    offered = page.locator("select[name=provider] option")
+    expect(offered).to_have_text(["claude", "codex", "gemini"])
     page.get_by_label("Name", exact=True).fill("ada")
     button(page, "Add").click()
     page.get_by_text("ada", exact=True).click()

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from aiohttp import web
+from aiohttp.test_utils import TestServer
 from anyio.from_thread import start_blocking_portal
 from attrs import frozen
 
@@ -97,6 +98,40 @@ def gemini_api(env, tmp_path):
 
     with start_blocking_portal() as portal, contextlib.ExitStack() as running:
         yield start
+
+
+@pytest.fixture
+async def tools():
+    """An MCP server with one tool. `calls` holds the arguments that it was given."""
+
+    async def handle(request):
+        if request.headers.get("Authorization") != "Bearer turn-token":
+            raise web.HTTPUnauthorized
+        message = await request.json()
+        if "id" not in message:
+            return web.Response(status=202)
+        match message["method"]:
+            case "initialize":
+                result = {
+                    "protocolVersion": message["params"]["protocolVersion"],
+                    "capabilities": {"tools": {}},
+                    "serverInfo": {"name": "autodev", "version": "0"},
+                }
+            case "tools/list":
+                result = {"tools": [{"name": "post", "inputSchema": {"type": "object"}}]}
+            case "tools/call":
+                server.calls.append(message["params"]["arguments"])
+                result = {"content": [{"type": "text", "text": "posted"}]}
+            case _:
+                error = {"code": -32601, "message": "no such method"}
+                return web.json_response({"jsonrpc": "2.0", "id": message["id"], "error": error})
+        return web.json_response({"jsonrpc": "2.0", "id": message["id"], "result": result})
+
+    app = web.Application()
+    app.router.add_post("/mcp", handle)
+    async with TestServer(app) as server:
+        server.calls = []
+        yield server
 
 
 @contextlib.asynccontextmanager

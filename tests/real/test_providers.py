@@ -4,8 +4,6 @@ import time
 from datetime import UTC, datetime
 
 import pytest
-from aiohttp import web
-from aiohttp.test_utils import TestServer
 
 from autodev.config.settings import Settings
 from autodev.config.team import EngineSpec
@@ -22,40 +20,6 @@ POST = {"mcp": "autodev/post", "args": {"text": "hello"}}
 COMMIT = "touch new && git add new && git -c user.name=a -c user.email=a@a commit -m Added"
 # Tests run under /tmp, where Codex's sandbox would otherwise allow any write.
 TMP_IS_READ_ONLY = Settings(codex_args="-c sandbox_workspace_write.exclude_slash_tmp=true")
-
-
-@pytest.fixture
-async def tools():
-    """An MCP server with one tool. `calls` holds the arguments that it was given."""
-
-    async def handle(request):
-        if request.headers.get("Authorization") != "Bearer turn-token":
-            raise web.HTTPUnauthorized
-        message = await request.json()
-        if "id" not in message:
-            return web.Response(status=202)
-        match message["method"]:
-            case "initialize":
-                result = {
-                    "protocolVersion": message["params"]["protocolVersion"],
-                    "capabilities": {"tools": {}},
-                    "serverInfo": {"name": "autodev", "version": "0"},
-                }
-            case "tools/list":
-                result = {"tools": [{"name": "post", "inputSchema": {"type": "object"}}]}
-            case "tools/call":
-                server.calls.append(message["params"]["arguments"])
-                result = {"content": [{"type": "text", "text": "posted"}]}
-            case _:
-                error = {"code": -32601, "message": "no such method"}
-                return web.json_response({"jsonrpc": "2.0", "id": message["id"], "error": error})
-        return web.json_response({"jsonrpc": "2.0", "id": message["id"], "result": result})
-
-    app = web.Application()
-    app.router.add_post("/mcp", handle)
-    async with TestServer(app) as server:
-        server.calls = []
-        yield server
 
 
 @pytest.fixture

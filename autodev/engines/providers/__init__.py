@@ -1,18 +1,26 @@
-"""The providers that come with AutoDev."""
+"""The providers that come with AutoDev.
 
+Each is the module of its name, which exports its class as `PROVIDER`; config/settings.py lists
+them. Start at `agent_cli.py` for what describes a CLI, then `claude.py` for one whole provider.
+"""
+
+from importlib import import_module
+from types import ModuleType
+
+from autodev.config.settings import AGENT_CLIS, PROVIDERS
 from autodev.engines.provider import Provider
-from autodev.engines.providers.acp_agent import AcpAgent
-from autodev.engines.providers.claude import Claude
-from autodev.engines.providers.codex import Codex
-from autodev.engines.providers.command import Command
-from autodev.engines.providers.gemini import Gemini
+from autodev.engines.providers.agent_cli import Descriptor
 
 
 def built_in() -> dict[str, Provider]:
-    return {
-        "claude": Claude(),
-        "codex": Codex(),
-        "command": Command(),
-        "gemini": Gemini(),
-        "acp": AcpAgent(),
-    }
+    in_order = sorted(PROVIDERS, key=lambda name: (name == "acp", name))  # as errors list them
+    return {name: _module(name).PROVIDER() for name in in_order}
+
+
+def descriptors() -> dict[str, Descriptor]:
+    """Of the agent CLIs, in the order of the default chain."""
+    return {name: _module(name).PROVIDER.cli for name in AGENT_CLIS}
+
+
+def _module(name: str) -> ModuleType:
+    return import_module(f"{__name__}.{name}")

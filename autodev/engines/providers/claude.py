@@ -6,12 +6,11 @@ from pathlib import Path
 
 from attrs import evolve
 
-from autodev.config.team import EngineSpec
 from autodev.engines.provider import Outcome, Turn
 from autodev.engines.providers.access import ACCESS, Access
+from autodev.engines.providers.agent_cli import AgentCli, Descriptor
 from autodev.engines.providers.claude_stream import ClaudeStream
 from autodev.engines.providers.driver import bill, drive, escape_command, options, tools_url
-from autodev.engines.providers.program import ProgramProvider
 from autodev.engines.providers.stream import TOOL_SERVER
 from autodev.engines.providers.usage import Rates
 
@@ -35,23 +34,29 @@ _GRANTS: Mapping[Access, tuple[str, ...]] = {
 _BARRED_TOOLS = (
     "AskUserQuestion,ScheduleWakeup,CronCreate,Monitor,RemoteTrigger,EnterWorktree,ExitWorktree"
 )
-_KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 _CLOUDS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
 _A_DAY_MS = 86_400_000
 
 
-class Claude(ProgramProvider):
+class Claude(AgentCli):
+    cli = Descriptor(
+        program="claude",
+        install="npm install -g @anthropic-ai/claude-code",
+        login=("auth", "login"),
+        login_check=("auth", "status"),
+        resume=("--resume",),
+        key_variables=("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
+        session_variables=(
+            *("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID"),
+            *("CLAUDE_CODE_SSE_PORT", "CLAUDE_ENV_FILE", "CLAUDE_PROJECT_DIR"),
+        ),
+        state_folder=".claude",
+        state_variable="CLAUDE_CONFIG_DIR",
+    )
+
     def metered(self, env: Mapping[str, str]) -> bool:
-        on_a_cloud = any(
-            env.get(name, "").lower() in ("1", "true", "yes", "on") for name in _CLOUDS
-        )
-        return on_a_cloud or any(env.get(name) for name in _KEYS)
-
-    def _program(self, engine: EngineSpec) -> str:
-        return "claude"
-
-    def _how_to_install(self, engine: EngineSpec) -> str:
-        return "claude is not on PATH. Install it with `npm install -g @anthropic-ai/claude-code`."
+        switches = {env.get(name, "").lower() for name in _CLOUDS}
+        return bool(switches & {"1", "true", "yes", "on"}) or super().metered(env)
 
     async def _run_turn(self, turn: Turn, executable: str) -> Outcome:
         stream = ClaudeStream(turn.progress, turn.conversation, overage=turn.engine.overage)
@@ -105,3 +110,6 @@ def _environment(turn: Turn) -> dict[str, str]:
     if ACCESS[turn.role] == "nothing":  # an `@path` in the prompt would attach that file
         ours["CLAUDE_CODE_DISABLE_ATTACHMENTS"] = "1"
     return ours
+
+
+PROVIDER = Claude

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+import tomllib
 from pathlib import Path
 
 import anyio.to_thread
@@ -11,12 +11,10 @@ from attrs import evolve
 from autodev.config.team import EngineSpec
 from autodev.engines.provider import Outcome, Turn, Unusable
 from autodev.engines.providers.access import ACCESS
-from autodev.engines.providers.codex_home import codex_home, configured_servers
+from autodev.engines.providers.agent_cli import AgentCli, Descriptor
 from autodev.engines.providers.codex_rollout import Rollout
 from autodev.engines.providers.codex_stream import CodexStream
 from autodev.engines.providers.driver import bill, drive, options, tools_url
-from autodev.engines.providers.price_list import PriceList
-from autodev.engines.providers.program import ProgramProvider
 from autodev.engines.providers.stream import TOOL_SERVER
 
 _SANDBOX_CHOICE = re.compile(
@@ -32,33 +30,34 @@ _TOOL_FEATURES = (
 _NO_ENVIRONMENT = {"CODEX_EXEC_SERVER_URL": "none"}
 
 
-class Codex(ProgramProvider):
-    def __init__(self) -> None:
-        self._prices = PriceList()
-
-    def metered(self, env: Mapping[str, str]) -> bool:
-        return bool(env.get("CODEX_API_KEY"))  # it does not use OPENAI_API_KEY
+class Codex(AgentCli):
+    cli = Descriptor(
+        program="codex",
+        install="npm install -g @openai/codex",
+        login=("login",),
+        login_check=("login", "status"),
+        resume=("resume", "--no-daemon"),  # its daemon would keep the conversation locked
+        key_variables=("CODEX_API_KEY",),  # it does not use OPENAI_API_KEY
+        session_variables=("CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_THREAD_ID"),
+        state_folder=".codex",
+        state_variable="CODEX_HOME",
+    )
 
     async def priced(self, engine: EngineSpec) -> bool:
         return not engine.model or await self._prices.rates_for(engine, engine.model) is not None
 
-    def _program(self, engine: EngineSpec) -> str:
-        return "codex"
-
-    def _how_to_install(self, engine: EngineSpec) -> str:
-        return "codex is not on PATH. Install it with `npm install -g @openai/codex`."
-
     async def _run_turn(self, turn: Turn, executable: str) -> Outcome:
+        state = self.cli.state_path(turn.env)
         switches: list[str] = []
         if ACCESS[turn.role] == "nothing":
             try:
-                switches = await anyio.to_thread.run_sync(_other_tools_off, turn.env)
+                switches = await anyio.to_thread.run_sync(_other_tools_off, state / "config.toml")
             except (OSError, ValueError, TypeError) as error:
                 turn.progress.spent(0)
-                return Unusable(f"Cannot read {codex_home(turn.env) / 'config.toml'}: {error}")
+                return Unusable(f"Cannot read {state / 'config.toml'}: {error}")
             turn = evolve(turn, env={**turn.env, **_NO_ENVIRONMENT})
         stream = CodexStream(turn.progress, turn.conversation)
-        rollout = await anyio.to_thread.run_sync(Rollout, turn.env, turn.conversation)
+        rollout = await anyio.to_thread.run_sync(Rollout, state, turn.conversation)
 
         async def report_cost() -> None:
             if stream.conversation:
@@ -104,9 +103,13 @@ def _config(turn: Turn) -> list[str]:
     ]
 
 
-def _other_tools_off(env: Mapping[str, str]) -> list[str]:
+def _other_tools_off(config_file: Path) -> list[str]:
     """Codex has no list of allowed tools or servers, so each is switched off by name."""
-    others = (name for name in configured_servers(env) if name != TOOL_SERVER)
+    try:
+        config = tomllib.loads(config_file.read_text("utf-8-sig"))
+    except FileNotFoundError:
+        config = {}
+    others = (name for name in config.get("mcp_servers", ()) if name != TOOL_SERVER)
     servers = ",".join(f"'{name}'={{enabled=false}}" for name in others)
     return [
         f"mcp_servers={{{servers}}}",  # merged with the user's; a dotted key could not hold a dot
@@ -133,3 +136,6 @@ def _git_folders(turn: Turn) -> list[Path]:
         return [turn.git_dir]
     own = os.fsdecode(pointer.read_bytes()).removeprefix("gitdir:").strip()
     return [turn.git_dir, (turn.cwd / own).resolve()]
+
+
+PROVIDER = Codex

@@ -1,18 +1,17 @@
 """Codex's own record of a conversation. It has the model, and the tokens of a turn cut short."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from autodev.engines.provider import Conversation
-from autodev.engines.providers.codex_home import codex_home
 
 
 class Rollout:
     """Make it before the turn, so that it can tell this turn's records from earlier ones."""
 
-    def __init__(self, env: Mapping[str, str], resumed: Conversation | None) -> None:
-        self._sessions = codex_home(env) / "sessions"
+    def __init__(self, state: Path, resumed: Conversation | None) -> None:
+        self._sessions = state / "sessions"
         self._already_read: dict[Path, int] = {}
         if resumed:
             with suppress(OSError):

@@ -4,13 +4,7 @@ from autodev.config.team import EngineSpec, Price
 from autodev.engines.provider import Failed, Finished, Limited, Outcome, Turn, Unusable
 from autodev.engines.providers.diagnosis import Remedies, diagnose, exit_cause, unusable
 from autodev.engines.providers.loose_json import Json
-from autodev.engines.providers.program import (
-    ProgramProvider,
-    launch,
-    own_program,
-    own_program_missing,
-    reset_parser,
-)
+from autodev.engines.providers.program import ProgramProvider, launch, reset_parser
 from autodev.engines.providers.usage import Rates, Usage
 from autodev.processes import Exit
 from autodev.text import plain, tail
@@ -22,12 +16,6 @@ _SUMMARY_CHARS = 4000
 class Command(ProgramProvider):
     async def priced(self, engine: EngineSpec) -> bool:
         return engine.price is not None
-
-    def _program(self, engine: EngineSpec) -> str:
-        return own_program(engine)
-
-    def _how_to_install(self, engine: EngineSpec) -> str:
-        return own_program_missing(engine)
 
     async def _run_turn(self, turn: Turn, executable: str) -> Outcome:
         def on_line(line: str) -> None:
@@ -60,3 +48,6 @@ def _failure(turn: Turn, ended: Exit) -> Outcome:
         return unusable(cause, 'Check the program, and the engine\'s "command".')
     diagnosis = diagnose(ended.stderr, reset_parser(turn), Remedies())
     return diagnosis if isinstance(diagnosis, Limited | Unusable) else Failed(cause)
+
+
+PROVIDER = Command

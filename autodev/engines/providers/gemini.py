@@ -10,8 +10,9 @@ from attrs import evolve
 from autodev.config.team import EngineSpec
 from autodev.engines.provider import Outcome, Turn
 from autodev.engines.providers.access import ACCESS, Access
-from autodev.engines.providers.acp_agent import AcpAgent
+from autodev.engines.providers.acp import AcpAgent
 from autodev.engines.providers.acp_stream import AcpStream
+from autodev.engines.providers.agent_cli import AgentCli, Descriptor
 from autodev.engines.providers.diagnosis import Remedies
 from autodev.engines.providers.driver import options
 from autodev.engines.providers.gemini_chat import recorded_usage
@@ -22,7 +23,7 @@ REMEDIES = Remedies(
     login="Run `gemini` and log in, or check GEMINI_API_KEY.",
     arguments="Check the engine's model, and the setting geminiArgs.",
 )
-_KEYS = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
+_IDE_VARIABLES = ("GEMINI_CLI_IDE_SERVER_PORT", "GEMINI_CLI_IDE_WORKSPACE_PATH")
 _APPROVAL_CHOICE = re.compile(r"(?<!\S)(?:-y|--yolo|--approval-mode[\s=]+\S+)(?!\S)")
 # Refusing its requests is not enough: it does not ask about what the project's settings allow,
 # and the team can edit those.
@@ -49,18 +50,23 @@ priority = 998
 }
 
 
-class Gemini(AcpAgent):
+class Gemini(AgentCli, AcpAgent):
+    cli = Descriptor(
+        program="gemini",
+        install="npm install -g @google/gemini-cli",
+        resume=("--resume",),
+        key_variables=("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+        session_variables=("GEMINI_CLI", *_IDE_VARIABLES),
+        state_folder=".gemini",
+        state_variable="GEMINI_CLI_HOME",
+        state_subfolder=".gemini",
+    )
+
     def metered(self, env: Mapping[str, str]) -> bool:
-        return env.get("GOOGLE_GENAI_USE_VERTEXAI") == "true" or any(map(env.get, _KEYS))
+        return env.get("GOOGLE_GENAI_USE_VERTEXAI") == "true" or super().metered(env)
 
     async def priced(self, engine: EngineSpec) -> bool:
         return engine.model in (None, "auto") or await super().priced(engine)
-
-    def _program(self, engine: EngineSpec) -> str:
-        return "gemini"
-
-    def _how_to_install(self, engine: EngineSpec) -> str:
-        return "gemini is not on PATH. Install it with `npm install -g @google/gemini-cli`."
 
     async def _run_turn(self, turn: Turn, executable: str) -> Outcome:
         stream = AcpStream(turn.progress, turn.conversation, "gemini", REMEDIES)
@@ -74,8 +80,8 @@ class Gemini(AcpAgent):
         reported = await super()._usage_by_model(turn, stream, began)
         if reported or not stream.conversation:
             return reported
-        session = stream.conversation.id
-        return await anyio.to_thread.run_sync(recorded_usage, turn.env, session, began) or None
+        state, session = self.cli.state_path(turn.env), stream.conversation.id
+        return await anyio.to_thread.run_sync(recorded_usage, state, session, began) or None
 
 
 def _arguments(turn: Turn) -> list[str]:
@@ -94,3 +100,6 @@ def _confined(turn: Turn, rules: str, extras: str) -> list[str]:
     policy.write_text(rules)
     kept = _APPROVAL_CHOICE.sub("", extras).split()
     return [*kept, *options(approval_mode="default", admin_policy=policy)]
+
+
+PROVIDER = Gemini

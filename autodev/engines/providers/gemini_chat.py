@@ -1,7 +1,7 @@
 """Gemini CLI's own record of a conversation: the only count of a turn that was cut short."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
@@ -9,12 +9,12 @@ from autodev.engines.providers.loose_json import Json
 from autodev.engines.providers.usage import Usage
 
 
-def recorded_usage(env: Mapping[str, str], session: str, since: datetime) -> dict[str, Usage]:
+def recorded_usage(state: Path, session: str, since: datetime) -> dict[str, Usage]:
     """The tokens by model. It reads files, so call it in a thread."""
     # A message is written again each time that it changes.
     answers = {
         message["id"].text: message
-        for message in _messages(env, session)
+        for message in _messages(state, session)
         if message["tokens"] and _written_since(message, since)
     }
     used: dict[str, Usage] = {}
@@ -28,9 +28,8 @@ def recorded_usage(env: Mapping[str, str], session: str, since: datetime) -> dic
     return used
 
 
-def _messages(env: Mapping[str, str], session: str) -> Iterator[Json]:
-    home = env.get("GEMINI_CLI_HOME") or env.get("HOME") or Path.home()
-    for path in Path(home, ".gemini", "tmp").glob(f"*/chats/session-*-{session[:8]}.jsonl"):
+def _messages(state: Path, session: str) -> Iterator[Json]:
+    for path in state.glob(f"tmp/*/chats/session-*-{session[:8]}.jsonl"):
         with contextlib.suppress(OSError), path.open("rb") as lines:
             yield from map(Json.parse, lines)
 

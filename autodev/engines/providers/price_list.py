@@ -25,9 +25,8 @@ class PriceList:
         """An engine's own price comes before the list's."""
         if engine.price:
             return Rates.of(engine.price)
-        return await self.rates(model) if model else None
-
-    async def rates(self, model: str) -> Rates | None:
+        if not model:
+            return None
         async with self._asking:
             if model not in self._known:
                 with anyio.move_on_after(_DEADLINE_S):

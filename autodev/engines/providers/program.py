@@ -11,18 +11,15 @@ import anyio
 
 from autodev.config.team import EngineSpec
 from autodev.engines.provider import Outcome, Provider, Turn, Unusable
+from autodev.engines.providers.price_list import PriceList
 from autodev.engines.providers.resets import ResetParser, zone_named
 from autodev.processes import Exit, run_supervised
 from autodev.processes.output import MAX_LINE_BYTES, Lines
 
 
 class ProgramProvider(Provider):
-    @abstractmethod
-    def _program(self, engine: EngineSpec) -> str:
-        """A name to look up on PATH, or a path."""
-
-    @abstractmethod
-    def _how_to_install(self, engine: EngineSpec) -> str: ...
+    def __init__(self) -> None:
+        self._prices = PriceList()
 
     @abstractmethod
     async def _run_turn(self, turn: Turn, executable: str) -> Outcome: ...
@@ -30,9 +27,9 @@ class ProgramProvider(Provider):
     async def run(self, turn: Turn) -> Outcome:
         program = self._program(turn.engine)
         executable = _which(str(turn.cwd / program) if _is_path(program) else program, turn.env)
-        if executable is None:
+        if (missing := self.missing(turn.engine, turn.env)) or executable is None:
             turn.progress.spent(0)
-            return Unusable(self._how_to_install(turn.engine))
+            return Unusable(missing or self._how_to_install(turn.engine))
         turn.folder.mkdir(parents=True, exist_ok=True)
         return await self._run_turn(turn, executable)
 
@@ -40,6 +37,16 @@ class ProgramProvider(Provider):
         program = self._program(engine)
         in_the_worktree = _is_path(program) and not Path(program).is_absolute()
         return None if in_the_worktree or _which(program, env) else self._how_to_install(engine)
+
+    def _program(self, engine: EngineSpec) -> str:
+        """A name to look up on PATH, or a path."""
+        return engine.command[0] if engine.command else ""
+
+    def _how_to_install(self, engine: EngineSpec) -> str:
+        if not engine.command:
+            return 'The engine names no program. Give it "command": ["program", "argument"].'
+        remedy = 'Install it, or correct the engine\'s "command".'
+        return f"{engine.command[0]} was not found, or is not executable. {remedy}"
 
 
 async def launch(
@@ -80,20 +87,6 @@ async def launch(
 
 def reset_parser(turn: Turn) -> ResetParser:
     return ResetParser(datetime.now(UTC), zone_named(turn.env.get("TZ", "")))
-
-
-def own_program(engine: EngineSpec) -> str:
-    """The program of an engine that names its own."""
-    return engine.command[0] if engine.command else ""
-
-
-def own_program_missing(engine: EngineSpec) -> str:
-    if not engine.command:
-        return 'The engine names no program. Give it "command": ["program", "argument"].'
-    return (
-        f"{engine.command[0]} was not found, or is not executable. "
-        'Install it, or correct the engine\'s "command".'
-    )
 
 
 def _is_path(program: str) -> bool:

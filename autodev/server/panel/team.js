@@ -5,8 +5,6 @@ import { ask, command } from "./queries.js";
 import { action, empty, field, form, loaded, section, submit } from "./widgets.js";
 import { chain } from "./words.js";
 
-const PROVIDERS = ["claude", "codex", "gemini"];
-
 export function team(project) {
   const list = (mates) =>
     mates.length
@@ -44,11 +42,11 @@ function teammate({ name, role, chain: engines }, project) {
 }
 
 function addForm(project) {
-  const provider = h(
-    "select",
-    { name: "provider" },
-    PROVIDERS.map((it) => h("option", it)),
-  );
+  // Each agent CLI has one setting NAMEArgs.
+  const { keys } = ask("configlook", { project }).value;
+  const clis = keys.flatMap(({ name }) => name.match(/.+(?=Args$)/) ?? []);
+  const options = clis.map((it) => h("option", it));
+  const provider = h("select", { name: "provider" }, options);
   return h(
     "details",
     h("summary", "Add a participant"),

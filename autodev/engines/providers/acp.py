@@ -9,12 +9,11 @@ import anyio
 import anyio.to_thread
 
 from autodev.config.team import EngineSpec
-from autodev.engines.provider import Outcome, Turn, Unusable
+from autodev.engines.provider import Outcome, Turn
 from autodev.engines.providers.acp_stream import AcpStream
 from autodev.engines.providers.diagnosis import Remedies
 from autodev.engines.providers.driver import bill, conclude
-from autodev.engines.providers.price_list import PriceList
-from autodev.engines.providers.program import ProgramProvider, own_program, own_program_missing
+from autodev.engines.providers.program import ProgramProvider
 from autodev.engines.providers.usage import Usage, UsageReport
 
 _REMEDIES = Remedies(
@@ -24,27 +23,17 @@ _REMEDIES = Remedies(
 
 
 class AcpAgent(ProgramProvider):
-    def __init__(self) -> None:
-        self._prices = PriceList()
-
-    async def run(self, turn: Turn) -> Outcome:
-        if no_extra := _missing_extra(turn.engine):
-            turn.progress.spent(0)
-            return Unusable(self.missing(turn.engine, turn.env) or no_extra)
-        return await super().run(turn)
-
     def missing(self, engine: EngineSpec, env: Mapping[str, str]) -> str | None:
-        wants = super().missing(engine, env), _missing_extra(engine)
-        return " ".join(filter(None, wants)) or None
+        missing = super().missing(engine, env)
+        if importlib.util.find_spec("acp"):
+            return missing
+        return (
+            f"{missing or ''} The {engine.provider} provider needs AutoDev's acp extra. "
+            'Install it with `pip install ".[acp]"` in your clone of AutoDev.'
+        ).lstrip()
 
     async def priced(self, engine: EngineSpec) -> bool:
         return await self._prices.rates_for(engine, engine.model) is not None
-
-    def _program(self, engine: EngineSpec) -> str:
-        return own_program(engine)
-
-    def _how_to_install(self, engine: EngineSpec) -> str:
-        return own_program_missing(engine)
 
     async def _run_turn(self, turn: Turn, executable: str) -> Outcome:
         program, *arguments = turn.engine.command
@@ -91,10 +80,4 @@ class AcpAgent(ProgramProvider):
         turn.progress.spent(usd, metered=self.metered(turn.env))
 
 
-def _missing_extra(engine: EngineSpec) -> str | None:
-    if importlib.util.find_spec("acp"):
-        return None
-    return (
-        f"The {engine.provider} provider needs AutoDev's acp extra. "
-        'Install it with `pip install ".[acp]"` in your clone of AutoDev.'
-    )
+PROVIDER = AcpAgent
