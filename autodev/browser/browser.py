@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 from typing import assert_never
 
 import anyio
@@ -18,6 +17,8 @@ from autodev.browser.process import DriverProcess
 from autodev.browser.system import find_browser
 from autodev.config.settings import Settings
 from autodev.errors import AutoDevError
+from autodev.processes import LAUNCHER
+from autodev.processes.launcher import Launcher
 
 
 @frozen
@@ -53,7 +54,8 @@ BrowserMessage = Browse | Close | Response | _Exited
 class Browser(Actor[BrowserMessage]):
     refusals = (AutoDevError,)
 
-    def __init__(self, places: Places) -> None:
+    def __init__(self, places: Places, launcher: Launcher = LAUNCHER) -> None:
+        self._launcher = launcher
         self._places = places
         self._running: tuple[DriverProcess, Handle] | None = None
         self._one_at_a_time = anyio.Lock()
@@ -98,14 +100,14 @@ class Browser(Actor[BrowserMessage]):
         browse, id = pending.browse, next(self._ids)
         if not self._running:
             driver = DriverProcess(options, self.ref.tell)
-            job = self.start_job(partial(self._run, driver, browse.env, self._places.pid_file))
+            job = self.start_job(partial(self._run, driver, browse.env))
             self._running = driver, job
         self._pending[id] = pending
         self._running[0].send(Request(id, browse.participant, browse.call))
 
-    async def _run(self, driver: DriverProcess, env: Mapping[str, str], pid_file: Path) -> _Exited:
+    async def _run(self, driver: DriverProcess, env: Mapping[str, str]) -> _Exited:
         async with self._one_at_a_time:  # the previous driver may still be closing
-            return _Exited(await driver.run(env, pid_file))
+            return _Exited(await driver.run(self._launcher, env, self._places.pid_file))
 
     def _retry_pending(self, why: str | None) -> None:
         """Once, in a new browser. Its tabs are empty, so no click can happen twice."""

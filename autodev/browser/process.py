@@ -11,7 +11,7 @@ import anyio
 
 from autodev.browser.messages import DriverOptions, Request, Response
 from autodev.codec import decode, encode
-from autodev.processes import run_supervised, vacate
+from autodev.processes.launcher import Launcher, Program
 from autodev.processes.output import Lines
 from autodev.text import head, plain
 
@@ -45,24 +45,25 @@ class DriverProcess:
         self._send.close()
         self._stdin.close()
 
-    async def run(self, env: Mapping[str, str], pid_file: Path) -> str | None:
+    async def run(self, launcher: Launcher, env: Mapping[str, str], pid_file: Path) -> str | None:
         """Run the driver until it ends. Returns the cause if it failed."""
         roots = [entry for entry in sys.path if entry and Path(entry).is_absolute()]
         code = f"import sys; sys.path[:] = {roots!a}; import autodev.browser.driver as d; d.main()"
         lines = Lines(
             lambda line: self._on_response(decode(json.loads(line), Response)), lambda: None
         )
+        program = Program(
+            argv=[sys.executable, "-I", "-c", code],
+            cwd=pid_file.parent,
+            env=_driver_env(env),
+            pid_file=pid_file,
+            log=Path(os.devnull),  # its output is what logged-in pages show
+            stdin=self._stdin,
+            on_stdout=lines.feed,
+        )
         try:
-            await vacate(pid_file)
-            ended = await run_supervised(
-                [sys.executable, "-I", "-c", code],
-                cwd=pid_file.parent,
-                env=_driver_env(env),
-                pid_file=pid_file,
-                log=Path(os.devnull),  # its output is what logged-in pages show
-                stdin=self._stdin,
-                on_stdout=lines.feed,
-            )
+            await launcher.end_leftovers(pid_file)
+            ended = await launcher.run(program)
         except OSError as error:
             return str(error)
         if not ended.code:

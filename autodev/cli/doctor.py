@@ -102,8 +102,13 @@ def _clis(terms: Json) -> Iterator[Finding]:
 def _browser(settings: Json) -> Iterator[Finding]:
     if not settings["computerUseEnabled"]:
         return
+    # Not at the top: it is slow to import, and `start` imports this module.
+    from autodev.server.hosting import real_launcher
+
     try:
-        program = anyio.run(try_browser, os.environ, settings["computerUseHeadless"])
+        program = anyio.run(
+            try_browser, real_launcher(), os.environ, settings["computerUseHeadless"]
+        )
     except AutoDevError as error:
         yield Finding("Browser", "problem", str(error))
     else:

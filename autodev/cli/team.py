@@ -69,12 +69,13 @@ def init() -> None:
     # Not at the top: the other team commands need no provider.
     from autodev.engines.providers import built_in
     from autodev.host.run_config import default_chain
+    from autodev.processes.launcher import NoLauncher
 
     only_the_user()
     if load_team(project := _project()):
         raise AutoDevError("This project has a team already; see `autodev team`.")
     warnings: list[str] = []
-    engines = default_chain(Settings(), built_in(), os.environ, warnings)
+    engines = default_chain(Settings(), built_in(NoLauncher()), os.environ, warnings)
     for warning in warnings:
         warn(warning)
     for place, (name, role) in enumerate(_ROLES.items()):

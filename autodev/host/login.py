@@ -11,6 +11,7 @@ from autodev.errors import BadInput
 from autodev.home import Home
 from autodev.host.commands import BrowserLogin
 from autodev.host.history import History
+from autodev.processes import LAUNCHER
 from autodev.runs.services import Services
 from autodev.runs.state import RunState
 
@@ -36,7 +37,7 @@ async def browser_login(
             "The ephemeral profile keeps a login only for a run that is under way; "
             "name a saved profile, as with `--profile default`."
         )
-    await log_in(url, file, env)
+    await log_in(LAUNCHER, url, file, env)
     return profile
 
 

@@ -1,21 +1,21 @@
-"""The host's side of the keeper."""
+"""The real launcher. It runs each program under a keeper process of its own."""
 
 import contextlib
 import os
 import subprocess
 import sys
-from collections.abc import AsyncIterable, Callable, Mapping, Sequence
+from collections.abc import AsyncIterable, Callable
 from pathlib import Path
 
 import anyio
 import anyio.lowlevel
 import psutil
 from anyio.abc import ByteReceiveStream, Process
-from attrs import frozen
 
 from autodev.processes.keeper import CANNOT_START, CANNOT_START_PREFIX, RELAYED
+from autodev.processes.launcher import Exit, Program
 from autodev.processes.output import CappedLog, Tail
-from autodev.redaction import RedactedStream, Redactor
+from autodev.redaction import RedactedStream
 
 _KEEPER = (
     sys.executable,
@@ -28,91 +28,58 @@ _KEEPER_DEADLINE_S = 10
 _DRAIN_S = 2
 
 
-@frozen
-class Exit:
-    """How a program ended, with the end of its output. Death by signal N is 128 + N."""
-
-    code: int
-    stdout: str
-    stderr: str
-
-    @property
-    def never_started(self) -> bool:
-        """As opposed to a script that ran, and then missed a command of its own."""
-        return self.code == CANNOT_START and self.stderr.startswith(CANNOT_START_PREFIX)
-
-
-async def run_supervised(
-    argv: Sequence[str],
-    *,
-    cwd: Path,
-    env: Mapping[str, str],
-    pid_file: Path,
-    log: Path,
-    stdin: Path | AsyncIterable[bytes] | None = None,
-    merge_stderr: bool = False,
-    on_stdout: Callable[[bytes], None] = lambda _: None,
-    on_stderr: Callable[[bytes], None] = lambda _: None,
-    scope: anyio.CancelScope | None = None,
-    blanks: Redactor | None = None,
-) -> Exit:
-    """Run a program to its end, and leave none of its descendants behind.
-
-    Cancellation interrupts the program and still reads its last words. Cancelling `scope`, or
-    its deadline passing, does the same but returns normally. The log and the exit's output are
-    blanked; the callbacks get what the program wrote. A `stdin` that is not a file stays open
-    until the program is stopped.
-    """
-    stdout, stderr = Tail(), Tail()
-    for file in (log, pid_file):
-        file.parent.mkdir(parents=True, exist_ok=True)
-    with log.open("wb", buffering=0) as log_file:
-        transcript = CappedLog(log_file)
-        safe_out, safe_err = (
-            RedactedStream(blanks or Redactor(), transcript.feed, tail.feed)
-            for tail in (stdout, stderr)
-        )
-        with anyio.CancelScope(shield=True):
-            keeper = await anyio.open_process(
-                [*_KEEPER, _marker(pid_file), _stdin_file(stdin), *argv],
-                cwd=cwd,
-                env=env,
-                stderr=subprocess.STDOUT if merge_stderr else subprocess.PIPE,
-                start_new_session=True,
+class KeeperLauncher:
+    async def run(self, program: Program) -> Exit:
+        pid_file, stdin = program.pid_file, program.stdin
+        stdout, stderr = Tail(), Tail()
+        for file in (program.log, pid_file):
+            file.parent.mkdir(parents=True, exist_ok=True)
+        with program.log.open("wb", buffering=0) as log_file:
+            transcript = CappedLog(log_file)
+            safe_out, safe_err = (
+                RedactedStream(program.redactor, transcript.feed, tail.feed)
+                for tail in (stdout, stderr)
             )
-        drains = anyio.CancelScope(shield=True), anyio.CancelScope(shield=True)
-        try:
-            async with anyio.create_task_group() as readers:
-                readers.start_soon(_read, keeper.stdout, drains[0], safe_out, on_stdout)
-                readers.start_soon(_read, keeper.stderr, drains[1], safe_err, on_stderr)
-                try:
-                    with scope or anyio.CancelScope():
-                        await _start_program(keeper, pid_file)
-                        await _wait_for_exit(keeper, stdin)
-                finally:
-                    with anyio.CancelScope(shield=True):
-                        await _stop(keeper)
-                    for drain in drains:  # an escaped process may hold the pipes for ever
-                        drain.deadline = anyio.current_time() + _DRAIN_S
-        finally:
             with anyio.CancelScope(shield=True):
-                await keeper.aclose()
-            pid_file.unlink(missing_ok=True)
-    code = keeper.returncode
-    assert code is not None
-    return Exit(code if code >= 0 else 128 - code, stdout.text(), stderr.text())
+                keeper = await anyio.open_process(
+                    [*_KEEPER, _marker(pid_file), _stdin_file(stdin), *program.argv],
+                    cwd=program.cwd,
+                    env=program.env,
+                    stderr=subprocess.STDOUT if program.merge_stderr else subprocess.PIPE,
+                    start_new_session=True,
+                )
+            drains = anyio.CancelScope(shield=True), anyio.CancelScope(shield=True)
+            try:
+                async with anyio.create_task_group() as tasks:
+                    tasks.start_soon(_read, keeper.stdout, drains[0], safe_out, program.on_stdout)
+                    tasks.start_soon(_read, keeper.stderr, drains[1], safe_err, program.on_stderr)
+                    try:
+                        with program.scope or anyio.CancelScope():
+                            await _start_program(keeper, pid_file)
+                            await _wait_for_exit(keeper, stdin)
+                    finally:
+                        with anyio.CancelScope(shield=True):
+                            await _stop(keeper)
+                        for drain in drains:  # an escaped process may hold the pipes for ever
+                            drain.deadline = anyio.current_time() + _DRAIN_S
+            finally:
+                with anyio.CancelScope(shield=True):
+                    await keeper.aclose()
+                pid_file.unlink(missing_ok=True)
+        code = keeper.returncode
+        assert code is not None
+        never_started = code == CANNOT_START and stderr.text().startswith(CANNOT_START_PREFIX)
+        return Exit(code if code >= 0 else 128 - code, stdout.text(), stderr.text(), never_started)
 
-
-async def vacate(pid_file: Path) -> None:
-    """Wait until the keeper that an earlier host left here has finished clearing up."""
-    with contextlib.suppress(FileNotFoundError, ValueError, psutil.Error):
-        keeper = psutil.Process(int(pid_file.read_text()))
-        if _marker(pid_file) in keeper.cmdline():
-            with anyio.move_on_after(_KEEPER_DEADLINE_S):
-                while keeper.is_running() and keeper.status() != psutil.STATUS_ZOMBIE:
-                    await anyio.sleep(0.02)
-            _kill_tree(keeper)
-    pid_file.unlink(missing_ok=True)
+    async def end_leftovers(self, pid_file: Path) -> None:
+        with contextlib.suppress(FileNotFoundError, ValueError, psutil.Error):
+            keeper = psutil.Process(int(pid_file.read_text()))
+            if _marker(pid_file) in keeper.cmdline():
+                with anyio.move_on_after(_KEEPER_DEADLINE_S):
+                    while keeper.is_running() and keeper.status() != psutil.STATUS_ZOMBIE:
+                        await anyio.sleep(0.02)
+                _kill_tree(keeper)
+        pid_file.unlink(missing_ok=True)
 
 
 def _marker(pid_file: Path) -> str:

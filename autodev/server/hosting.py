@@ -23,6 +23,8 @@ from autodev.host.run_config import machine_settings
 from autodev.machine.ports import Machine, MachineSettings
 from autodev.platforms.power import system_power
 from autodev.platforms.sender import post
+from autodev.processes.launcher import Launcher
+from autodev.processes.supervised import KeeperLauncher
 from autodev.server.app import Routes
 from autodev.server.devices import Devices
 from autodev.server.guard import Guard
@@ -61,11 +63,12 @@ async def hosting(
         listener = stack.enter_context(listen_on_loopback(devices))
         port, token = listener.getsockname()[1], secrets.token_urlsafe()
         url = f"http://127.0.0.1:{port}"
+        launcher = real_launcher()
         gateway, git = ToolGateway(url, home.bin), GitRepositories(env)
         service = await stack.enter_async_context(
             InProcessHost.open(
                 store=store,
-                providers={**built_in(), **providers},
+                providers={**built_in(launcher), **providers},
                 repositories=git,
                 open_review=git.open,
                 gateway=gateway,
@@ -91,6 +94,10 @@ async def hosting(
     finally:
         with anyio.CancelScope(shield=True):
             await stack.aclose()
+
+
+def real_launcher() -> Launcher:
+    return KeeperLauncher()
 
 
 def _now() -> datetime:

@@ -7,8 +7,10 @@ from pathlib import Path
 import anyio
 import pytest
 
-from autodev.processes import Exit, run_supervised, supervised, vacate
+from autodev.processes import supervised
+from autodev.processes.launcher import Exit, Program
 from autodev.processes.output import MAX_LOG_BYTES, TAIL_BYTES
+from autodev.processes.supervised import KeeperLauncher
 from tests.processes.watching import PATIENCE_S, pids_in, survivors, until
 
 pytestmark = pytest.mark.anyio
@@ -25,11 +27,13 @@ LAST_WORDS = f"trap 'echo last words; exit 0' INT; {WAIT}"
 
 HOST = """
 import anyio, os, pathlib, sys
-from autodev.processes import run_supervised
+from autodev.processes.launcher import Program
+from autodev.processes.supervised import KeeperLauncher
 here = pathlib.Path.cwd()
-anyio.run(lambda: run_supervised(
-    ["sh", "-c", sys.argv[1]], cwd=here, env=os.environ, pid_file=here / "pid", log=here / "log"
-))
+anyio.run(lambda: KeeperLauncher().run(Program(
+    argv=["sh", "-c", sys.argv[1]], cwd=here, env=os.environ,
+    pid_file=here / "pid", log=here / "log",
+)))
 """
 
 
@@ -39,7 +43,9 @@ def run(tmp_path, env):
         argv = ["sh", "-c", script] if isinstance(script, str) else script
         files = {"pid_file": tmp_path / "pid", "log": tmp_path / "log"}
         with anyio.fail_after(PATIENCE_S):
-            return await run_supervised(argv, cwd=tmp_path, env=env, **files | options)
+            return await KeeperLauncher().run(
+                Program(argv=argv, cwd=tmp_path, env=env, **files | options)
+            )
 
     return run
 
@@ -97,7 +103,8 @@ async def test_a_program_that_cannot_start_says_so(run):
 
 async def test_a_file_that_is_no_program_cannot_start(run, tmp_path):
     (tmp_path / "notes").touch()
-    assert await run(["./notes"]) == Exit(127, "", "cannot start ./notes: Permission denied\n")
+    cause = "cannot start ./notes: Permission denied\n"
+    assert await run(["./notes"]) == Exit(127, "", cause, never_started=True)
 
 
 @pytest.mark.parametrize("name", ["INT", "PIPE", "XFSZ"])
@@ -194,37 +201,37 @@ async def test_terminating_the_keeper_ends_what_it_keeps(run, once_ready, tmp_pa
 
 
 @linux_only
-async def test_after_the_host_is_killed_vacate_waits_until_nothing_is_left(
+async def test_after_the_host_is_killed_end_leftovers_waits_until_nothing_is_left(
     host, once_ready, tmp_path
 ):
     await once_ready(host(f"{LEAVE_DAEMONS}trap '' INT; {WAIT}").kill)
-    await vacate(tmp_path / "pid")
+    await KeeperLauncher().end_leftovers(tmp_path / "pid")
     assert survivors(tmp_path / "pids") == []
     assert not (tmp_path / "pid").exists()
 
 
-async def test_vacate_evicts_a_keeper_that_does_not_leave(host, tmp_path, monkeypatch):
+async def test_end_leftovers_evicts_a_keeper_that_does_not_leave(host, tmp_path, monkeypatch):
     monkeypatch.setattr(supervised, "_KEEPER_DEADLINE_S", 0.1)
     host(WAIT)
     await until((tmp_path / "ready").exists)
-    await vacate(tmp_path / "pid")
+    await KeeperLauncher().end_leftovers(tmp_path / "pid")
     await until(lambda: not survivors(tmp_path / "pids"))
     assert not (tmp_path / "pid").exists()
 
 
-async def test_vacate_spares_a_stranger_that_got_the_same_pid(tmp_path):
+async def test_end_leftovers_spares_a_stranger_that_got_the_same_pid(tmp_path):
     async with await anyio.open_process(["cat"]) as stranger:
         (tmp_path / "pid").write_text(str(stranger.pid))
-        await vacate(tmp_path / "pid")
+        await KeeperLauncher().end_leftovers(tmp_path / "pid")
         await stranger.stdin.send(b"alive")
         assert await stranger.stdout.receive() == b"alive"
 
 
 @pytest.mark.parametrize("content", [None, b"", b"-1", b"\xff"])
-async def test_vacate_passes_over_a_missing_or_torn_record(tmp_path, content):
+async def test_end_leftovers_passes_over_a_missing_or_torn_record(tmp_path, content):
     if content is not None:
         (tmp_path / "pid").write_bytes(content)
-    await vacate(tmp_path / "pid")
+    await KeeperLauncher().end_leftovers(tmp_path / "pid")
     assert not (tmp_path / "pid").exists()
 
 

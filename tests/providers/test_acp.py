@@ -312,7 +312,8 @@ async def test_without_the_extra_the_error_says_how_to_install_it(scripted, monk
 def test_the_extra_is_not_imported_until_a_turn_needs_it(env):
     probe = (
         "import sys, autodev.server.hosting as hosting, autodev.config.team as team;"
-        "hosting.built_in()['gemini'].missing(team.EngineSpec('gemini'), {});"
+        "providers = hosting.built_in(hosting.real_launcher());"
+        "providers['gemini'].missing(team.EngineSpec('gemini'), {});"
         "sys.exit('acp' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", probe], env=env).returncode == 0

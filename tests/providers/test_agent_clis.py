@@ -274,7 +274,10 @@ async def test_a_model_with_no_price_costs_an_unknown_amount(stand_in, turn_of):
 
 
 def test_the_host_never_loads_the_price_data():
-    script = "import sys, autodev.engines.providers; print('genai_prices' in sys.modules)"
+    script = (
+        "import sys, autodev.engines.providers as providers; providers.built_in(None);"
+        "print('genai_prices' in sys.modules)"
+    )
     root = Path(__file__).parents[2]
     assert subprocess.check_output([sys.executable, "-c", script], cwd=root) == b"False\n"
 

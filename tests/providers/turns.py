@@ -7,9 +7,10 @@ from autodev.config.settings import Settings
 from autodev.config.team import EngineSpec
 from autodev.engines.provider import Turn
 from autodev.engines.providers import built_in
+from autodev.processes.supervised import KeeperLauncher
 from tests.processes.watching import PATIENCE_S, until
 
-PROVIDERS = built_in()  # shared, so that each model's price is looked up once
+PROVIDERS = built_in(KeeperLauncher())  # shared, so that each model's price is looked up once
 
 
 @define

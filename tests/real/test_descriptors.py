@@ -37,7 +37,7 @@ def in_a_terminal(argv, **options):
     os.close(theirs)
 
     def answer():
-        with suppress(OSError), open(ours, "r+b", buffering=0) as terminal:
+        with suppress(OSError), os.fdopen(ours, "r+b", buffering=0) as terminal:
             while shown := terminal.read(2**16):
                 print(shown)
                 if b"\x1b[6n" in shown:  # where is the cursor?

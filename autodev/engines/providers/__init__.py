@@ -10,11 +10,12 @@ from types import ModuleType
 from autodev.config.settings import AGENT_CLIS, PROVIDERS
 from autodev.engines.provider import Provider
 from autodev.engines.providers.agent_cli import Descriptor
+from autodev.processes.launcher import Launcher
 
 
-def built_in() -> dict[str, Provider]:
+def built_in(launcher: Launcher) -> dict[str, Provider]:
     in_order = sorted(PROVIDERS, key=lambda name: (name == "acp", name))  # as errors list them
-    return {name: _module(name).PROVIDER() for name in in_order}
+    return {name: _module(name).PROVIDER(launcher) for name in in_order}
 
 
 def descriptors() -> dict[str, Descriptor]:

@@ -51,7 +51,7 @@ class AcpAgent(ProgramProvider):
 
         began = datetime.now(UTC)
         try:
-            ended = await converse(turn, argv, stream, choices)
+            ended = await converse(self._launcher, turn, argv, stream, choices)
         finally:
             with anyio.CancelScope(shield=True):
                 if stream.session_usd is None or turn.engine.price:

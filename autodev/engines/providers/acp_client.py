@@ -18,14 +18,18 @@ from autodev.engines.providers.driver import escape_command, tools_url
 from autodev.engines.providers.loose_json import Json
 from autodev.engines.providers.program import launch
 from autodev.engines.providers.stream import TOOL_SERVER
-from autodev.processes import Exit
+from autodev.processes.launcher import Exit, Launcher
 
 _CANCEL_S = 1
 """Time to answer a cancellation. With the keeper's grace period, a stop takes under 5 seconds."""
 
 
 async def converse(
-    turn: Turn, argv: Sequence[str], stream: AcpStream, choices: Mapping[str, str]
+    launcher: Launcher,
+    turn: Turn,
+    argv: Sequence[str],
+    stream: AcpStream,
+    choices: Mapping[str, str],
 ) -> Exit:
     """Run the agent for one prompt. `choices` are values for its options, by their category."""
     pipes = _Pipes()
@@ -43,7 +47,9 @@ async def converse(
     async def run_agent() -> None:
         with anyio.CancelScope(shield=True), contextlib.closing(pipes.from_agent):
             exits.append(
-                await launch(turn, argv, on_line=on_line, scope=running, stdin=pipes.stdin)
+                await launch(
+                    launcher, turn, argv, on_line=on_line, scope=running, stdin=pipes.stdin
+                )
             )
 
     async def talk() -> None:

@@ -67,7 +67,7 @@ class Claude(AgentCli):
 
         argv = [executable, *_arguments(turn, _write_mcp_config(turn))]
         adapted = evolve(turn, env=_environment(turn), prompt=escape_command(turn.prompt))
-        return await drive(adapted, argv, stream, report_cost)
+        return await drive(self._launcher, adapted, argv, stream, report_cost)
 
 
 def _arguments(turn: Turn, mcp_config: Path) -> list[str]:

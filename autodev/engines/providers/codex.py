@@ -69,7 +69,8 @@ class Codex(AgentCli):
             rates = await self._prices.rates_for(turn.engine, model) if used else None
             bill(turn, stream, rates, metered=self.metered(turn.env))
 
-        return await drive(turn, [executable, *_arguments(turn, switches)], stream, report_cost)
+        argv = [executable, *_arguments(turn, switches)]
+        return await drive(self._launcher, turn, argv, stream, report_cost)
 
 
 def _arguments(turn: Turn, switches: list[str]) -> list[str]:

@@ -6,7 +6,7 @@ from autodev.engines.providers.diagnosis import Remedies, diagnose, exit_cause, 
 from autodev.engines.providers.loose_json import Json
 from autodev.engines.providers.program import ProgramProvider, launch, reset_parser
 from autodev.engines.providers.usage import Rates, Usage
-from autodev.processes import Exit
+from autodev.processes.launcher import Exit
 from autodev.text import plain, tail
 
 _FREE = Price(0, 0)
@@ -25,7 +25,9 @@ class Command(ProgramProvider):
         if turn.engine.price == _FREE:
             turn.progress.spent(0)
         argv = [executable, *turn.engine.command[1:]]
-        ended = await launch(turn, argv, on_line=on_line, on_output=turn.progress.alive)
+        ended = await launch(
+            self._launcher, turn, argv, on_line=on_line, on_output=turn.progress.alive
+        )
         return Finished(_summary(ended.stdout)) if ended.code == 0 else _failure(turn, ended)
 
 

@@ -9,7 +9,7 @@ from autodev.engines.providers.diagnosis import ConversationLost
 from autodev.engines.providers.program import launch, reset_parser
 from autodev.engines.providers.stream import Stream
 from autodev.engines.providers.usage import Rates, Usage
-from autodev.processes import Exit
+from autodev.processes.launcher import Exit, Launcher
 
 LINGER_S = 1.5
 """Time to exit after the last event. With the keeper's grace period, under five seconds."""
@@ -31,7 +31,11 @@ def escape_command(prompt: str) -> str:
 
 
 async def drive(
-    turn: Turn, argv: Sequence[str], stream: Stream, report_cost: Callable[[], Awaitable[None]]
+    launcher: Launcher,
+    turn: Turn,
+    argv: Sequence[str],
+    stream: Stream,
+    report_cost: Callable[[], Awaitable[None]],
 ) -> Outcome:
     """`report_cost` is called once the CLI has exited, even if the turn was cancelled."""
     running = anyio.CancelScope()
@@ -44,7 +48,7 @@ async def drive(
             running.deadline = min(running.deadline, anyio.current_time() + LINGER_S)
 
     try:
-        ended = await launch(turn, argv, on_line=on_line, scope=running)
+        ended = await launch(launcher, turn, argv, on_line=on_line, scope=running)
     finally:
         with anyio.CancelScope(shield=True):
             await report_cost()

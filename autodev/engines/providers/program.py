@@ -13,12 +13,13 @@ from autodev.config.team import EngineSpec
 from autodev.engines.provider import Outcome, Provider, Turn, Unusable
 from autodev.engines.providers.price_list import PriceList
 from autodev.engines.providers.resets import ResetParser, zone_named
-from autodev.processes import Exit, run_supervised
+from autodev.processes.launcher import Exit, Launcher, Program
 from autodev.processes.output import MAX_LINE_BYTES, Lines
 
 
 class ProgramProvider(Provider):
-    def __init__(self) -> None:
+    def __init__(self, launcher: Launcher) -> None:
+        self._launcher = launcher
         self._prices = PriceList()
 
     @abstractmethod
@@ -50,6 +51,7 @@ class ProgramProvider(Provider):
 
 
 async def launch(
+    launcher: Launcher,
     turn: Turn,
     argv: Sequence[str],
     *,
@@ -68,19 +70,20 @@ async def launch(
         on_output()
         lines.feed(chunk)
 
+    program = Program(
+        argv=argv,
+        cwd=turn.cwd,
+        env=turn.env,
+        pid_file=turn.pid_file,
+        log=turn.folder / "transcript.log",
+        stdin=stdin or prompt,
+        on_stdout=on_stdout,
+        on_stderr=lambda _: on_output(),
+        scope=scope,
+        redactor=turn.blanks,
+    )
     try:
-        return await run_supervised(
-            argv,
-            cwd=turn.cwd,
-            env=turn.env,
-            pid_file=turn.pid_file,
-            log=turn.folder / "transcript.log",
-            stdin=stdin or prompt,
-            on_stdout=on_stdout,
-            on_stderr=lambda _: on_output(),
-            scope=scope,
-            blanks=turn.blanks,
-        )
+        return await launcher.run(program)
     finally:
         lines.end_line()
 
