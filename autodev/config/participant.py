@@ -6,6 +6,7 @@ from collections.abc import Collection
 from attrs import asdict, evolve, frozen
 
 from autodev.config.fields import Fields
+from autodev.config.settings import COMMAND_PROVIDERS
 from autodev.config.team import RESERVED_NAMES, EngineSpec, Price, Teammate
 from autodev.config.values import (
     BOOLEAN,
@@ -20,7 +21,6 @@ from autodev.config.values import (
 
 ENGINE_FIELDS = ("provider", "model", "effort", "command", "overage", "price")
 _PARTICIPANT_FIELDS = ("name", "role", "order", "failover", *ENGINE_FIELDS)
-_PROVIDERS_WITH_A_COMMAND = ("command", "acp")
 _PROVIDER = evolve(TEXT, expected='a name such as "claude" or "codex"')
 
 
@@ -64,7 +64,7 @@ def engine_fields(engine: EngineSpec) -> dict[str, object]:
 
 def _engine(fields: Fields) -> EngineSpec:
     provider = fields.required("provider", _PROVIDER)
-    read = fields.required if provider in _PROVIDERS_WITH_A_COMMAND else fields.optional
+    read = fields.required if provider in COMMAND_PROVIDERS else fields.optional
     price = fields.nested("price", ("input", "output"))
     return EngineSpec(
         provider=provider,

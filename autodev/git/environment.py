@@ -4,21 +4,10 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from autodev.engines.providers import descriptors
+
 _VENV_PROGRAMS = "Scripts" if os.name == "nt" else "bin"
-_ENCLOSING_AGENT = {  # a CLI that finds these takes itself for part of another's session
-    "CLAUDECODE",
-    "CLAUDE_CODE_ENTRYPOINT",
-    "CLAUDE_CODE_SESSION_ID",
-    "CLAUDE_CODE_SSE_PORT",
-    "CLAUDE_ENV_FILE",
-    "CLAUDE_PROJECT_DIR",
-    "CODEX_SANDBOX",
-    "CODEX_SANDBOX_NETWORK_DISABLED",
-    "CODEX_THREAD_ID",
-    "GEMINI_CLI",
-    "GEMINI_CLI_IDE_SERVER_PORT",
-    "GEMINI_CLI_IDE_WORKSPACE_PATH",
-}
+_ENCLOSING_AGENT = {name for cli in descriptors().values() for name in cli.session_variables}
 _USERS_REPOSITORY = {
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_COMMON_DIR",

@@ -7,10 +7,11 @@ from typing import Any
 
 from attrs import frozen
 
+from autodev.config import settings
 from autodev.config.team import EngineSpec
 from autodev.machine.ports import MachineSettings
 
-PROVIDERS = ("claude", "codex", "gemini", "acp", "command")
+PROVIDERS = settings.PROVIDERS
 GIT = "git"
 """In an outage, it stands for AutoDev's own side."""
 NOTIFY = "notify"
