@@ -12,12 +12,11 @@ from attrs import evolve, field, frozen
 from actors import Actor, Handle, Question, Reply
 from autodev.browser.calls import BrowserCall
 from autodev.browser.messages import DriverOptions, Request, Response
-from autodev.browser.places import EPHEMERAL, Places
+from autodev.browser.paths import EPHEMERAL, BrowserPaths
 from autodev.browser.process import DriverProcess
 from autodev.browser.system import find_browser
 from autodev.config.settings import Settings
 from autodev.errors import AutoDevError
-from autodev.processes import LAUNCHER
 from autodev.processes.launcher import Launcher
 
 
@@ -54,9 +53,9 @@ BrowserMessage = Browse | Close | Response | _Exited
 class Browser(Actor[BrowserMessage]):
     refusals = (AutoDevError,)
 
-    def __init__(self, places: Places, launcher: Launcher = LAUNCHER) -> None:
+    def __init__(self, paths: BrowserPaths, launcher: Launcher) -> None:
         self._launcher = launcher
-        self._places = places
+        self._paths = paths
         self._running: tuple[DriverProcess, Handle] | None = None
         self._one_at_a_time = anyio.Lock()
         self._pending: dict[int, _Pending] = {}
@@ -81,7 +80,7 @@ class Browser(Actor[BrowserMessage]):
                 self._close()
                 if for_good:
                     with suppress(OSError):
-                        self._places.logins(EPHEMERAL).unlink()
+                        self._paths.logins(EPHEMERAL).unlink()
             case _:
                 assert_never(message)
 
@@ -91,9 +90,9 @@ class Browser(Actor[BrowserMessage]):
         return DriverOptions(
             program=find_browser(browse.env, headless=headless),
             headless=headless,
-            logins=str(self._places.logins(profile)),
+            logins=str(self._paths.logins(profile)),
             saves=profile != EPHEMERAL,
-            screenshots=str(self._places.screenshots),
+            screenshots=str(self._paths.screenshots),
         )
 
     def _send(self, options: DriverOptions, pending: _Pending) -> None:
@@ -107,7 +106,7 @@ class Browser(Actor[BrowserMessage]):
 
     async def _run(self, driver: DriverProcess, env: Mapping[str, str]) -> _Exited:
         async with self._one_at_a_time:  # the previous driver may still be closing
-            return _Exited(await driver.run(self._launcher, env, self._places.pid_file))
+            return _Exited(await driver.run(self._launcher, env, self._paths.pid_file))
 
     def _retry_pending(self, why: str | None) -> None:
         """Once, in a new browser. Its tabs are empty, so no click can happen twice."""

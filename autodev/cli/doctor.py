@@ -20,6 +20,7 @@ from autodev.codec import encode
 from autodev.engines.providers import descriptors
 from autodev.errors import AutoDevError
 from autodev.git import GitRepositories
+from autodev.processes.launcher import NoLauncher
 from autodev.text import one_line
 
 _COLORS = {"ok": "green", "warning": "yellow", "problem": "red"}
@@ -66,7 +67,7 @@ def examine(client: Client, plan: Json) -> Iterator[Finding]:
 def _examine() -> Iterator[Finding]:
     client = Client()
     try:
-        yield Finding("Git", "ok", anyio.run(GitRepositories(os.environ).version))
+        yield Finding("Git", "ok", anyio.run(GitRepositories(os.environ, NoLauncher()).version))
         with preflight.drafted(client, None, given()) as plan:
             yield from examine(client, plan)
     except AutoDevError as error:

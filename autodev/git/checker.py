@@ -16,7 +16,6 @@ from autodev.git.secrets import Drop
 from autodev.git.staging import folders_above
 from autodev.git.tooling import Commands, Setup, digest
 from autodev.git.worktree import GitWorktree
-from autodev.processes import vacate
 from autodev.runs.repository import CheckResult, CommandSettings
 
 _FAILED = "failed"
@@ -73,7 +72,7 @@ class Checker:
                 disk.write(place, json.dumps(asdict(check)).encode())
 
     async def _set_up(self, commit: str) -> CheckResult | None:
-        await vacate(self._bench.pid_file)
+        await self.clone.launcher.end_leftovers(self._bench.pid_file)
         due = await disk.off_loop(self._lay_out, commit)
         if due is None:
             return None

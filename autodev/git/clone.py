@@ -18,6 +18,7 @@ from attrs import field, frozen
 from autodev.git import disk
 from autodev.git.command import Git, join_names, split_names
 from autodev.git.staging import ignore_rules
+from autodev.processes.launcher import Launcher
 
 TRAIN = "the.train"  # no participant's name has a dot
 
@@ -31,6 +32,7 @@ class Clone:
     project: Path
     folder: Path
     env: Mapping[str, str] = field(repr=False)
+    launcher: Launcher
 
     @property
     def git_dir(self) -> Path:

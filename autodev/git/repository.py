@@ -19,7 +19,7 @@ from autodev.git.secrets import Secrets
 from autodev.git.snapshot import take_snapshot
 from autodev.git.tooling import Commands
 from autodev.git.worktree import GitWorktree, worktrees_of
-from autodev.processes import vacate
+from autodev.processes.launcher import Launcher
 from autodev.redaction import Redactor
 from autodev.runs.repository import (
     Changes,
@@ -42,6 +42,7 @@ _DIFF_LIMIT = 150_000
 class GitRepositories:
     env: Mapping[str, str] = field(repr=False)
     """What AutoDev's own git commands run with."""
+    launcher: Launcher
 
     async def version(self) -> str:
         """Such as `2.39.5`. Raises `GitError` if git is missing or too old."""
@@ -65,7 +66,7 @@ class GitRepositories:
         return await off_loop(delivery.branches, Git.at(project, self.env))
 
     def open(self, project: Path, folder: Path) -> "GitRepository":
-        return GitRepository(Clone(project.absolute(), folder.absolute(), self.env))
+        return GitRepository(Clone(project.absolute(), folder.absolute(), self.env, self.launcher))
 
 
 @frozen
@@ -84,7 +85,7 @@ class GitRepository:
         self, seat: WorktreeId, tip: str, landed: str | None, tooling: CommandSettings
     ) -> Worktree:
         bench = GitWorktree(self._clone, seat.name)
-        await vacate(bench.pid_file)
+        await self._clone.launcher.end_leftovers(bench.pid_file)
         conflicts = await off_loop(bench.catch_up, tip, landed)
         commands = Commands(bench, seat.slot, tooling)
         due = await off_loop(commands.due_setup) if tooling.setup_command else None
@@ -103,7 +104,7 @@ class GitRepository:
         self, seat: WorktreeId, tip: str, summary: str, landed: str | None = None
     ) -> str | None:
         bench = GitWorktree(self._clone, seat.name)
-        await vacate(bench.pid_file)
+        await self._clone.launcher.end_leftovers(bench.pid_file)
         return await off_loop(lambda: bench.capture(tip, self._message(summary), landed))
 
     async def withheld(self, seat: WorktreeId) -> tuple[str, ...]:
@@ -139,13 +140,13 @@ class GitRepository:
     async def restore(self, seat: WorktreeId, number: int, commit: str) -> None:
         bench = GitWorktree(self._clone, seat.name)
         if not restoring.is_restored(bench, number):
-            await vacate(bench.pid_file)
+            await self._clone.launcher.end_leftovers(bench.pid_file)
             await off_loop(restoring.restore, bench, number, commit)
 
     async def hand_back(self, seat: WorktreeId, handback: Handback, landed: str | None) -> None:
         bench = GitWorktree(self._clone, seat.name)
         receipt = f"{seat.name}.{handback.number}.{handback.top}"
-        await vacate(bench.pid_file)
+        await self._clone.launcher.end_leftovers(bench.pid_file)
         await off_loop(bench.adopt, handback.base, handback.top, landed, receipt)
 
     async def monitor(
@@ -195,7 +196,7 @@ class GitRepository:
         unwanted = [bench for bench in worktrees_of(self._clone) if bench.name not in keep]
         for bench in unwanted:
             for pid_file in (bench.pid_file, *bench.monitors.glob("*.pid")):
-                await vacate(pid_file)
+                await self._clone.launcher.end_leftovers(pid_file)
             await off_loop(bench.remove)
         return len(unwanted)
 

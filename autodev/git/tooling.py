@@ -12,7 +12,7 @@ from autodev.git import disk
 from autodev.git.dropping import guarding_secrets
 from autodev.git.environment import worktree_env
 from autodev.git.worktree import GitWorktree
-from autodev.processes import run_supervised, vacate
+from autodev.processes.launcher import Program
 from autodev.runs.repository import CheckResult, CommandSettings
 from autodev.text import plain, tail
 
@@ -71,7 +71,7 @@ class Commands:
     async def monitor(self, number: int, command: str) -> CheckResult:
         """With a pid file of its own, turns neither wait for it nor end it."""
         pid_file = self.bench.monitors / f"{number}.pid"
-        await vacate(pid_file)
+        await self.bench.clone.launcher.end_leftovers(pid_file)
         if not disk.is_folder(self.bench.path):
             return CheckResult(command, False, "[the worktree is gone]")
         return await self._run(command, self.env, pid_file, pid_file.with_suffix(".log"))
@@ -94,16 +94,17 @@ class Commands:
             argv = ["/bin/sh", "-c", command]
         blanks = await disk.off_loop(self.bench.secrets.blanks)
         timeout = anyio.move_on_after(self.tooling.timeout_s)
-        ended = await run_supervised(
-            argv,
+        program = Program(
+            argv=argv,
             cwd=self.bench.path,
             env=env,
             pid_file=pid_file,
             log=log,
             merge_stderr=True,
             scope=timeout,
-            blanks=blanks,
+            redactor=blanks,
         )
+        ended = await self.bench.clone.launcher.run(program)
         # Without its colours, the output may spell a secret that it did not before.
         output = tail(blanks.text(plain(ended.stdout)), _OUTPUT_LIMIT)
         if timeout.cancelled_caught:

@@ -31,6 +31,7 @@ from autodev.machine import announcements, notifier, suspender
 from autodev.machine.ports import Machine
 from autodev.machine.suspender import SuspenderState
 from autodev.night import wiring
+from autodev.processes.launcher import Launcher, NoLauncher
 from autodev.runs import messages as m
 from autodev.runs.repository import Repositories
 from autodev.runs.services import Services, ToolGatewayPort
@@ -73,6 +74,7 @@ class InProcessHost:
         machine: Machine,
         clock: Clock,
         env: Mapping[str, str],
+        launcher: Launcher | None = None,
         home: Home | None = None,
         open_review: OpenReview | None = None,
     ) -> AsyncIterator[Self]:
@@ -89,6 +91,7 @@ class InProcessHost:
             journal=journal,
             providers=providers,
             repositories=repositories,
+            launcher=launcher or NoLauncher(),
             gateway=gateway,
             engine=lambda address: host.ask(FindAccount(address)),
             desk=lambda: host.ask(FindDesk()),

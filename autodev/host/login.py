@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from autodev.browser.places import EPHEMERAL, Places, saved_logins
+from autodev.browser.paths import EPHEMERAL, BrowserPaths, saved_logins
 from autodev.browser.window import log_in
 from autodev.config.load import load_config
 from autodev.config.values import NAME, SECRET_URL, InvalidValue
@@ -11,7 +11,6 @@ from autodev.errors import BadInput
 from autodev.home import Home
 from autodev.host.commands import BrowserLogin
 from autodev.host.history import History
-from autodev.processes import LAUNCHER
 from autodev.runs.services import Services
 from autodev.runs.state import RunState
 
@@ -31,13 +30,13 @@ async def browser_login(
     if profile != EPHEMERAL:
         file = saved_logins(services.profiles, profile)
     elif run and not run.finished and run.terms.settings.computer_use_profile == EPHEMERAL:
-        file = Places(services.profiles, Path(run.folder)).logins(profile)
+        file = BrowserPaths(services.profiles, Path(run.folder)).logins(profile)
     else:
         raise BadInput(
             "The ephemeral profile keeps a login only for a run that is under way; "
             "name a saved profile, as with `--profile default`."
         )
-    await log_in(LAUNCHER, url, file, env)
+    await log_in(services.launcher, url, file, env)
     return profile
 
 

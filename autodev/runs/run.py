@@ -10,7 +10,7 @@ from attrs import evolve, frozen
 
 from actors import Handle, Ref, Shelve, Verdict
 from autodev.browser.browser import Browser, BrowserMessage, Close
-from autodev.browser.places import Places
+from autodev.browser.paths import BrowserPaths
 from autodev.desk.ledger import WaitChanged
 from autodev.errors import AutoDevError
 from autodev.runs import messages as m
@@ -177,8 +177,8 @@ class Run(DurableActor[RunState, RunMessage]):
     def _follow_browser(self) -> None:
         run = self.state
         if run.terms.settings.computer_use_enabled and not self._browser:
-            places = Places(self._services.profiles, Path(run.folder))
-            self._browser = self.spawn(partial(Browser, places), "browser")
+            paths = BrowserPaths(self._services.profiles, Path(run.folder))
+            self._browser = self.spawn(partial(Browser, paths, self._services.launcher), "browser")
         if run.at_rest and self._browser:
             self._browser.tell(Close(for_good=run.finished))
 

@@ -12,6 +12,7 @@ from actors import Ref
 from autodev.desk.desk import DeskMessage
 from autodev.engines.account import MayStartTurn
 from autodev.engines.provider import Provider, Role
+from autodev.processes.launcher import Launcher
 from autodev.redaction import Redactor
 from autodev.runs.repository import Repositories, Repository
 from autodev.runs.state import RunState
@@ -44,6 +45,7 @@ class Services:
     journal: Journal
     providers: Mapping[str, Provider]
     repositories: Repositories
+    launcher: Launcher
     gateway: ToolGatewayPort
     engine: Callable[[str], Awaitable[Ref[MayStartTurn]]]
     """Finds an account's actor by its address."""

@@ -64,13 +64,14 @@ async def hosting(
         port, token = listener.getsockname()[1], secrets.token_urlsafe()
         url = f"http://127.0.0.1:{port}"
         launcher = real_launcher()
-        gateway, git = ToolGateway(url, home.bin), GitRepositories(env)
+        gateway, git = ToolGateway(url, home.bin), GitRepositories(env, launcher)
         service = await stack.enter_async_context(
             InProcessHost.open(
                 store=store,
                 providers={**built_in(launcher), **providers},
                 repositories=git,
                 open_review=git.open,
+                launcher=launcher,
                 gateway=gateway,
                 machine=_machine(home, env, devices),
                 clock=_now,

@@ -2,6 +2,7 @@ import pytest
 from attrs import evolve
 
 from autodev.git import GitRepositories
+from autodev.processes.supervised import KeeperLauncher
 from autodev.runs.repository import CommandSettings, WorktreeId
 
 
@@ -15,7 +16,7 @@ class Run:
 
     @property
     def repository(self):
-        return GitRepositories(self.env).open(self.project, self.folder)
+        return GitRepositories(self.env, KeeperLauncher()).open(self.project, self.folder)
 
     def use(self, **tooling):
         self.tooling = evolve(self.tooling, **tooling)

@@ -1,7 +1,8 @@
 import anyio
 import pytest
 
-from autodev.processes import run_supervised
+from autodev.processes.launcher import Program
+from autodev.processes.supervised import KeeperLauncher
 from autodev.runs.repository import CheckResult, WorktreeId
 from tests.processes.watching import until
 
@@ -45,7 +46,7 @@ async def test_a_capture_waits_for_the_last_words_of_an_earlier_hosts_turn(run, 
 
     async def turn():
         files = {"cwd": tree.path, "pid_file": tree.pid_file, "log": tmp_path / "log"}
-        await run_supervised(["sh", "-c", script], env=env, scope=stop, **files)
+        await KeeperLauncher().run(Program(argv=["sh", "-c", script], env=env, scope=stop, **files))
 
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(turn)

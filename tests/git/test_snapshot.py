@@ -5,6 +5,7 @@ import pytest
 
 from autodev.errors import AutoDevError, BadInput
 from autodev.git import GitRepositories
+from autodev.processes.launcher import NoLauncher
 
 pytestmark = pytest.mark.anyio
 
@@ -217,7 +218,7 @@ async def test_submodules_come_from_the_checkout_at_any_depth(
 
 async def test_the_root_is_found_from_any_folder(project, env):
     (project / "deep").mkdir()
-    repositories = GitRepositories(env)
+    repositories = GitRepositories(env, NoLauncher())
     assert await repositories.root(project / "deep") == project
     assert await repositories.branches(project) == {"main"}
     assert (await repositories.version())[0].isdigit()
@@ -227,11 +228,11 @@ async def test_a_broken_repository_is_refused(project, env):
     (project / "inner").mkdir()
     (project / "inner" / ".git").write_text("gitdir: moved away\n")
     with pytest.raises(BadInput, match="not a git repository"):
-        await GitRepositories(env).root(project / "inner")
+        await GitRepositories(env, NoLauncher()).root(project / "inner")
 
 
 async def test_a_missing_or_old_git_is_refused(project, tmp_path, env):
-    repositories = GitRepositories(env | {"PATH": str(tmp_path / "bin")})
+    repositories = GitRepositories(env | {"PATH": str(tmp_path / "bin")}, NoLauncher())
     with pytest.raises(AutoDevError, match="git is not on PATH"):
         await repositories.root(project)
     script(tmp_path / "bin" / "git", "echo git version 2.9.5")

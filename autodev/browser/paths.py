@@ -12,7 +12,7 @@ def saved_logins(profiles: Path, profile: str) -> Path:
 
 
 @frozen
-class Places:
+class BrowserPaths:
     profiles: Path
     run_folder: Path
 
