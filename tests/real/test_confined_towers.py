@@ -9,13 +9,12 @@ import pytest
 from autodev.config.team import EngineSpec
 from autodev.engines.provider import Finished
 from tests.providers.turns import a_turn, take
-from tests.real import model_server, test_providers
+from tests.real import model_server
 from tests.real.model_server import offered_tools, openai_item
 from tests.real.test_providers import POST
 
 pytestmark = [pytest.mark.real, pytest.mark.anyio]
 
-tools = test_providers.tools
 
 PRIVATE = "The albatross flies at noon."
 SHELL = {"shell": "touch by-shell"}
