@@ -24,6 +24,7 @@ from autodev.host.night_commands import NightCommand, NightCommands
 from autodev.machine import notifier, suspender
 from autodev.machine.ports import Machine
 from autodev.night import wiring
+from autodev.processes.launcher import Launcher, NoLauncher
 from autodev.runs import messages as m
 from autodev.runs.lifecycle.state import PUBLISH_PROBLEM
 from autodev.runs.repository import Repositories
@@ -53,6 +54,7 @@ class InProcessHost:
         machine: Machine,
         clock: Clock,
         env: Mapping[str, str],
+        launcher: Launcher | None = None,
         home: Home | None = None,
     ) -> AsyncIterator[Self]:
         """Start the actors on these ports. Unfinished runs go on where they were."""
@@ -69,6 +71,7 @@ class InProcessHost:
             journal=journal,
             providers=providers,
             repositories=repositories,
+            launcher=launcher or NoLauncher(),
             gateway=gateway,
             account=lambda address: host.ask(FindAccount(address)),
             desk=find_desk,

@@ -1,5 +1,5 @@
-"""Other people's programs, run so that nothing they start outlives them or the host."""
+"""Other people's programs, run so that nothing they start outlives them or the host.
 
-from autodev.processes.supervised import Exit, run_supervised, vacate
-
-__all__ = ["Exit", "run_supervised", "vacate"]
+Start at `launcher.py`, the port that callers use. `supervised.py` implements it by running each
+program under `keeper.py`. Only server/hosting.py makes that launcher, and hands it down.
+"""

@@ -11,7 +11,7 @@ from actors import Handle, Ref, Shelve, Verdict
 from autodev import events
 from autodev.alarm import Alarm
 from autodev.browser.browser import Browser, BrowserMessage, Close
-from autodev.browser.places import Places
+from autodev.browser.paths import BrowserPaths
 from autodev.desk.ledger import WaitChanged
 from autodev.errors import AutoDevError, CapReached
 from autodev.runs import messages as m
@@ -171,8 +171,8 @@ class Run(DurableActor[RunState, RunMessage]):
     def reconcile(self) -> None:
         run, self._counted_to_s = self.state, _awake_s()
         if run.config.settings.computer_use_enabled and not self._browser:
-            places = Places(self._services.profiles, Path(run.folder))
-            self._browser = self.spawn(partial(Browser, places), "browser")
+            paths = BrowserPaths(self._services.profiles, Path(run.folder))
+            self._browser = self.spawn(partial(Browser, paths, self._services.launcher), "browser")
         if run.halted and self._browser:
             self._browser.tell(Close(for_good=run.finished))
         for name in run.team.members:

@@ -2,17 +2,11 @@
 
 from autodev.config.team import EngineSpec, Price
 from autodev.engines.provider import Failed, Finished, Limited, Outcome, Turn, Unusable
-from autodev.engines.providers.diagnosis import Advice, diagnose, exit_cause, unusable
+from autodev.engines.providers.diagnosis import Remedies, diagnose, exit_cause, unusable
 from autodev.engines.providers.loose_json import Json
-from autodev.engines.providers.program import (
-    ProgramProvider,
-    launch,
-    own_program,
-    own_program_missing,
-    this_moment,
-)
+from autodev.engines.providers.program import ProgramProvider, launch, reset_parser
 from autodev.engines.providers.usage import Rates, Usage
-from autodev.processes import Exit
+from autodev.processes.launcher import Exit
 from autodev.text import plain, tail
 
 _FREE = Price(0, 0)
@@ -23,13 +17,7 @@ class Command(ProgramProvider):
     async def priced(self, engine: EngineSpec) -> bool:
         return engine.price is not None
 
-    def _program(self, engine: EngineSpec) -> str:
-        return own_program(engine)
-
-    def _how_to_install(self, engine: EngineSpec) -> str:
-        return own_program_missing(engine)
-
-    async def _take(self, turn: Turn, executable: str) -> Outcome:
+    async def _run_turn(self, turn: Turn, executable: str) -> Outcome:
         def on_line(line: str) -> None:
             if (usd := _cost(Json.parse(line)["usage"], turn.engine.price)) is not None:
                 turn.progress.spent(usd)
@@ -37,7 +25,9 @@ class Command(ProgramProvider):
         if turn.engine.price == _FREE:
             turn.progress.spent(0)
         argv = [executable, *turn.engine.command[1:]]
-        ended = await launch(turn, argv, on_line=on_line, on_output=turn.progress.alive)
+        ended = await launch(
+            self._launcher, turn, argv, on_line=on_line, on_output=turn.progress.alive
+        )
         return Finished(_summary(ended.stdout)) if ended.code == 0 else _failure(turn, ended)
 
 
@@ -49,8 +39,8 @@ def _cost(usage: Json, price: Price | None) -> float | None:
 
 
 def _summary(stdout: str) -> str:
-    said = (line for line in stdout.split("\n") if not Json.parse(line)["usage"])
-    return tail(plain("\n".join(said)).strip(), _SUMMARY_CHARS)
+    lines = (line for line in stdout.split("\n") if not Json.parse(line)["usage"])
+    return tail(plain("\n".join(lines)).strip(), _SUMMARY_CHARS)
 
 
 def _failure(turn: Turn, ended: Exit) -> Outcome:
@@ -58,5 +48,8 @@ def _failure(turn: Turn, ended: Exit) -> Outcome:
     if ended.never_started:
         turn.progress.spent(0)
         return unusable(cause, 'Check the program, and the engine\'s "command".')
-    said = diagnose(ended.stderr, this_moment(turn), Advice())
-    return said if isinstance(said, Limited | Unusable) else Failed(cause)
+    diagnosis = diagnose(ended.stderr, reset_parser(turn), Remedies())
+    return diagnosis if isinstance(diagnosis, Limited | Unusable) else Failed(cause)
+
+
+PROVIDER = Command

@@ -9,46 +9,35 @@ import anyio
 import anyio.to_thread
 
 from autodev.config.team import EngineSpec
-from autodev.engines.provider import Outcome, Turn, Unusable
+from autodev.engines.provider import Outcome, Turn
 from autodev.engines.providers.acp_stream import AcpStream
-from autodev.engines.providers.diagnosis import Advice
+from autodev.engines.providers.diagnosis import Remedies
 from autodev.engines.providers.driver import bill, conclude
-from autodev.engines.providers.price_list import PriceList
-from autodev.engines.providers.program import ProgramProvider, own_program, own_program_missing
-from autodev.engines.providers.usage import Reading, Usage
+from autodev.engines.providers.program import ProgramProvider
+from autodev.engines.providers.usage import Usage, UsageReport
 
-_ADVICE = Advice(
+_REMEDIES = Remedies(
     login="Run the agent yourself and log in, or check its API key.",
     arguments='Check the engine\'s "command", model and effort.',
 )
 
 
 class AcpAgent(ProgramProvider):
-    def __init__(self) -> None:
-        self._prices = PriceList()
-
-    async def run(self, turn: Turn) -> Outcome:
-        if no_extra := _missing_extra(turn.engine):
-            turn.progress.spent(0)
-            return Unusable(self.missing(turn.engine, turn.env) or no_extra)
-        return await super().run(turn)
-
     def missing(self, engine: EngineSpec, env: Mapping[str, str]) -> str | None:
-        wants = super().missing(engine, env), _missing_extra(engine)
-        return " ".join(filter(None, wants)) or None
+        missing = super().missing(engine, env)
+        if importlib.util.find_spec("acp"):
+            return missing
+        return (
+            f"{missing or ''} The {engine.provider} provider needs AutoDev's acp extra. "
+            'Install it with `pip install ".[acp]"` in your clone of AutoDev.'
+        ).lstrip()
 
     async def priced(self, engine: EngineSpec) -> bool:
         return await self._prices.rates_for(engine, engine.model) is not None
 
-    def _program(self, engine: EngineSpec) -> str:
-        return own_program(engine)
-
-    def _how_to_install(self, engine: EngineSpec) -> str:
-        return own_program_missing(engine)
-
-    async def _take(self, turn: Turn, executable: str) -> Outcome:
+    async def _run_turn(self, turn: Turn, executable: str) -> Outcome:
         program, *arguments = turn.engine.command
-        stream = AcpStream(turn.progress, turn.conversation, program, _ADVICE)
+        stream = AcpStream(turn.progress, turn.conversation, program, _REMEDIES)
         wanted = {"model": turn.engine.model, "thought_level": turn.engine.effort}
         choices = {category: value for category, value in wanted.items() if value}
         return await self._converse(turn, [executable, *arguments], stream, choices)
@@ -62,21 +51,21 @@ class AcpAgent(ProgramProvider):
 
         began = datetime.now(UTC)
         try:
-            ended = await converse(turn, argv, stream, choices)
+            ended = await converse(self._launcher, turn, argv, stream, choices)
         finally:
             with anyio.CancelScope(shield=True):
                 if stream.session_usd is None or turn.engine.price:
-                    await self._bill(turn, await self._used(turn, stream, began))
+                    await self._bill(turn, await self._usage_by_model(turn, stream, began))
                 else:
-                    stream.reading = Reading(Usage(usd=stream.session_usd))
+                    stream.usage = UsageReport(Usage(usd=stream.session_usd))
                     bill(turn, stream, None, metered=self.metered(turn.env))
         return conclude(turn, stream, ended)
 
-    async def _used(
+    async def _usage_by_model(
         self, turn: Turn, stream: AcpStream, began: datetime
     ) -> Mapping[str, Usage] | None:
         """The turn's tokens by model, if they can be known."""
-        return {stream.model: stream.reading.totals} if stream.reading else None
+        return {stream.model: stream.usage.totals} if stream.usage else None
 
     async def _bill(self, turn: Turn, used: Mapping[str, Usage] | None) -> None:
         if used is None:
@@ -91,10 +80,4 @@ class AcpAgent(ProgramProvider):
         turn.progress.spent(usd, metered=self.metered(turn.env))
 
 
-def _missing_extra(engine: EngineSpec) -> str | None:
-    if importlib.util.find_spec("acp"):
-        return None
-    return (
-        f"The {engine.provider} provider needs AutoDev's acp extra. "
-        'Install it with `pip install ".[acp]"` in your clone of AutoDev.'
-    )
+PROVIDER = AcpAgent
