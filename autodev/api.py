@@ -111,7 +111,7 @@ class AutoDev:
         return Run(self, (await self._host.execute(c.GetCurrentRun(_absolute(project)))).run)
 
     async def overview(self) -> list[Status]:
-        """Each project's latest run."""
+        """Each project's `latest` run."""
         return await self._host.execute(c.Overview())
 
     def events(self, *, after: int = 0) -> AsyncIterator[Event]:

@@ -1,10 +1,10 @@
 """Diagnostics go to the standard `autodev` logger. Setting that up is the program's business."""
 
 import logging
-import traceback
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from logging import DEBUG, ERROR, INFO, WARNING
+from traceback import format_exception
 
 from autodev.errors import AutoDevError
 
@@ -19,19 +19,18 @@ def bind(**fields: object) -> None:
     _bound.set({**_bound.get({}), **{name: it for name, it in fields.items() if it is not None}})
 
 
-def log(level: int, event: str, **fields: object) -> None:
+def log(level: int, event: str, *, traceback: str = "", **fields: object) -> None:
     if not _logger.isEnabledFor(level):
         return
     # Imported late: it is a tenth of the server's start, and a good night logs nothing.
-    from structlog import processors, stdlib, wrap_logger
+    from structlog import processors
 
-    logger = wrap_logger(
-        _logger, [processors.KeyValueRenderer(key_order=["event"])], stdlib.BoundLogger
-    )
-    logger.bind(**_bound.get({})).log(level, event, **fields)
+    fields_only = processors.KeyValueRenderer(key_order=["event"])
+    line = fields_only(None, "", {"event": event, **_bound.get({}), **fields})
+    _logger.log(level, f"{line}\n{traceback}".rstrip())
 
 
 def log_failure(event: str, error: BaseException, redact: Callable[[str], str] = str) -> None:
     """A crash is an error. An `AutoDevError` was foreseen, and the user is told of it anyway."""
-    trace = redact("".join(traceback.format_exception(error)))
-    log(INFO if isinstance(error, AutoDevError) else ERROR, event, traceback=trace)
+    traceback = redact("".join(format_exception(error)))
+    log(INFO if isinstance(error, AutoDevError) else ERROR, event, traceback=traceback)

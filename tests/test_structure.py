@@ -2,11 +2,16 @@
 
 import ast
 import inspect
+import re
 import typing
 from pathlib import Path
 
+import attrs
+
 import autodev
 from autodev import events, testing
+from autodev.codec import SPARSE
+from tests.formats.shapes import camel_case
 
 SOURCE = Path(autodev.__file__).parent
 OWNERS = {
@@ -64,3 +69,18 @@ def test_every_class_that_the_public_api_reaches_is_exported():
     errors = {it for it in vars(autodev.errors).values() if isinstance(it, type)}
     assert {autodev.EngineSpec, autodev.Finding} <= found and errors <= public
     assert found - public <= {events.EventData}
+
+
+def test_the_table_of_events_is_the_classes():
+    documented = {}
+    for line in (SOURCE.parent / "docs" / "events.md").read_text().split("\n"):
+        if line.startswith("| `"):
+            names, fields = (re.findall("`(.*?)`", cell) for cell in line.split("|")[1:3])
+            documented |= dict.fromkeys(names, fields)
+    assert documented == {
+        name: [camel_case(it.name) + "?" * (it.metadata == SPARSE) for it in attrs.fields(kind)]
+        for name, kind in events._CLASSES.items()
+    }
+    assert all(
+        it.__name__.lower() == re.sub("[._]", "", it.event) for it in events._CLASSES.values()
+    )

@@ -1,4 +1,4 @@
-"""Which profile a login is for."""
+"""Opening a browser window for the user to log in, and choosing the profile to save that in."""
 
 from collections.abc import Mapping
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""From what a user gave, and their files, to the terms that a run works under."""
+"""Building a run's config, or the towers', from the caller's overrides and the user's files."""
 
 import shutil
 from collections.abc import Mapping
@@ -25,8 +25,7 @@ from autodev.runs.config import RunConfig
 from autodev.towers.budget import DEFAULT_CAP_USD, TowerConfig
 
 LONE_PARTICIPANT = "dev"
-DEFAULT_CHAIN = AGENT_CLIS
-_GUARDS = {
+_LIMITS = {
     "max_spend_usd": "maxSpendUsd",
     "max_runtime_min": "maxRuntimeMin",
     "verify_command": "verifyCommand",
@@ -42,7 +41,7 @@ async def read_run_config(
     env: Mapping[str, str],
     earlier: RunConfig | None = None,
 ) -> tuple[RunConfig, tuple[str, ...]]:
-    """The terms, and which of their warnings are about unreadable files.
+    """The config, and which of its warnings are about unreadable files.
 
     With no home, no file is read at all.
     """
@@ -66,7 +65,7 @@ async def read_run_config(
     auditor = load_auditor(files) if files and not own_team else ()
     for who, chain in [*((mate.name, mate.chain) for mate in team), ("The auditor", auditor)]:
         warnings += await _chain_warnings(who, chain, providers, settings, env)
-    terms = RunConfig(
+    run_config = RunConfig(
         settings=settings,
         team=team,
         auditor=auditor,
@@ -77,7 +76,7 @@ async def read_run_config(
         own_team=own_team,
         warnings=tuple(dict.fromkeys(warnings)),
     )
-    return terms, config.unreadable
+    return run_config, config.unreadable
 
 
 async def read_tower_config(
@@ -116,15 +115,15 @@ def machine_settings(config: Config) -> MachineSettings:
     )
 
 
-def with_lost_limits(terms: RunConfig, earlier: RunConfig, *, keep: bool) -> RunConfig:
-    """A cap or check can go missing by accident, with another shell or a slip in a file."""
-    was, now = asdict(earlier.settings), asdict(terms.settings)
-    lost = {field: was[field] for field in _GUARDS if was[field] and not now[field]}
+def with_lost_limits(run_config: RunConfig, earlier: RunConfig, *, keep: bool) -> RunConfig:
+    """Warn of each cap or command that is no longer set, since that may be an accident."""
+    was, now = asdict(earlier.settings), asdict(run_config.settings)
+    lost = {field: was[field] for field in _LIMITS if was[field] and not now[field]}
     if keep:
-        terms = evolve(terms, settings=evolve(terms.settings, **lost))
-    fate = "a message does not remove it; resuming it does" if keep else "the run has lost it"
-    warnings = [f"{_GUARDS[field]} is no longer set, and {fate}." for field in lost]
-    return evolve(terms, warnings=(*terms.warnings, *warnings))
+        run_config = evolve(run_config, settings=evolve(run_config.settings, **lost))
+    result = "a message does not remove it; resuming it does" if keep else "the run has lost it"
+    warnings = [f"{_LIMITS[field]} is no longer set, and {result}." for field in lost]
+    return evolve(run_config, warnings=(*run_config.warnings, *warnings))
 
 
 def default_chain(
@@ -137,7 +136,7 @@ def default_chain(
         return (EngineSpec(settings.provider, settings.model, settings.effort),)
     installed = [
         name
-        for name in DEFAULT_CHAIN
+        for name in AGENT_CLIS
         if name in providers and not providers[name].missing(EngineSpec(name), env)
     ]
     if not installed:

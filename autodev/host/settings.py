@@ -1,4 +1,4 @@
-"""Showing and changing the settings and the team, for the panel. The command line has the files."""
+"""Showing and changing settings and the team, for the panel. The CLI edits files itself."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -18,7 +18,7 @@ from autodev.host import commands as c
 ConfigCommand = c.GetConfig | c.ConfigSet | c.ConfigUnset
 TeamCommand = c.GetTeam | c.TeamAdd | c.TeamPin | c.TeamRemove
 
-_THE_TEAMS = ("provider", "model", "effort")
+_PER_PARTICIPANT = ("provider", "model", "effort")
 """Each participant has its own, so the screen leaves these out."""
 _SELDOM_SET = ("Args", "autocompact")
 
@@ -42,7 +42,7 @@ def edit_config(
             secret=key.kind.secret,
         )
         for name, key in sorted(KEYS.items(), key=lambda it: it[0].endswith(_SELDOM_SET))
-        if name not in _THE_TEAMS and (project or key.scope == "machine")
+        if name not in _PER_PARTICIPANT and (project or key.scope == "machine")
     )
     return c.ConfigView(tuple(keys), (*config.unreadable, *config.warnings))
 

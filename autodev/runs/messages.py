@@ -51,11 +51,12 @@ class Stop(Question[None]):
 
 @frozen(kw_only=True)
 class RestoreCheckpoint(Question[int]):
-    """Answered with the number of the checkpoint that keeps the present."""
+    """Answered with the number of the checkpoint that saves the state before it."""
 
     number: int
     from_head: str
     present: Mapping[str, str | None]
+    """Each participant's unlanded work as it is now."""
     to_tip: str
     work: Mapping[str, str]
     stack: tuple[StackedCar, ...]
@@ -79,7 +80,9 @@ class TowerPost:
 
 
 @frozen
-class UseBoard(Question[Any]):
+class UseTool(Question[Any]):
+    """A tool call that changes the run's state."""
+
     name: str
     call: BoardCall
 
@@ -90,7 +93,7 @@ class MonitorEnded:
     text: str
 
 
-# From a job, for what must not be stale or stored
+# Questions about what is never stored, such as the environment
 
 
 @frozen
@@ -143,7 +146,7 @@ class LandCar:
     summary: str
     approved: bool = False
     shelved: bool = False
-    """Its gate is up and unanswered, so it can be stacked but cannot land."""
+    """Its gate is open and unanswered, so it can be stacked but cannot land."""
 
 
 @stored("FastForward")
@@ -191,12 +194,14 @@ class TurnEnded(TurnReport):
     reached_agent: bool = True
     seen: int = 0
     captured: bool = False
-    """Whether `car` tells what the worktree holds."""
+    """Whether the worktree was committed. If so, no `car` means that it has no changes."""
     car: str | None = None
     withheld: tuple[str, ...] = ()
     verdict: VerdictCall | None = None
     our_fault: bool = False
+    """It failed in AutoDev or git, and not in the engine."""
     gave_up: bool = False
+    """The retries are used up."""
 
 
 @stored("NoEngine")
@@ -218,6 +223,8 @@ class TurnSkipped:
 @stored("DelayOver")
 @frozen
 class DelayOver:
+    """An engine is back sooner than was expected."""
+
     name: str
 
 

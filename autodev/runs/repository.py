@@ -1,4 +1,4 @@
-"""The port through which a run reaches files: a private clone, with a worktree per seat."""
+"""The port through which a run reaches files: a private clone, with a worktree for each member."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -30,7 +30,7 @@ class CommandSettings:
 
 @frozen
 class CheckResult:
-    """What a set-up or check command came to, with the end of its output."""
+    """The result of a set-up, check or monitor command, with the end of its output."""
 
     command: str
     passed: bool
@@ -43,7 +43,7 @@ class CheckResult:
 
 @frozen
 class WorktreeId:
-    """A place to work. The slot numbers it among the run's worktrees; the train has 0."""
+    """Names one of a run's worktrees. The slot is its `AUTODEV_SLOT`; the train's is 0."""
 
     name: str
     slot: int
@@ -56,7 +56,7 @@ class Worktree:
     git_dir: Path
     pid_file: Path
     conflicts: tuple[str, ...] = ()
-    """Files where the seat's unlanded work clashed with the tip, and markers now stand."""
+    """Files where the worktree's unlanded work clashed with the tip, and markers now stand."""
     withheld: tuple[str, ...] = ()
     """Files whose changes are kept out of every commit, because they hold a secret."""
     failed_setup: CheckResult | None = None
@@ -69,10 +69,10 @@ class Conflict:
 
 @frozen
 class Handback:
-    """Commits that were taken off the stack, and become one seat's own work."""
+    """Denied commits that were taken off the stack, and become one member's own work."""
 
     number: int
-    """The run's latest post at the time, so a turn that has seen that post has the work."""
+    """The id of the post that told of it. A turn that has seen that post has the work."""
     base: str
     top: str
 
@@ -96,47 +96,41 @@ class SuggestedCommands:
 class Repository(Protocol):
     """One run's private clone. Every method is harmless when repeated after a crash."""
 
-    async def restore(self, seat: WorktreeId, number: int, commit: str) -> None:
-        """Make the seat's files the commit's, once for each restore's `number`."""
-
-    async def hand_back(self, seat: WorktreeId, handback: Handback, landed: str | None) -> None:
-        """Add the commits' changes to the seat's unlanded work, once."""
-
     async def snapshot(self) -> Snapshot:
         """Make the clone."""
 
     async def advise(self) -> SuggestedCommands: ...
 
     async def prepare(
-        self, seat: WorktreeId, tip: str, landed: str | None, tooling: CommandSettings
+        self, worktree: WorktreeId, tip: str, landed: str | None, commands: CommandSettings
     ) -> Worktree:
-        """Make the seat's worktree hold the tip plus whatever of its own work has not landed.
+        """Make the worktree hold the tip plus whatever of its own work has not landed.
 
-        `landed` is the seat's last car to land or be stacked, as `capture` returned it. What the
+        `landed` is its last car to land or be stacked, as `capture` returned it. What the
         worktree had from an earlier tip is not its own work, even if this tip lacks it.
         """
 
     async def capture(
-        self, seat: WorktreeId, tip: str, summary: str, landed: str | None = None
+        self, worktree: WorktreeId, tip: str, summary: str, landed: str | None = None
     ) -> str | None:
-        """Commit the seat's unlanded work as one car, if there is any.
+        """Commit the worktree's unlanded work as one car, if there is any.
 
         `landed` matters only if the worktree may not have been prepared since.
         """
 
-    async def withheld(self, seat: WorktreeId) -> tuple[str, ...]:
+    async def withheld(self, worktree: WorktreeId) -> tuple[str, ...]:
         """The files that the last capture left out, because they hold a secret."""
 
-    async def holds_work(self, seat: WorktreeId, tip: str, landed: str | None) -> bool:
-        """Whether the seat's files differ from what has landed."""
+    async def holds_work(self, worktree: WorktreeId, tip: str, landed: str | None) -> bool:
+        """Whether the worktree's files differ from what has landed."""
 
     async def merge(self, car: str, tip: str) -> str | Conflict:
         """The commit that would be the tip if the car landed; `tip` if it adds nothing."""
 
-    async def set_up(self, commit: str, tooling: CommandSettings) -> CheckResult | None:
+    async def set_up(self, commit: str, commands: CommandSettings) -> CheckResult | None:
         """Put the commit in the train's worktree, and run set-up there if it is due."""
 
-    async def check(self, commit: str, tooling: CommandSettings) -> CheckResult | None:
+    async def check(self, commit: str, commands: CommandSettings) -> CheckResult | None:
         """Set up and check the commit, once per tree and commands. None if no check is set."""
 
     async def forget_failures(self) -> None:
@@ -151,12 +145,18 @@ class Repository(Protocol):
     async def restack(self, commit: str, parent: str) -> str:
         """The same commit on another parent, which has the same files as its own."""
 
+    async def restore(self, worktree: WorktreeId, number: int, commit: str) -> None:
+        """Make the worktree's files the commit's, once for each restore's `number`."""
+
+    async def hand_back(self, worktree: WorktreeId, handback: Handback, landed: str | None) -> None:
+        """Add the commits' changes to the worktree's unlanded work, once."""
+
     async def monitor(
-        self, seat: WorktreeId, number: int, command: str, tooling: CommandSettings
+        self, worktree: WorktreeId, number: int, command: str, commands: CommandSettings
     ) -> CheckResult:
         """Run an agent's command in its worktree, beside its turns."""
 
-    async def vet_destination(self, seat: WorktreeId, tip: str, destination: str) -> str:
+    async def vet_destination(self, worktree: WorktreeId, tip: str, destination: str) -> str:
         """The path, in its normal form, if a secret may go there; otherwise `BadInput`."""
 
     async def drop_secret(self, destination: str, key: str, value: str) -> None:
@@ -180,10 +180,10 @@ class Repository(Protocol):
         """Put the cars on the user's HEAD as a new branch, and count them."""
 
     async def unlanded(self, tip: str, landed: Mapping[str, str | None]) -> dict[str, Path]:
-        """The worktrees of those of the named seats that hold work which has not landed."""
+        """Which of the named worktrees hold work which has not landed."""
 
     async def remove_worktrees(self, keep: tuple[str, ...] = ()) -> int:
-        """Remove all but the named seats' worktrees, and count them. The clone stays."""
+        """Remove all but the named worktrees, and count them. The clone stays."""
 
 
 class Repositories(Protocol):

@@ -48,7 +48,7 @@ class _Tick:
 
 
 _FromUser = m.Resume | m.Say | m.Pause | m.Stop | m.RestoreCheckpoint
-_FromActors = m.UseBoard | m.FromParticipant | m.FromTrain | WaitChanged | m.TowerPost
+_FromActors = m.UseTool | m.FromParticipant | m.FromTrain | WaitChanged | m.TowerPost
 _Change = _FromUser | _FromActors | _Restarted | _Tick | m.MonitorEnded | MessageSetAside
 RunMessage = _Change | m.GetRunContext
 
@@ -109,7 +109,7 @@ class Run(DurableActor[RunState, RunMessage]):
                 control.stop(step)
             case m.RestoreCheckpoint():
                 return checkpoints.restore(step, message)
-            case m.UseBoard(name, call):
+            case m.UseTool(name, call):
                 return _use_tool(step, name, call)
             case WaitChanged(wait):
                 waits.wait_changed(step, wait)

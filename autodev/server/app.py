@@ -13,7 +13,7 @@ from autodev.codec import encode
 from autodev.errors import AutoDevError, BadInput, explain
 from autodev.host import commands as c
 from autodev.host.in_process import InProcessHost
-from autodev.logs import ERROR, log
+from autodev.logs import log_failure
 from autodev.server.bodies import body_of, read
 from autodev.server.devices import Denied, Devices
 from autodev.server.guard import CALLER, MAX_BODY_BYTES, Guard
@@ -97,7 +97,7 @@ class Routes:
             kind = next(it for it in type(error).__mro__ if it.__module__ == errors.__name__)
             return _error(400 if isinstance(error, BadInput) else 409, str(error), kind.__name__)
         except Exception as error:
-            log(ERROR, "a request failed", path=request.path, exc_info=error)
+            log_failure(f"a request to {request.path} failed", error)
             return _error(500, f"AutoDev failed: {explain(error)}")
 
     async def _ping(self, request: web.Request) -> web.Response:
@@ -132,7 +132,7 @@ class Routes:
         query = request.query
         if not (after := query.get("after", "0")).isdecimal() or len(after) > 18:
             raise BadInput("`after` must be an event's seq.")
-        if run := query.get("run"):
+        if run := query.get("run") or None:
             await self.host.execute(c.GetStatus(run))  # an error is possible only before the stream
         response = web.StreamResponse(headers={"Content-Type": "application/x-ndjson"})
         await response.prepare(request)

@@ -8,10 +8,11 @@ from typing import Any
 from autodev.config.files import read_object
 from autodev.config.load import load_config
 from autodev.config.participant import engine_fields
+from autodev.config.settings import AGENT_CLIS
 from autodev.config.team import Teammate
 from autodev.config.team_files import blaming, load_team
 from autodev.errors import BadInput
-from autodev.host.run_config import DEFAULT_CHAIN, LONE_PARTICIPANT
+from autodev.host.run_config import LONE_PARTICIPANT
 from autodev.sim.parsing import parse_scenario
 from autodev.sim.scenario import Scenario
 
@@ -38,7 +39,7 @@ def _filled_in(written: Mapping[str, Any], project: Path) -> dict[str, Any]:
         raise BadInput(config.unreadable[0])
     settings = {name: it.value for name, it in config.in_force.items() if it.source == "project"}
     own = written.get("config") or {}
-    first, *others = [config.settings.provider] if config.settings.provider else DEFAULT_CHAIN
+    first, *others = [config.settings.provider] if config.settings.provider else AGENT_CLIS
     lone = {
         "name": LONE_PARTICIPANT,
         "provider": first,

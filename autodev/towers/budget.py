@@ -19,7 +19,7 @@ from autodev.store.journal import Journal
 from autodev.store.step import Step
 from autodev.turns.report import Cost
 
-BUDGET = "budget"
+BUDGET = "purse"  # its address in users' stores
 DEFAULT_CAP_USD = 5
 
 

@@ -52,7 +52,7 @@ class TurnProgress:
         self._doing = ""
 
     async def run(self, provider: Provider, turn: Turn) -> Outcome:
-        """Whatever a provider does wrong, it is an engine that failed, and is retried as one."""
+        """An exception or a wrong result from the provider becomes `Failed`, and is retried."""
         self.reached_agent, self.cost = True, Cost(known=False)
         try:
             with self.watchdog:

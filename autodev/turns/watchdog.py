@@ -1,4 +1,4 @@
-"""Ends a turn that goes silent or runs too long. Time asleep or blocked on the user is free."""
+"""Ends a turn that goes silent or runs too long. Sleep and waits for the user do not count."""
 
 import asyncio
 from collections.abc import Callable, Iterator
@@ -19,7 +19,7 @@ class Watchdog:
         self._on_stall = on_stall
         self._on_timeout = on_timeout
         self._tool_open = False
-        self._stops = 1  # it runs while there is no reason to stop, and has yet to start
+        self._stops = 1  # how many reasons it has not to run; the first is that it has not begun
         self._silence: asyncio.TimerHandle | None = None
 
     def __enter__(self) -> Self:
@@ -39,22 +39,22 @@ class Watchdog:
 
     def alive(self, *, tool_open: bool) -> None:
         self._tool_open = tool_open
-        self._listen_afresh()
+        self._restart_silence_timer()
 
     def _run(self) -> None:
         self._stops -= 1
         if not self._stops:
             self._overall = self._loop.call_later(self._left_s, self._on_timeout, self._too_long)
-            self._listen_afresh()
+            self._restart_silence_timer()
 
     def _stop(self) -> None:
         self._stops += 1
         if self._stops == 1:
             self._overall.cancel()
             self._left_s = self._overall.when() - self._loop.time()
-            self._listen_afresh()
+            self._restart_silence_timer()
 
-    def _listen_afresh(self) -> None:
+    def _restart_silence_timer(self) -> None:
         if self._silence:
             self._silence.cancel()
         if not self._stops and not self._tool_open:

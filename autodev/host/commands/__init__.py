@@ -1,4 +1,7 @@
-"""The one API. The library hands these to the host in process; everyone else sends them as JSON."""
+"""The one API. The library hands these to the host in process; everyone else sends them as JSON.
+
+Start with `base`. The other modules hold the commands and their results, by subject.
+"""
 
 from autodev.host.commands.base import COMMANDS as COMMANDS
 from autodev.host.commands.base import Command as Command

@@ -1,4 +1,4 @@
-"""What a command is, and who carries one out."""
+"""What a command is, and what carries one out."""
 
 from collections.abc import AsyncIterator
 from typing import Generic, Protocol, TypeVar, dataclass_transform

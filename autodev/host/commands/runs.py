@@ -16,7 +16,7 @@ from autodev.runs.status import Status
 class RunOverrides:
     """What a run takes from whoever starts or resumes it.
 
-    Empty `config` and `team` mean the files. On a resume, None keeps what was given before.
+    An empty `config` or `team` means the project's files. On a resume, None keeps the last.
     """
 
     env: Mapping[str, str] | None = field(default=None, repr=False)
@@ -27,7 +27,7 @@ class RunOverrides:
 
 @frozen(kw_only=True)
 class RunPlan:
-    """What a run would start from."""
+    """What a run would start from. `draft` is the id for the commands that follow."""
 
     draft: str
     project: str

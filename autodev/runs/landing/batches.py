@@ -1,4 +1,4 @@
-"""Which of the waiting cars land. They are checked together, so a slow check is paid once."""
+"""Which of the waiting cars land. They are checked together, so a slow check runs once."""
 
 from collections.abc import Sequence
 
@@ -15,16 +15,16 @@ async def try_cars(
     gated: bool,
     on_a_stack: bool = False,
 ) -> Sequence[CarVerdict]:
-    """Settles at least the first car. The others wait for another round, on the head it leaves."""
+    """Gives a verdict on at least the first car. The others are tried again in the next round."""
     first = cars[0]
-    if on_a_stack or first.shelved:  # alone: the branch may come to rest on any stacked car
+    if on_a_stack or first.shelved:  # checked alone, since any stacked car may become the tip
         (verdict,) = await _try_batch(repository, [first], head, commands)
         if isinstance(verdict, CarReturned):
             return [verdict]
         if gated and verdict.commit and not (first.approved or first.shelved):
             return [CarAtGate(first)]
         return [CarStacked(first, head, verdict.commit, verdict.check)]
-    if gated and not first.approved:  # alone: the user may deny what it would be checked with
+    if gated and not first.approved:  # checked alone, since the user may deny the others
         (verdict,) = await _try_batch(repository, [first], head, commands)
         return [CarAtGate(first) if isinstance(verdict, CarLanded) and verdict.commit else verdict]
     batch = [car for car in cars if car.approved or not (gated or car.shelved)]
@@ -34,7 +34,7 @@ async def try_cars(
 async def _try_batch(
     repository: Repository, cars: Sequence[LandCar], tip: str, commands: CommandSettings
 ) -> list[CarLanded | CarReturned]:
-    """A branch that passes its check takes only cars with which it still does."""
+    """If the branch passes its check, only cars that keep it passing may land."""
     stack, top = list[tuple[LandCar, str | None]](), tip
     for car in cars:
         merged = await repository.merge(car.car, top)

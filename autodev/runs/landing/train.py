@@ -1,4 +1,4 @@
-"""The actor that lands cars on the run's branch, in order, and brings the branch home."""
+"""The actor that lands cars on the run's branch, in order, and publishes the branch."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from datetime import datetime
@@ -32,14 +32,15 @@ class TrainState:
     check_owed: bool = False
     suspended: bool = False
     ack_owed: bool = False
+    """It has yet to answer a `Suspend` with `TrainStopped`."""
     moved_at: datetime | None = None
-    """When it last settled anything, or set off."""
+    """When it last finished with a car, or was given work while idle."""
 
 
 @frozen
 class _Published:
     tip: str
-    trouble: str | None
+    problem: str | None
 
 
 @frozen
@@ -48,19 +49,19 @@ class _Republish:
 
 
 @frozen
-class _Abandoned:
+class _Interrupted:
     pass
 
 
 @frozen
-class _Settled:
+class _CarsTried:
     verdicts: Sequence[m.CarVerdict]
 
 
-_Tried = _Settled | m.TipChecked | m.TrainFailed
-_Result = _Tried | _Published | _Abandoned
-_Order = m.LandCar | m.CheckTip | m.Rewind | m.FastForward | m.Suspend | m.Unsuspend
-_Message = _Order | _Republish | _Result
+_WorkDone = _CarsTried | m.TipChecked | m.TrainFailed
+_Result = _WorkDone | _Published | _Interrupted
+_FromRun = m.LandCar | m.CheckTip | m.Rewind | m.FastForward | m.Suspend | m.Unsuspend
+_Message = _FromRun | _Republish | _Result
 
 
 class Train(DurableActor[TrainState, _Message]):
@@ -71,21 +72,21 @@ class Train(DurableActor[TrainState, _Message]):
         self._run_address = run.id
         self._branch = run.branch
         self._job: anyio.CancelScope | None = None
-        self._faults = 0
-        self._trouble_reported = PUBLISH_PROBLEM in run.lifecycle.problems
+        self._failures = 0
+        self._problem_reported = PUBLISH_PROBLEM in run.lifecycle.problems
         # Publishing twice is harmless, so it is not stored. But a finished run is only being
         # looked at, and its branch may have been deleted on purpose.
-        self._published = run.landing.tip if run.finished and not self._trouble_reported else None
+        self._published = run.landing.tip if run.finished and not self._problem_reported else None
         self._retry: Handle | None = None
 
     async def decide(self, step: Step[TrainState], message: _Message) -> None:
         if isinstance(message, _Result):
             self._job = None
-        if isinstance(message, _Tried | m.Unsuspend):
-            self._faults = self._faults + 1 if isinstance(message, m.TrainFailed) else 0
-        sets_off = not (step.state.cars or step.state.check_owed)
-        if isinstance(message, _Settled | m.Unsuspend) or (
-            sets_off and isinstance(message, m.LandCar | m.CheckTip)
+        if isinstance(message, _WorkDone | m.Unsuspend):
+            self._failures = self._failures + 1 if isinstance(message, m.TrainFailed) else 0
+        was_idle = not (step.state.cars or step.state.check_owed)
+        if isinstance(message, _CarsTried | m.Unsuspend) or (
+            was_idle and isinstance(message, m.LandCar | m.CheckTip)
         ):
             step.update(moved_at=step.now)
         match message:
@@ -104,7 +105,7 @@ class Train(DurableActor[TrainState, _Message]):
                     self._job.cancel()
             case m.Unsuspend():
                 step.update(suspended=False)
-            case _Settled(verdicts):
+            case _CarsTried(verdicts):
                 for verdict in verdicts:
                     tip = verdict.tip if isinstance(verdict, m.CarLanded) else step.state.tip
                     step.update(
@@ -120,7 +121,7 @@ class Train(DurableActor[TrainState, _Message]):
                 self._note_published(step, message)
             case _Republish():
                 self._published = None
-            case _Abandoned():
+            case _Interrupted():
                 pass
             case _:
                 assert_never(message)
@@ -130,7 +131,7 @@ class Train(DurableActor[TrainState, _Message]):
         if self._job:
             return
         if self._published != train.tip:
-            self._job = anyio.CancelScope()  # never entered: git is not stopped in mid-update
+            self._job = anyio.CancelScope()  # never entered, so a publish cannot be interrupted
             self.start_job(partial(self._publish, train.tip))
         elif not train.suspended and (train.cars or train.check_owed):
             self._job = anyio.CancelScope()
@@ -141,10 +142,10 @@ class Train(DurableActor[TrainState, _Message]):
         self._published = result.tip
         if self._retry:
             self._retry.cancel()
-        self._retry = self.tell_after(REPUBLISH_S, _Republish()) if result.trouble else None
-        if result.trouble or self._trouble_reported:
-            step.send(self._run_address, m.PublishProblem(result.trouble))
-            self._trouble_reported = bool(result.trouble)
+        self._retry = self.tell_after(REPUBLISH_S, _Republish()) if result.problem else None
+        if result.problem or self._problem_reported:
+            step.send(self._run_address, m.PublishProblem(result.problem))
+            self._problem_reported = bool(result.problem)
         if step.state.ack_owed and result.tip == step.state.tip:
             step.update(ack_owed=False)
             step.send(self._run_address, m.TrainStopped())
@@ -167,7 +168,7 @@ class Train(DurableActor[TrainState, _Message]):
             gated=run.config.settings.gate_mode == "gated",
             on_a_stack=bool(run.landing.stack),
         )
-        return _Settled(verdicts)
+        return _CarsTried(verdicts)
 
     async def _check_tip(self, context: m.RunContext) -> _Result:
         return m.TipChecked(await self._repository.check(self.state.tip, context.commands))
@@ -177,11 +178,11 @@ class Train(DurableActor[TrainState, _Message]):
     ) -> _Result:
         with scope:
             context = await self._run_ref.ask(m.GetRunContext())
-            if self._faults:
-                await anyio.sleep(error_wait_s(self._faults))
+            if self._failures:
+                await anyio.sleep(error_wait_s(self._failures))
             try:
                 return await work(context)
             except Exception as error:
                 log_failure("the train failed", error)
                 return m.TrainFailed(explain(error))
-        return _Abandoned()
+        return _Interrupted()

@@ -12,7 +12,7 @@ from autodev.errors import AutoDevError, explain
 from autodev.logs import log_failure
 from autodev.runs.audit.prompt import auditor_prompt
 from autodev.runs.landing.worktrees import sync_worktree
-from autodev.runs.messages import RunContext, UseBoard
+from autodev.runs.messages import RunContext, UseTool
 from autodev.runs.services import Services
 from autodev.runs.state import RunState
 from autodev.runs.team.prompt import participant_prompt
@@ -38,7 +38,7 @@ class TurnAttempt:
     def __init__(
         self,
         services: Services,
-        run: Ref[UseBoard],
+        run: Ref[UseTool],
         context: RunContext,
         name: str,
         progress: TurnProgress,

@@ -7,7 +7,7 @@ from autodev.config.team import AUDITOR
 from autodev.runs.state import RunState
 from autodev.runs.team.state import Member
 
-UNSEEN_TURN_USD = 2
+ASSUMED_TURN_USD = 2
 """A turn's assumed cost until work has landed, since the first turns may only have planned."""
 
 
@@ -21,8 +21,8 @@ def due(run: RunState, now: datetime) -> list[str]:
     names = [
         name for name in team if _has_own_reason(run, name, now) or _could_take_a_task(run, name)
     ]
-    held_up = all(team[name].delay for name in names) and run.config.lead not in names
-    return names + [run.config.lead] * (held_up and _falls_to_the_lead(run, team, bool(names)))
+    all_delayed = all(team[name].delay for name in names) and run.config.lead not in names
+    return names + [run.config.lead] * (all_delayed and _falls_to_the_lead(run, team, bool(names)))
 
 
 def due_before_audit(run: RunState) -> list[str]:
@@ -49,11 +49,11 @@ def to_call(run: RunState, now: datetime) -> list[str]:
     ready = [name for name in due(run, now) if name in free]
     ready.sort(key=lambda name: _priority(run.team.members[name]))
     # Nobody is called for a task that a turn under way is about to take.
-    loose = run.board.unassigned_tasks
-    spare = loose - sum(_will_take_a_task(run, name) for name in working)
+    unassigned = run.board.unassigned_tasks
+    spare = unassigned - sum(_will_take_a_task(run, name) for name in working)
     called: list[str] = []
     for name in ready:
-        for_a_task = loose and not run.audit.claim and not _has_own_reason(run, name, now)
+        for_a_task = unassigned and not run.audit.claim and not _has_own_reason(run, name, now)
         if _has_room(run, len(working) + len(called)) and (spare > 0 or not for_a_task):
             called.append(name)
             spare -= bool(for_a_task)
@@ -74,7 +74,7 @@ def _has_room(run: RunState, in_flight: int) -> bool:
         return True
     settings, spend = run.config.settings, run.usage
     worst_usd = max(
-        spend.dearest_turn_usd, 0 if run.landing.landed or run.landing.stack else UNSEEN_TURN_USD
+        spend.dearest_turn_usd, 0 if run.landing.landed or run.landing.stack else ASSUMED_TURN_USD
     )
     expected_usd = spend.usd + in_flight * worst_usd
     return (

@@ -48,7 +48,7 @@ class Participant(TurnTaker[ParticipantState, _Message]):
     def __init__(
         self,
         services: Services,
-        run_ref: Ref[m.GetRunContext | m.UseBoard],
+        run_ref: Ref[m.GetRunContext | m.UseTool],
         run: RunState,
         name: str,
     ) -> None:

@@ -15,7 +15,7 @@ from autodev.browser.window import login_command
 from autodev.desk.desk import AwaitAnswer, OpenWait, WaitAbandoned, WaitTimedOut
 from autodev.desk.waits import Wait, WaitRequest
 from autodev.errors import AutoDevError, BadInput
-from autodev.runs.messages import RunContext, UseBoard
+from autodev.runs.messages import RunContext, UseTool
 from autodev.runs.services import Services
 from autodev.runs.team.waits import away_note
 from autodev.runs.tool_calls import ToolCall, VerdictCall, WaitCall
@@ -37,7 +37,7 @@ class TurnTools:
     def __init__(
         self,
         services: Services,
-        run_ref: Ref[UseBoard],
+        run_ref: Ref[UseTool],
         context: RunContext,
         name: str,
         progress: TurnProgress,
@@ -64,7 +64,7 @@ class TurnTools:
             case BrowserCall():
                 return await self._browse(call)
             case _:
-                return await self._run_ref.ask(UseBoard(self._name, call))
+                return await self._run_ref.ask(UseTool(self._name, call))
 
     def close(self) -> None:
         """The turn is over, so whatever still blocks it becomes a card."""
@@ -84,14 +84,14 @@ class TurnTools:
         request, desk = await self._request(call), await self._services.desk()
         if not call.blocking:
             return await desk.ask(OpenWait(request, blocking=False))
-        with anyio.CancelScope(shield=True):  # or a wait could be raised, and never let go
+        with anyio.CancelScope(shield=True):  # or a wait could be opened and never abandoned
             wait = await desk.ask(OpenWait(request, blocking=True))
         if not wait.holds_a_turn:
             return wait
         try:
-            with self._blocking() as patience:
+            with self._blocking() as timeout:
                 return await desk.ask(AwaitAnswer(wait.id), timeout_s=2 * BLOCKS_FOR_S)
-            if anyio.current_time() >= patience.deadline:
+            if anyio.current_time() >= timeout.deadline:
                 return await desk.ask(WaitTimedOut(wait.id))
         except BaseException:
             desk.tell(WaitAbandoned(wait.id))
@@ -101,9 +101,9 @@ class TurnTools:
 
     @contextmanager
     def _blocking(self) -> Iterator[anyio.CancelScope]:
-        with self._progress.watchdog.paused(), anyio.move_on_after(BLOCKS_FOR_S) as patience:
-            self._blocked.append(patience)
-            yield patience
+        with self._progress.watchdog.paused(), anyio.move_on_after(BLOCKS_FOR_S) as timeout:
+            self._blocked.append(timeout)
+            yield timeout
 
     async def _request(self, call: WaitCall) -> WaitRequest:
         run, name = self._run, self._name
