@@ -3,8 +3,9 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check -c requirements.lock
 AGENT_CLIS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0
 NTFY := ntfy=2.21.0
+RELEASE := ccd883e
 
-.PHONY: demo test test-slow test-real test-install soak bench lint lock
+.PHONY: demo test test-slow test-real test-install test-upgrade soak bench lint lock
 
 demo: .venv/runtime
 	@$(BIN)/autodev demo
@@ -22,6 +23,9 @@ test-install: .venv/runtime
 	rm -rf dist
 	$(BIN)/python -m pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir dist .
 	$(BIN)/python tests/install.py dist/*.whl
+
+test-upgrade: .venv/dev .released/installed
+	$(BIN)/pytest -q -n auto --dist worksteal -m upgrade tests/upgrade
 
 soak: .venv/dev
 	$(BIN)/autodev sim --nights 10000
@@ -54,6 +58,17 @@ lock: .venv/runtime
 
 .agent-clis/installed: Makefile
 	npm install --silent --no-audit --no-fund --prefix .agent-clis $(AGENT_CLIS)
+	@touch $@
+
+.released/installed: Makefile
+	@git cat-file -e $(RELEASE) || { \
+		echo "These tests need commit $(RELEASE). In a shallow clone, run 'git fetch --unshallow'." >&2; \
+		exit 1; }
+	rm -rf .released && mkdir -p .released/source
+	git archive $(RELEASE) | tar -x -C .released/source
+	$(PYTHON) -m venv .released/venv
+	.released/venv/bin/python -m pip install --quiet --disable-pip-version-check \
+		-c .released/source/requirements.lock .released/source
 	@touch $@
 
 # Some builds of ntfy are only a client, and an unrelated program has the same name.
