@@ -1,4 +1,8 @@
-"""Typed actors for asyncio, whose mailboxes deliver, reject or shelve by a policy."""
+"""Typed actors for asyncio, whose mailboxes deliver, reject or shelve by a policy.
+
+It knows nothing of AutoDev. Start with `actor.py`, the class that you subclass, and `ref.py`, which
+sends to one. `runtime.py` runs and restarts them, and docs/actors.md is the manual.
+"""
 
 from actors.actor import Actor
 from actors.errors import AskError, Died, Rejected, Unanswered

@@ -4,16 +4,13 @@ import asyncio
 from abc import abstractmethod
 from collections.abc import Awaitable, Callable
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 from actors.mailbox import Mailbox, Reply
 from actors.policy import Reject, Shelve
 from actors.ref import Ref
 from actors.supervision import Restarts
-from actors.timers import Handle
-
-if TYPE_CHECKING:
-    from actors.cell import Life
+from actors.timers import Alarms, Handle, Schedule
 
 M = TypeVar("M")
 N = TypeVar("N")
@@ -22,51 +19,56 @@ DEFAULT_CAPACITY = 10_000
 DEFAULT_RESTARTS = Restarts()
 
 
+class Runtime(Protocol):
+    """What a running actor needs of `runtime.py`, which imports this module."""
+
+    alarms: Alarms
+
+    def spawn(self, factory: Any, name: str, restarts: Restarts, capacity: int) -> Ref[Any]: ...
+    def start_job(self, work: Callable[[], Awaitable[Any]]) -> Handle: ...
+    def set_timer(self, message: Any, schedule: Schedule) -> Handle: ...
+    def defer_reply(self) -> Reply: ...
+
+
 class Actor(Generic[M]):
     """Handles one message at a time. Keep handlers short, and give slow work to `start_job`.
 
     A crash discards the instance, with its timers, jobs, children and policy, and the message
-    that caused it. A new instance takes over the mailbox. Nothing here works before `started`.
+    that caused it. A new instance takes over the mailbox. Use nothing here in `__init__`.
     """
 
     refusals: ClassVar[tuple[type[Exception], ...]] = ()
-    """Exceptions that are an answer: `receive` raises them to the asker, and does not crash.
+    """Exceptions that `receive` may raise to the asker without crashing the actor.
 
     A message that was told has no asker, so refusing it is a crash like any other.
     """
 
-    _life: "Life[M]"
+    ref: Ref[M]
+    mailbox: Mailbox[M]
+    _runtime: Runtime
 
     @abstractmethod
     async def receive(self, message: M) -> object:
         """Handle a message. What this returns answers an ask."""
 
     async def started(self) -> None:
-        """Runs before the first message, in each life."""
+        """Runs before the first message, and again after each restart."""
 
     async def stopped(self) -> None:
-        """Runs last in each life, when its children and jobs have ended."""
+        """Runs after a stop or a crash, once its children and jobs have ended."""
 
     async def turned_away(self, message: M, verdict: Reject | Shelve) -> None:
-        """Hears of each rejection, before the sender does, and of each message's first shelving.
+        """Called when a message is rejected, before its sender is told, or is first shelved.
 
-        A message that found the queue full never arrived, and is not heard of.
+        It is not called for a message that found the queue full, since that one never arrived.
         """
 
     def child_failed(self, child: Ref[Any], error: Exception) -> None:
         """A child crashed too often and is gone. Raising, as here, crashes this actor too."""
         raise error
 
-    @property
-    def ref(self) -> Ref[M]:
-        return self._life.cell.ref
-
-    @property
-    def mailbox(self) -> Mailbox[M]:
-        return self._life.cell.mailbox
-
     def now(self) -> datetime:
-        return self._life.cell.world.clock()
+        return self._runtime.alarms.clock()
 
     def spawn(
         self,
@@ -76,22 +78,22 @@ class Actor(Generic[M]):
         restarts: Restarts = DEFAULT_RESTARTS,
         capacity: int = DEFAULT_CAPACITY,
     ) -> Ref[N]:
-        return self._life.children.spawn(factory, f"{self.mailbox.name}/{name}", restarts, capacity)
+        return self._runtime.spawn(factory, f"{self.mailbox.name}/{name}", restarts, capacity)
 
     def start_job(self, work: Callable[[], Awaitable[M | None]]) -> Handle:
         """Run `work` beside the handlers and receive its result. An exception is a crash."""
-        return self._life.start_job(work)
+        return self._runtime.start_job(work)
 
     def tell_after(self, delay_s: float, message: M) -> Handle:
-        """Receive `message` after this much time awake."""
+        """Receive `message` after this delay, not counting time that the machine sleeps."""
         loop = asyncio.get_running_loop()
-        return self._life.set_timer(message, lambda ring: loop.call_later(delay_s, ring).cancel)
+        return self._runtime.set_timer(message, lambda send: loop.call_later(delay_s, send).cancel)
 
     def tell_at(self, when: datetime, message: M) -> Handle:
         """Receive `message` at this time, or within 30 seconds of waking if it passed in sleep."""
-        alarms = self._life.cell.world.alarms
-        return self._life.set_timer(message, lambda ring: alarms.add(ring, when))
+        alarms = self._runtime.alarms
+        return self._runtime.set_timer(message, lambda send: alarms.add(send, when))
 
     def reply_later(self) -> Reply:
-        """Take over the answer to the message in hand; what `receive` returns is then ignored."""
-        return self._life.take_reply()
+        """Answer the current message later, through the result. `receive`'s value is ignored."""
+        return self._runtime.defer_reply()

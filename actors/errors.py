@@ -2,7 +2,7 @@
 
 
 class AskError(Exception):
-    pass
+    """An ask got no answer."""
 
 
 class Rejected(AskError):

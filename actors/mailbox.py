@@ -1,7 +1,7 @@
 """A bounded queue with a policy and a shelf.
 
-The policy judges a message when its turn comes, not when it is sent. Otherwise a message that
-was queued behind a change of policy would slip through under the old one.
+The policy is applied when a message reaches the front, not when it is sent. Otherwise a message
+that was queued behind a change of policy would slip through under the old one.
 """
 
 import asyncio
@@ -23,7 +23,7 @@ _DELIVER = Deliver()
 
 @frozen
 class DeadLetter:
-    """A message that will never be handled, and whose sender was not waiting to hear so."""
+    """A message that will never be handled, with no asker waiting to be told so."""
 
     to: str
     message: object
@@ -31,7 +31,7 @@ class DeadLetter:
 
 
 class Reply(asyncio.Future[Any]):
-    """The way back to an asker. Only the first use counts, and only while the asker waits."""
+    """Carries the answer to an asker. Only the first use counts, and only while the asker waits."""
 
     def send(self, value: object) -> None:
         if not self.done():
@@ -46,14 +46,14 @@ class Reply(asyncio.Future[Any]):
 @final
 @define
 class Envelope(Generic[M]):
-    """A message and what travels with it. A told one is queued bare, for speed."""
+    """A message and what travels with it. A plain `tell` is queued without one, for speed."""
 
     message: M
     reply: Reply | None = None
     origin: Handle | None = None
     """The timer or job that sent it: cancelling that withdraws the message."""
     was_shelved: bool = False
-    taken_reply: Reply | None = None
+    deferred_reply: Reply | None = None
     """What `reply_later` gave out."""
 
     @property
@@ -62,10 +62,10 @@ class Envelope(Generic[M]):
 
     @property
     def answered(self) -> bool:
-        return self.taken_reply is not None and self.taken_reply.done()
+        return self.deferred_reply is not None and self.deferred_reply.done()
 
 
-def enveloped(entry: M | Envelope[M]) -> Envelope[M]:
+def as_envelope(entry: M | Envelope[M]) -> Envelope[M]:
     return entry if type(entry) is Envelope else Envelope(entry)
 
 
@@ -74,7 +74,7 @@ def _deliver_all(message: object) -> Deliver:
 
 
 class Mailbox(Generic[M]):
-    """What an actor sees of it: `set_policy`, `shelved`, `unshelve` and `refill`."""
+    """An actor uses only `set_policy`, `shelved`, `unshelve` and `refill`."""
 
     def __init__(
         self, name: str, capacity: int, on_dead_letter: Callable[[DeadLetter], None]
@@ -131,13 +131,13 @@ class Mailbox(Generic[M]):
         self._shelf[:0] = missing
         self.set_policy(self._policy)
 
-    # The rest is for refs and cells.
+    # The rest is for `ref.py` and `runtime.py`.
 
     def _put(self, entry: M | Envelope[M]) -> None:
         if self._closed:
-            self._bounce(enveloped(entry), Died(f"{self.name} has stopped"))
-        elif len(self._queue) >= self._capacity and enveloped(entry).origin is None:
-            self._bounce(enveloped(entry), Rejected(FULL))
+            self._return_to_sender(as_envelope(entry), Died(f"{self.name} has stopped"))
+        elif len(self._queue) >= self._capacity and as_envelope(entry).origin is None:
+            self._return_to_sender(as_envelope(entry), Rejected(FULL))
         else:
             self._queue.append(entry)
             if self._arrival:
@@ -156,7 +156,7 @@ class Mailbox(Generic[M]):
         self._shelf.append(Envelope(envelope.message, envelope.reply, envelope.origin, True))
         return True
 
-    def _bounce(self, envelope: Envelope[M], error: Exception) -> None:
+    def _return_to_sender(self, envelope: Envelope[M], error: Exception) -> None:
         if envelope.reply and not envelope.reply.done():
             envelope.reply.fail(error)
         else:
@@ -166,7 +166,7 @@ class Mailbox(Generic[M]):
         self._closed = True
         self.set_policy(None)
         while self._queue:
-            envelope = enveloped(self._queue.popleft())
+            envelope = as_envelope(self._queue.popleft())
             if envelope.origin is None:
                 self._put(envelope)
 

@@ -1,13 +1,14 @@
 """How an actor is reached."""
 
 import asyncio
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Generic, Protocol, Self, TypeVar, cast
 
-from actors.errors import Unanswered
-from actors.mailbox import Envelope, Reply
+from attrs import define
 
-if TYPE_CHECKING:
-    from actors.cell import Cell
+from actors.errors import Unanswered
+from actors.mailbox import Envelope, Mailbox, Reply
+from actors.timers import Deadlines
 
 R = TypeVar("R")
 R_co = TypeVar("R_co", covariant=True)
@@ -33,14 +34,14 @@ class _Askable(Protocol[M_co, R_co]):
     def _answer(self) -> R_co: ...
 
 
+@define(eq=False, repr=False)
 class Ref(Generic[M_contra]):
-    """An actor's address. It stays good across the actor's restarts."""
+    """An actor's address. It stays valid across the actor's restarts."""
 
-    __slots__ = ("_cell", "_mailbox")
-
-    def __init__(self, cell: "Cell[Any]") -> None:
-        self._cell = cell
-        self._mailbox = cell.mailbox
+    _mailbox: Mailbox[Any]
+    _deadlines: Deadlines
+    _request_stop: Callable[[], None]
+    _stopped: asyncio.Event
 
     def __repr__(self) -> str:
         return f"<Ref {self._mailbox.name}>"
@@ -52,21 +53,21 @@ class Ref(Generic[M_contra]):
     async def ask(self, question: _Askable[M_contra, R], *, timeout_s: float = 30) -> R:
         """Send and wait for the answer. A rejection or a death fails at once."""
         reply = Reply()
-        deadlines = self._cell.world.deadlines
-        deadlines.add(reply, timeout_s)
+        self._deadlines.add(reply, timeout_s)
         try:
             self._mailbox._put(Envelope(question, reply))
             if reply.done():
                 await asyncio.sleep(0)  # or a sender that retries would never let the actor run
             return cast(R, await reply)
-        except deadlines.Passed:
+        except Deadlines.Passed:
             raise Unanswered(f"{self!r} did not answer within {timeout_s:g} s") from None
         finally:
-            deadlines.remove(reply)
+            self._deadlines.remove(reply)
 
     async def stop(self) -> None:
-        """Stop the actor and its children, youngest first, and wait until they are gone."""
-        await self._cell.stop()
+        """Stop the actor and its children, newest first, and wait until they are gone."""
+        self._request_stop()
+        await self._stopped.wait()
 
     async def wait_stopped(self) -> None:
-        await self._cell.gone.wait()
+        await self._stopped.wait()

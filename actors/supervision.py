@@ -1,4 +1,4 @@
-"""When a crashed actor is given another life."""
+"""When a crashed actor is restarted."""
 
 from attrs import frozen
 

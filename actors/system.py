@@ -7,9 +7,9 @@ from typing import Any, Self, TypeVar
 import anyio
 
 from actors.actor import DEFAULT_CAPACITY, DEFAULT_RESTARTS, Actor
-from actors.cell import Children, World, log
 from actors.mailbox import DeadLetter
 from actors.ref import Ref
+from actors.runtime import Children, SystemServices, log
 from actors.supervision import Restarts
 from actors.timers import Alarms, Clock, Deadlines, system_clock
 
@@ -33,8 +33,8 @@ class System:
         on_dead_letter: Callable[[DeadLetter], None] = _log_dead_letter,
     ) -> None:
         self._on_dead_letter = on_dead_letter
-        self._world = World(clock, Alarms(clock), Deadlines(), self._report)
-        self._children = Children(self._world, self._child_failed)
+        self._services = SystemServices(Alarms(clock), Deadlines(), self._report)
+        self._children = Children(self._services, self._child_failed)
         self._failure: Exception | None = None
         self._ended = False
 
@@ -56,13 +56,13 @@ class System:
     async def __aexit__(self, kind: type[BaseException] | None, *_: object) -> None:
         cancellation = None
         with anyio.CancelScope(shield=True):
-            while self._children.cells:
+            while self._children.running:
                 try:
                     await self._children.stop()
                 except asyncio.CancelledError as error:  # `Task.cancel` passes through shields
                     cancellation = error
         self._ended = True
-        self._world.deadlines.close()
+        self._services.deadlines.close()
         if cancellation:
             raise cancellation
         if self._failure and kind is None:

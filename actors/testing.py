@@ -17,10 +17,10 @@ __all__ = ["Stuck", "now", "run", "suspend"]
 T = TypeVar("T")
 
 START = datetime(2030, 1, 1, 22, tzinfo=UTC)
-END_OF_TIME_S = 2**24  # past it a float cannot hold asyncio's nanosecond, and the loop spins
+END_OF_TIME_S = 2**24  # beyond it, a float is too coarse for asyncio's timers to fire
 MAX_HORIZON_S = END_OF_TIME_S - 3600  # leaves time to clean up
-BUSY_ROUNDS_BEFORE_CREEP = 50_000
-CREEP_S = 0.01
+MAX_BUSY_ROUNDS = 50_000
+BUSY_STEP_S = 0.01
 
 
 class Stuck(Exception):
@@ -64,7 +64,7 @@ def _running_loop() -> "_Loop":
 
 
 class _Clock(selectors.SelectSelector):
-    """Where a real loop would wait, this jumps."""
+    """A selector that moves the time forward instead of waiting."""
 
     def __init__(self, horizon_s: float) -> None:
         super().__init__()
@@ -76,8 +76,8 @@ class _Clock(selectors.SelectSelector):
         if timeout is None:
             raise Stuck("every task is waiting, and no timer is set")
         self._busy_rounds = 0 if timeout else self._busy_rounds + 1
-        # Without the creep, a task that polls for something timed would spin for ever.
-        step_s = CREEP_S if self._busy_rounds > BUSY_ROUNDS_BEFORE_CREEP else timeout
+        # Time must move even if a task never waits, or one that polls the clock would never end.
+        step_s = BUSY_STEP_S if self._busy_rounds > MAX_BUSY_ROUNDS else timeout
         if self.time + step_s > self._horizon_s:
             horizon_s, self._horizon_s = self._horizon_s, END_OF_TIME_S
             raise Stuck(f"not finished within {horizon_s:g} virtual seconds")

@@ -37,7 +37,7 @@ class Probe(Actor):
 
 
 def spawn_probe(parent, **options):
-    """The ref, and what it receives over all its lives."""
+    """The ref, and what it receives across its restarts."""
     seen = []
     return parent.spawn(lambda: Probe(seen), "probe", **options), seen
 

@@ -65,8 +65,8 @@ async def test_a_job_has_ended_before_the_next_life_begins(system):
 
     await ref.ask(start_job(work))
     ref.tell(crash)
-    await ref.ask("next life")
-    assert seen == ["job ended", "next life"]
+    await ref.ask("restarted")
+    assert seen == ["job ended", "restarted"]
 
 
 async def test_a_job_that_will_not_end_is_forced_to(system):

@@ -80,7 +80,7 @@ async def test_a_refill_goes_ahead_of_the_shelf_and_is_not_announced(system):
     assert await ref.ask(lambda actor: actor.heard) == [("c", Shelve())]
 
 
-async def test_a_crash_drops_the_policy_and_offers_the_shelf_to_the_next_life(system):
+async def test_a_crash_drops_the_policy_and_offers_the_shelf_to_the_next_instance(system):
     ref, seen = spawn_probe(system)
     await tell_all(ref, SHELVE_ABC, "a", "b", crash, "c")
     assert seen == ["a", "b", "c"]

@@ -1,4 +1,6 @@
 import asyncio
+import logging
+from contextvars import ContextVar
 from itertools import accumulate
 
 import pytest
@@ -9,9 +11,10 @@ from actors import Died, Restarts, System, testing
 from tests.actors.probe import Boom, Probe, crash, elapsed_s, hang, settle, spawn_probe
 
 NEVER = Restarts(limit=0)
+LABEL = ContextVar("label", default=None)
 
 
-class Diarist(Probe):
+class Recorder(Probe):
     async def started(self):
         self.seen.append(f"start {self.mailbox.name}")
 
@@ -21,12 +24,12 @@ class Diarist(Probe):
 
 
 def beget(name, **options):
-    return lambda actor: actor.spawn(lambda: Diarist(actor.seen), name, **options)
+    return lambda actor: actor.spawn(lambda: Recorder(actor.seen), name, **options)
 
 
 async def test_a_new_life_takes_over_the_mailbox_without_the_fatal_message(system):
     diary = []
-    ref = system.spawn(lambda: Diarist(diary), "a")
+    ref = system.spawn(lambda: Recorder(diary), "a")
     ref.tell("before")
     ref.tell(crash)
     await ref.ask("after")
@@ -36,7 +39,7 @@ async def test_a_new_life_takes_over_the_mailbox_without_the_fatal_message(syste
 @pytest.mark.parametrize("crashes", [False, True], ids=["stop", "crash"])
 async def test_children_stop_youngest_first_and_before_their_parent(system, crashes):
     diary = []
-    parent = system.spawn(lambda: Diarist(diary), "p")
+    parent = system.spawn(lambda: Recorder(diary), "p")
     elder = await parent.ask(beget("elder"))
     await parent.ask(beget("younger"))
     await elder.ask(beget("baby"))
@@ -52,7 +55,7 @@ async def test_children_stop_youngest_first_and_before_their_parent(system, cras
 
 async def test_a_child_that_crashes_too_often_crashes_its_parent(system):
     diary = []
-    parent = system.spawn(lambda: Diarist(diary), "p")
+    parent = system.spawn(lambda: Recorder(diary), "p")
     child = await parent.ask(beget("c", restarts=Restarts(limit=1)))
     child.tell(crash)
     child.tell(crash)
@@ -115,11 +118,11 @@ async def test_a_clean_up_that_fails_or_hangs_is_logged_and_left(system, caplog,
 def test_a_top_level_actor_that_cannot_start_fails_the_block_at_its_end(caplog):
     async def main():
         async with System() as system:
-            await system.spawn(crash, "doomed", restarts=Restarts(limit=2)).wait_stopped()
+            await system.spawn(crash, "broken", restarts=Restarts(limit=2)).wait_stopped()
 
     with pytest.raises(Boom):
         testing.run(main)
-    assert caplog.messages == ["doomed crashed"] * 3
+    assert caplog.messages == ["broken crashed"] * 3
 
 
 @given(st.integers(0, 3), st.lists(st.sampled_from([0, 1, 29, 30, 59, 60, 61]), max_size=12))
@@ -166,3 +169,32 @@ def test_a_child_that_asks_its_stopping_parent_has_not_crashed(caplog):
 
     testing.run(main)
     assert caplog.messages == []
+
+
+@pytest.mark.parametrize("cause", [crash, lambda actor: actor.start_job(crash)])
+async def test_a_crash_is_logged_as_an_error_in_the_actors_own_context(system, caplog, cause):
+    def add_label(record):
+        record.label = LABEL.get()
+        return True
+
+    ref, _ = spawn_probe(system)
+    logging.getLogger("actors").addFilter(add_label)
+    ref.tell(lambda actor: LABEL.set("mine"))
+    ref.tell(cause)
+    await settle()
+    logging.getLogger("actors").removeFilter(add_label)
+    (record,) = caplog.records
+    assert (record.levelname, record.message, record.label) == ("ERROR", "probe crashed", "mine")
+    assert "raise Boom" in caplog.text
+
+
+async def test_a_child_and_a_job_start_with_a_copy_of_the_actors_context(system):
+    async def relabel(_actor=None):
+        return LABEL.set("changed").old_value
+
+    parent, seen = spawn_probe(system)
+    parent.tell(lambda actor: LABEL.set("parent's"))
+    parent.tell(lambda actor: actor.start_job(relabel))
+    child, _ = await parent.ask(spawn_probe)
+    assert await child.ask(relabel) == "parent's" and seen == ["parent's"]
+    assert (await parent.ask(lambda actor: LABEL.get()), LABEL.get()) == ("parent's", None)

@@ -25,22 +25,22 @@ either_timer = pytest.mark.parametrize("timer", [tell_after, tell_at])
 
 
 @pytest.mark.parametrize(
-    ("timer", "suspended_s", "rings_s"),
+    ("timer", "suspended_s", "fires_s"),
     [(tell_after, 7200, 3600), (tell_at, 0, 3600), (tell_at, 1000, 2600), (tell_at, 7200, 30)],
 )
-async def test_only_the_wall_clock_counts_time_suspended(system, timer, suspended_s, rings_s):
+async def test_only_the_wall_clock_counts_time_suspended(system, timer, suspended_s, fires_s):
     ref, seen = spawn_probe(system)
     await ref.ask(timer(3600, note_the_time))
     testing.suspend(suspended_s)
     await asyncio.sleep(4000)
-    assert seen == [rings_s]
+    assert seen == [fires_s]
 
 
 @either_timer
 @pytest.mark.parametrize("delay_s", [1, 9], ids=["message queued", "still pending"])
 async def test_a_cancelled_timer_delivers_nothing(system, dead_letters, timer, delay_s):
     async def set_and_cancel(actor):
-        handle = timer(delay_s, "ring")(actor)
+        handle = timer(delay_s, "due")(actor)
         await asyncio.sleep(5)
         handle.cancel()
 
@@ -52,10 +52,10 @@ async def test_a_cancelled_timer_delivers_nothing(system, dead_letters, timer, d
 
 async def test_cancelling_a_timer_takes_its_message_off_the_shelf(system):
     ref, _ = spawn_probe(system, capacity=1)
-    await ref.ask(set_policy({"ring": Shelve(), "next": Shelve()}))
-    handle = await ref.ask(tell_after(1, "ring"))
+    await ref.ask(set_policy({"due": Shelve(), "next": Shelve()}))
+    handle = await ref.ask(tell_after(1, "due"))
     await asyncio.sleep(2)
-    assert await ref.ask(shelved) == ("ring",)
+    assert await ref.ask(shelved) == ("due",)
     handle.cancel()
     assert await ref.ask(shelved) == ()
     assert await ref.ask(lambda actor: actor.mailbox.unshelve(bool)) is None
@@ -67,7 +67,7 @@ async def test_cancelling_a_timer_takes_its_message_off_the_shelf(system):
 @either_timer
 async def test_a_timer_ends_with_the_life_that_set_it(system, timer):
     ref, seen = spawn_probe(system)
-    ref.tell(timer(5, "ring"))
+    ref.tell(timer(5, "due"))
     ref.tell(crash)
     await asyncio.sleep(60)
     assert seen == []
@@ -75,12 +75,12 @@ async def test_a_timer_ends_with_the_life_that_set_it(system, timer):
 
 async def test_a_timer_gets_into_a_full_mailbox(system):
     ref, seen = spawn_probe(system, capacity=1)
-    await ref.ask(tell_after(2, "ring"))
+    await ref.ask(tell_after(2, "due"))
     ref.tell(lambda _: asyncio.sleep(5))
     await asyncio.sleep(1)
     ref.tell("filler")
     await asyncio.sleep(60)
-    assert seen == ["filler", "ring"]
+    assert seen == ["filler", "due"]
 
 
 async def test_a_time_without_a_zone_harms_no_other_timer(system):
@@ -88,9 +88,9 @@ async def test_a_time_without_a_zone_harms_no_other_timer(system):
     actor = await ref.ask(lambda actor: actor)
     with pytest.raises(ValueError, match="no time zone"):
         actor.tell_at(actor.now().replace(tzinfo=None), "naive")
-    ref.tell(tell_at(5, "ring"))
+    ref.tell(tell_at(5, "due"))
     await asyncio.sleep(60)
-    assert seen == ["ring"]
+    assert seen == ["due"]
 
 
 TIMERS = st.tuples(st.sampled_from([tell_after, tell_at]), st.integers(-5, 200), st.booleans())
