@@ -1,1 +1,5 @@
-"""The machine's ports as the real world answers them: the network, and each system's power."""
+"""Adapters for the operating system and the network: sleep, notifications and start at login.
+
+The rules are in `autodev.machine`, whose ports these implement. Start with `power.py`, which picks
+the adapter for this system. `sender.py` posts notifications, and `services.py` installs the server.
+"""

@@ -1,7 +1,7 @@
-"""How the hosts of one user's homes see that another has work in hand.
+"""Lets the hosts of one user's homes see whether any of the others has an active run.
 
 Each busy host holds a lock on a file of its own in a folder that they share. The system frees
-the lock of a host that dies, and the next one to look removes the file.
+the lock of a host that dies, and the next host to check removes the file.
 """
 
 import contextlib
@@ -15,14 +15,14 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from autodev.logs import WARNING, log
 
-_TURN_TIMEOUT_S = 5
+_FOLDER_LOCK_TIMEOUT_S = 5
 
 
 class BusyLock:
     def __init__(self, env: Mapping[str, str]) -> None:
         self._folder = _state_folder(env) / "autodev-hosts"
         self._own_prefix = uuid.uuid4().hex
-        self._holds = itertools.count()  # one may begin while the last is still letting go
+        self._holds = itertools.count()  # a new hold may begin before the last is released
 
     @contextlib.asynccontextmanager
     async def held(self) -> AsyncIterator[None]:
@@ -37,29 +37,29 @@ class BusyLock:
 
     async def held_elsewhere(self) -> bool:
         try:
-            return await anyio.to_thread.run_sync(self._look)
+            return await anyio.to_thread.run_sync(self._any_other_is_held)
         except OSError as error:
             log(WARNING, "busy.unreadable", reason=str(error))
-            return True  # sleeping on another host's run is the worse mistake
+            return True  # staying awake is safer than suspending another host's run
 
     def _acquire(self, lock: BaseFileLock) -> None:
         try:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with self._turn():
+            with self._folder_lock():
                 lock.acquire()
         except OSError as error:
             log(WARNING, "busy.unwritable", reason=str(error))
 
-    def _look(self) -> bool:
+    def _any_other_is_held(self) -> bool:
         if not self._folder.is_dir():
             return False
-        with self._turn():
+        with self._folder_lock():
             files = self._folder.glob("*.busy")
             return any(_is_held(f) for f in files if not f.name.startswith(self._own_prefix))
 
-    def _turn(self) -> BaseFileLock:
-        """Without turns, a look could remove a file not yet locked, or pass for a holder."""
-        return FileLock(self._folder / "turn.lock", timeout=_TURN_TIMEOUT_S)
+    def _folder_lock(self) -> BaseFileLock:
+        """Without it, a check could remove a file not yet locked, or be mistaken for a holder."""
+        return FileLock(self._folder / "turn.lock", timeout=_FOLDER_LOCK_TIMEOUT_S)
 
 
 def _is_held(file: Path) -> bool:
@@ -78,7 +78,7 @@ def _remove(file: Path) -> None:
 
 
 def _state_folder(env: Mapping[str, str]) -> Path:
-    """Not the runtime folder: a host started by cron would not be told of it."""
+    """Not XDG_RUNTIME_DIR, which is unset for a host that cron starts."""
     for variable in ("XDG_STATE_HOME", "LOCALAPPDATA"):
         if (folder := Path(env.get(variable, ""))).is_absolute():
             return folder

@@ -3,11 +3,9 @@
 import html
 import re
 import time
-from collections.abc import Mapping
 
 import anyio
 
-from autodev.platforms.programs import Programs
 from autodev.platforms.system import TITLE, SystemPower
 from autodev.text import plain
 
@@ -16,11 +14,6 @@ _WHY = "A run is active"
 
 
 class LinuxPower(SystemPower):
-    def __init__(self, env: Mapping[str, str]) -> None:
-        super().__init__(env)
-        self._programs = Programs(env)
-        self._session_type = env.get("XDG_SESSION_TYPE")
-
     async def idle_s(self) -> float | None:
         for source in (self._gnome_idle_s, self._x11_idle_s, self._logind_idle_s):
             if (idle_s := await source()) is not None:
@@ -30,16 +23,16 @@ class LinuxPower(SystemPower):
     async def warn(self, text: str) -> None:
         # notify-send reads backslash escapes in a body, and the desktop then reads markup.
         body = html.escape(plain(text), quote=False).replace("\\", "\\\\")
-        await self._programs.attempt("notify-send", "--urgency=critical", "--", TITLE, body)
+        await self._programs.try_run("notify-send", "--urgency=critical", "--", TITLE, body)
 
     async def suspend(self) -> None:
-        # Away from a terminal, systemctl would otherwise overrule this user's other programs.
+        # Without a terminal, systemctl ignores this user's other inhibitors unless told not to.
         await self._programs.run(
             "systemctl", "--no-ask-password", "--check-inhibitors=yes", "suspend"
         )
 
     async def _inhibit_sleep(self) -> None:
-        # Before systemd 257, logind's lock does not bind its owner's desktop, so GNOME is told
+        # Before systemd 257, a logind lock does not stop its owner's desktop, so GNOME is told
         # as well. Neither is asked to inhibit idleness, which would keep the screen unlocked.
         logind = ("--what=sleep", "--mode=block", f"--who={TITLE}", f"--why={_WHY}")
         gnome = ("--inhibit", "suspend", "--app-id", TITLE, "--reason", _WHY)
@@ -49,20 +42,20 @@ class LinuxPower(SystemPower):
 
     async def _gnome_idle_s(self) -> float | None:
         method = (_MUTTER, "/org/gnome/Mutter/IdleMonitor/Core", _MUTTER, "GetIdletime")
-        reply = await self._programs.attempt("busctl", "--user", "call", *method)
+        reply = await self._programs.try_run("busctl", "--user", "call", *method)
         return _from_milliseconds(reply.removeprefix("t "))
 
     async def _x11_idle_s(self) -> float | None:
-        if self._session_type != "x11":
+        if self._env.get("XDG_SESSION_TYPE") != "x11":
             return None  # XWayland misses most input, and ssh forwards another machine's display
-        return _from_milliseconds(await self._programs.attempt("xprintidle"))
+        return _from_milliseconds(await self._programs.try_run("xprintidle"))
 
     async def _logind_idle_s(self) -> float | None:
-        """Only a desktop's "yes" counts.
+        """Trust logind only when a graphical session reports that it is idle.
 
-        One that never reports stays at "no", and a terminal's hint knows nothing of the mouse.
+        A desktop that never reports always shows "no", and a text session ignores the mouse.
         """
-        shown = await self._programs.attempt("loginctl", "show-session", "auto")
+        shown = await self._programs.try_run("loginctl", "show-session", "auto")
         session = dict(re.findall(r"^(\w+)=(.*)$", shown, re.MULTILINE))
         match session:
             case {

@@ -1,9 +1,7 @@
 """macOS, through programs that come with it."""
 
 import re
-from collections.abc import Mapping
 
-from autodev.platforms.programs import Programs
 from autodev.platforms.system import TITLE, SystemPower
 from autodev.text import plain
 
@@ -14,18 +12,14 @@ end run"""
 
 
 class MacPower(SystemPower):
-    def __init__(self, env: Mapping[str, str]) -> None:
-        super().__init__(env)
-        self._programs = Programs(env)
-
     async def idle_s(self) -> float | None:
-        registry = await self._programs.attempt("ioreg", "-r", "-d", "1", "-c", "IOHIDSystem")
+        registry = await self._programs.try_run("ioreg", "-r", "-d", "1", "-c", "IOHIDSystem")
         nanoseconds = re.findall(r'"HIDIdleTime" = (\d+)', registry)
         return min((int(each) / 1e9 for each in nanoseconds), default=None)
 
     async def warn(self, text: str) -> None:
         # The title comes first and ends the options, so the text may start with a dash.
-        await self._programs.attempt("osascript", "-e", _NOTIFY, TITLE, plain(text))
+        await self._programs.try_run("osascript", "-e", _NOTIFY, TITLE, plain(text))
 
     async def suspend(self) -> None:
         await self._programs.run("pmset", "sleepnow")

@@ -1,12 +1,10 @@
-"""The system's own small programs, found and run by a given environment."""
+"""Runs the system's own tools, such as `pmset`, from the PATH of a given environment."""
 
-import contextlib
 import shutil
 import subprocess
 from collections.abc import Mapping
 
 import anyio
-from anyio.abc import Process
 
 from autodev.errors import AutoDevError
 from autodev.logs import DEBUG, log
@@ -38,7 +36,7 @@ class Programs:
             raise AutoDevError(f"{name} failed: {said or f'exit code {done.returncode}'}")
         return done.stdout.decode(errors="replace")
 
-    async def attempt(self, name: str, *arguments: str) -> str:
+    async def try_run(self, name: str, *arguments: str) -> str:
         """What it printed, or nothing if it is missing or fails."""
         try:
             return await self.run(name, *arguments)
@@ -47,10 +45,10 @@ class Programs:
             return ""
 
     async def hold(self, name: str, *arguments: str) -> None:
-        """Run an inhibitor until cancelled, or until it turns out not to work here.
+        """Run a sleep inhibitor until cancelled. Returns early if it is missing or fails.
 
         An inhibitor lasts as long as the command that it is given. That is `cat` on a pipe which
-        only this process holds, so both end with the host, however the host ends.
+        only this process holds, so both end when this process does, even if it is killed.
         """
         try:
             with anyio.CancelScope(shield=True):
@@ -59,7 +57,7 @@ class Programs:
                     stdout=subprocess.DEVNULL,
                     stderr=subprocess.DEVNULL,
                     env=self._env,
-                    start_new_session=True,  # away from the terminal's Ctrl-C, and its prompts
+                    start_new_session=True,  # so it gets no Ctrl-C, and cannot prompt
                 )
         except (AutoDevError, OSError) as error:
             log(DEBUG, "inhibitor.unavailable", program=name, reason=str(error))
@@ -67,22 +65,12 @@ class Programs:
         try:
             log(DEBUG, "inhibitor.ended", program=name, code=await inhibitor.wait())
         finally:
-            with anyio.CancelScope(shield=True):
-                await _dismiss(inhibitor)
+            # This closes the pipe and waits, or kills it at the deadline. An inhibitor that was
+            # still running could block the sleep that follows.
+            with anyio.move_on_after(TIMEOUT_S, shield=True):
+                await inhibitor.aclose()
 
     def _find(self, name: str) -> str:
         if found := shutil.which(name, path=self._env.get("PATH", "")):
             return found
         raise AutoDevError(f"{name} is not installed")
-
-
-async def _dismiss(inhibitor: Process) -> None:
-    """Wait until it has let go, or it could block the sleep that follows."""
-    assert inhibitor.stdin
-    await inhibitor.stdin.aclose()
-    with anyio.move_on_after(TIMEOUT_S):
-        await inhibitor.wait()
-    if inhibitor.returncode is None:
-        with contextlib.suppress(ProcessLookupError):
-            inhibitor.kill()
-    await inhibitor.aclose()

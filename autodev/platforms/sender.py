@@ -7,11 +7,13 @@ import socket
 from urllib.parse import quote, unquote_to_bytes, urlsplit
 
 import aiohttp
+from attrs import asdict, filters
 
 from autodev.errors import AutoDevError
 from autodev.machine.ports import MachineSettings, Notification
 
 NTFY_BODY_BYTES = 4095  # a longer body becomes an attachment, or is refused
+_JSON_FIELDS = filters.include("id", "kind", "title", "message", "project")
 _NTFY_TAGS = {
     "finished": "white_check_mark",
     "stopped": "warning",
@@ -26,21 +28,24 @@ async def post(settings: MachineSettings, notification: Notification) -> None:
     encode = _as_ntfy if settings.notify_format == "ntfy" else _as_json
     headers, body = encode(notification)
     try:
-        status = await _status_of_post(settings.notify_url, headers, body)
-    except Exception as error:  # whatever it is, its text may quote the address
+        url = _with_utf8_credentials(settings.notify_url)
+        async with (
+            aiohttp.ClientSession(trust_env=True, timeout=aiohttp.ClientTimeout()) as session,
+            session.post(url, headers=headers, data=body, allow_redirects=False) as response,
+        ):
+            if 200 <= response.status < 300:
+                return
+            cause = f"the receiver answered {response.status}"
+    except Exception as error:  # any error's text may quote the address, so none is passed on
         cause = _cause(error)
-    else:
-        if 200 <= status < 300:
-            return
-        cause = f"the receiver answered {status}"
-    raise AutoDevError(cause)  # out here, since even `from None` would keep the original
+    raise AutoDevError(cause)  # outside `except`, where even `from None` keeps the original
 
 
 def _as_ntfy(notification: Notification) -> tuple[dict[str, str], bytes]:
     title = base64.b64encode(notification.title.encode(errors="replace")).decode()
     headers = {
         "Content-Type": "text/plain; charset=utf-8",
-        "Title": f"=?UTF-8?B?{title}?=",  # RFC 2047, since a header is not UTF-8 to everyone
+        "Title": f"=?UTF-8?B?{title}?=",  # RFC 2047, since not every server reads headers as UTF-8
         "Tags": _NTFY_TAGS[notification.kind],
         **({"Priority": "2"} if notification.silent else {}),
     }
@@ -49,24 +54,9 @@ def _as_ntfy(notification: Notification) -> tuple[dict[str, str], bytes]:
 
 
 def _as_json(notification: Notification) -> tuple[dict[str, str], bytes]:
-    fields = {
-        "id": notification.id,
-        "kind": notification.kind,
-        "title": notification.title,
-        "message": notification.message,
-        "project": notification.project,
-    }
+    fields = asdict(notification, filter=_JSON_FIELDS)
     body = json.dumps(fields, ensure_ascii=False).encode(errors="replace")
     return {"Content-Type": "application/json"}, body
-
-
-async def _status_of_post(url: str, headers: dict[str, str], body: bytes) -> int:
-    url = _with_utf8_credentials(url)
-    async with (
-        aiohttp.ClientSession(trust_env=True, timeout=aiohttp.ClientTimeout()) as session,
-        session.post(url, headers=headers, data=body, allow_redirects=False) as response,
-    ):
-        return response.status
 
 
 def _with_utf8_credentials(url: str) -> str:
@@ -77,7 +67,7 @@ def _with_utf8_credentials(url: str) -> str:
 
 
 def _cause(error: Exception) -> str:
-    """Made from the error's type and number alone."""
+    """Describe the error from its type and number alone, since its text may hold the address."""
     match error:
         case aiohttp.ClientProxyConnectionError() | aiohttp.ClientHttpProxyError():
             return "the proxy could not be reached, or refused"

@@ -25,7 +25,7 @@ ExecStart={command}
 Environment={path}
 Restart=on-failure
 RestartSec=10
-# The server interrupts its agents itself, and so learns what their turns cost.
+# The server interrupts its agents itself, so that it can record what their turns cost.
 KillMode=mixed
 
 [Install]

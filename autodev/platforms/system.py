@@ -7,12 +7,15 @@ import anyio
 
 from autodev.machine.ports import Power
 from autodev.platforms.busy import BusyLock
+from autodev.platforms.programs import Programs
 
 TITLE = "AutoDev"
 
 
 class SystemPower(Power):
     def __init__(self, env: Mapping[str, str]) -> None:
+        self._env = env
+        self._programs = Programs(env)
         self._busy = BusyLock(env)
 
     async def stay_awake(self) -> None:
@@ -25,4 +28,4 @@ class SystemPower(Power):
 
     @abstractmethod
     async def _inhibit_sleep(self) -> None:
-        """Until cancelled. Returns early where the system does not allow it."""
+        """Keep the machine awake until cancelled. Returns early if the system does not allow it."""

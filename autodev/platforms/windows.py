@@ -21,7 +21,7 @@ _TOKEN_ADJUST_PRIVILEGES = 0x20
 _SE_PRIVILEGE_ENABLED = 0x2
 
 _WARNING_S = 60
-_NUDGE_S = 20  # the shortest sleep timer in Settings is a minute
+_KEEP_AWAKE_EVERY_S = 20  # the shortest sleep timer in Settings is a minute
 
 
 class _LastInputInfo(ctypes.Structure):
@@ -66,10 +66,10 @@ class WindowsPower(SystemPower):
         await anyio.to_thread.run_sync(self._sleep_until_woken, abandon_on_cancel=True)
 
     async def _inhibit_sleep(self) -> None:
-        # ES_CONTINUOUS would be the thread's, and one host could clear it under another.
+        # Not ES_CONTINUOUS: that flag is per thread, so one host could clear another's.
         while True:
             self._kernel.SetThreadExecutionState(_ES_SYSTEM_REQUIRED)
-            await anyio.sleep(_NUDGE_S)
+            await anyio.sleep(_KEEP_AWAKE_EVERY_S)
 
     def _at_console(self) -> bool:
         """Input is counted by session, so a service or an ssh login would always seem idle."""

@@ -1,6 +1,6 @@
 """The browsers that are signed in: panels on this machine, and paired phones.
 
-Each has its own token, of which only a hash is kept. It gets one by giving a one-use code.
+Each has its own token, of which only a hash is kept. It gets one in exchange for a one-use code.
 """
 
 import hashlib
@@ -23,7 +23,7 @@ from autodev.errors import AutoDevError, BadInput
 from autodev.text import one_line
 
 CODE_LASTS = timedelta(minutes=5)
-GUESSES = 5
+MAX_GUESSES = 5
 KEPT_PANELS = 20
 MAX_PHONES = 20
 _CODE_LETTERS = "23456789ABCDEFGHJKLMNPQRSTUVWXYZ"
@@ -39,7 +39,7 @@ class Denied(Exception):
 
 
 @frozen(kw_only=True)
-class Reach:
+class PublicAddress:
     """How another device gets to the server: through the user's tunnel, or by TLS of our own."""
 
     url: str
@@ -58,10 +58,10 @@ class Device:
 
 
 @frozen(kw_only=True)
-class Stored:
+class DevicesFile:
     port: int = 0
-    """The last one, which is tried first so that panels and tunnels outlive a restart."""
-    reach: Reach | None = None
+    """The port last used. It is tried first, so that panels and tunnels survive a restart."""
+    reach: PublicAddress | None = None
     devices: tuple[Device, ...] = ()
     phones_paired: int = 0
 
@@ -70,26 +70,26 @@ class Stored:
 class Invitation:
     code: str
     expires_at: datetime
-    guesses_left: int = GUESSES
+    guesses_left: int = MAX_GUESSES
 
 
 @define
 class Devices:
     _path: Path
     _clock: Clock
-    stored: Stored = Stored()
+    stored: DevicesFile = DevicesFile()
     _unreadable: str | None = None
     _invitations: dict[Kind, Invitation] = Factory(dict)
-    _streams: dict[anyio.CancelScope, str] = Factory(dict)
+    _streams: dict[anyio.CancelScope, Device | None] = Factory(dict)
 
     def load(self) -> None:
-        """A file that cannot be read signs nobody in and is not overwritten, but stops no run."""
+        """If the file is unreadable, runs go on, but nobody signs in and the file is left as is."""
         try:
-            self.stored = decode(read_object(self._path), Stored)
+            self.stored = decode(read_object(self._path), DevicesFile)
         except (InvalidValue, cattrs.BaseValidationError) as problem:
             self._unreadable = f"{self._path} cannot be read ({problem}); delete it, and restart."
 
-    def store(self, stored: Stored) -> None:
+    def store(self, stored: DevicesFile) -> None:
         if self._unreadable:
             raise AutoDevError(self._unreadable)
         if stored != self.stored:
@@ -101,25 +101,25 @@ class Devices:
         return [device for device in self.stored.devices if device.kind == "phone"]
 
     async def phone_can_answer(self) -> bool | None:
-        pairing = "phone" in dict(self._open_invitations(local=False))
+        pairing = "phone" in self._open_invitations(local=False)
         return None if self._unreadable else bool(self.phones) or pairing
 
     def find(self, token: str) -> Device | None:
         return next((it for it in self.stored.devices if it.token_hash == _hashed(token)), None)
 
     def invite(self, kind: Kind) -> Invitation:
-        """It takes the place of any earlier code of its kind."""
-        self.store(self.stored)
+        """The new code replaces any earlier one of its kind."""
+        self.store(self.stored)  # raises if the file is unreadable
         if kind == "phone" and len(self.phones) >= MAX_PHONES:
             raise AutoDevError(f"{MAX_PHONES} phones are paired; `autodev pair revoke` one first.")
         code = "".join(secrets.choice(_CODE_LETTERS) for _ in range(_CODE_LENGTH))
         self._invitations[kind] = Invitation(code, self._clock() + CODE_LASTS)
         return self._invitations[kind]
 
-    def admit(self, code: str, name: str, *, local: bool) -> str:
-        """Trade a code for a token. Only a phone's code works from outside."""
+    def redeem(self, code: str, name: str, *, local: bool) -> str:
+        """Exchange a code for a token. From another machine, only a phone's code works."""
         typed = "".join(code.upper().replace("-", " ").split())
-        open_now = dict(self._open_invitations(local=local))
+        open_now = self._open_invitations(local=local)
         for kind, invitation in open_now.items():
             if invitation.guesses_left and secrets.compare_digest(
                 ascii(typed), ascii(invitation.code)
@@ -139,26 +139,28 @@ class Devices:
             raise BadInput(f"There is no phone {one_line(id, 20)}; `autodev pair list` has them.")
         others = tuple(device for device in self.stored.devices if device is not phone)
         self.store(evolve(self.stored, devices=others))
-        self.hang_up(phone)
+        self.close_streams(phone)
         return phone
 
-    def hang_up(self, phone: Device) -> None:
-        for stream in [stream for stream, owner in self._streams.items() if owner == phone.id]:
+    def close_streams(self, phone: Device) -> None:
+        for stream in [stream for stream, owner in self._streams.items() if owner == phone]:
             stream.cancel()
 
     @contextmanager
     def until_hung_up(self, device: Device | None) -> Iterator[None]:
         with anyio.CancelScope() as scope:
-            self._streams[scope] = device.id if device else ""
+            self._streams[scope] = device
             try:
                 yield
             finally:
                 del self._streams[scope]
 
-    def _open_invitations(self, *, local: bool) -> Iterator[tuple[Kind, Invitation]]:
-        for kind, invitation in self._invitations.items():
-            if (local or kind == "phone") and self._clock() < invitation.expires_at:
-                yield kind, invitation
+    def _open_invitations(self, *, local: bool) -> dict[Kind, Invitation]:
+        return {
+            kind: invitation
+            for kind, invitation in self._invitations.items()
+            if (local or kind == "phone") and self._clock() < invitation.expires_at
+        }
 
     def _add(self, kind: Kind, name: str) -> str:
         token, paired = secrets.token_urlsafe(), self.stored.phones_paired + (kind == "phone")

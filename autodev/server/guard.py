@@ -1,4 +1,4 @@
-"""Who may ask for what. It is settled from the headers, before any body is read."""
+"""Decides who may call which route, from the headers alone, before any body is read."""
 
 import secrets
 
@@ -11,7 +11,7 @@ from autodev.tools.gateway import Toolbox, ToolGateway
 MAX_BODY_BYTES = 8 * 2**20
 MAX_SIGN_IN_BYTES = 1024
 
-FOR_PHONES = frozenset(
+PHONE_ROUTES = frozenset(
     {
         *("ping", "events", "patch", "overview", "look", "inbox", "answer", "say", "pause"),
         *("autolook", "autodraft", "autoconfirm", "autoon", "autooff", "autoreport"),
@@ -47,17 +47,17 @@ class Guard:
         if path == "/" or path.startswith("/panel/"):  # the empty page, which holds no data
             return Caller(local)
         if path == "/enter":
-            # One that does not give its length could be of any.
-            _limit(request.content_length or MAX_BODY_BYTES, MAX_SIGN_IN_BYTES)
+            # A body with no Content-Length could be of any size, so it is refused.
+            _check_size(request.content_length or MAX_BODY_BYTES, MAX_SIGN_IN_BYTES)
             return Caller(local)
-        _limit(request.content_length or 0, MAX_BODY_BYTES)
+        _check_size(request.content_length or 0, MAX_BODY_BYTES)
         if not path.startswith("/api/"):
             if local and (toolbox := self._gateway.find(token)):
                 return Caller(local, toolbox=toolbox)
             raise Denied(401, "This route needs the token of a turn that is under way.")
         caller = Caller(local, self._devices.find(token))
         if caller.is_phone:
-            if path.removeprefix("/api/") not in FOR_PHONES:
+            if path.removeprefix("/api/") not in PHONE_ROUTES:
                 raise Denied(403, "A phone cannot do that; use the panel on the machine itself.")
         elif not (
             local and (caller.device or secrets.compare_digest(ascii(token), ascii(self._token)))
@@ -77,6 +77,6 @@ class Guard:
         return host in self._authorities and origin not in outside and not request.secure
 
 
-def _limit(size: int, most: int) -> None:
-    if size > most:
-        raise Denied(413, f"This request holds at most {most:,} bytes.")
+def _check_size(size: int, limit: int) -> None:
+    if size > limit:
+        raise Denied(413, f"This request holds at most {limit:,} bytes.")

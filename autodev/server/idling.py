@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import anyio
 
 IDLE_EXIT_S = 30 * 60
-_LOOK_EVERY_S = 60
+_CHECK_EVERY_S = 60
 
 
 class Idling:
@@ -25,7 +25,7 @@ class Idling:
 
     async def until_idle(self, is_needed: Callable[[], Awaitable[bool]]) -> None:
         while True:
-            await anyio.sleep(_LOOK_EVERY_S)
+            await anyio.sleep(_CHECK_EVERY_S)
             if await is_needed() or self._requests:
                 self._needed_at = anyio.current_time()
             elif anyio.current_time() - self._needed_at >= IDLE_EXIT_S:

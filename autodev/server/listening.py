@@ -10,7 +10,7 @@ from attrs import evolve
 
 from autodev.errors import AutoDevError, BadInput
 from autodev.logs import WARNING, log
-from autodev.server.devices import Devices, Reach
+from autodev.server.devices import Devices, PublicAddress
 
 
 def listen_on_loopback(devices: Devices) -> socket.socket:
@@ -18,7 +18,7 @@ def listen_on_loopback(devices: Devices) -> socket.socket:
         listener = socket.create_server(("127.0.0.1", devices.stored.port))
     except OSError:
         listener = socket.create_server(("127.0.0.1", 0))
-    with suppress(AutoDevError):  # runs do not need it
+    with suppress(AutoDevError):  # runs work without the saved port
         devices.store(evolve(devices.stored, port=listener.getsockname()[1]))
     return listener
 
@@ -38,9 +38,9 @@ class Outside:
         except AutoDevError as error:
             log(WARNING, "phones cannot reach the server", cause=str(error))
 
-    async def change(self, reach: Reach | None) -> None:
-        """If the new way does not work, the old one stands."""
-        reach, before = reach and _checked(reach), self._devices.stored.reach
+    async def change(self, reach: PublicAddress | None) -> None:
+        """If the new address does not work, the old one is kept."""
+        reach, before = reach and _validated(reach), self._devices.stored.reach
         try:
             await self._listen(reach)
             self._devices.store(evolve(self._devices.stored, reach=reach))
@@ -49,14 +49,14 @@ class Outside:
                 await self._listen(before)
             raise
         for phone in self._devices.phones:
-            self._devices.hang_up(phone)
+            self._devices.close_streams(phone)
 
-    async def ensure(self) -> None:
-        """Say why phones cannot reach the server, if a restart failed to listen for them."""
+    async def ensure_listening(self) -> None:
+        """Try again if listening failed at start-up, and this time raise the cause."""
         if not self._site:
             await self._listen(self._devices.stored.reach)
 
-    async def _listen(self, reach: Reach | None) -> None:
+    async def _listen(self, reach: PublicAddress | None) -> None:
         if self._site:
             await self._site.stop()
             self._site = None
@@ -79,8 +79,8 @@ class Outside:
         self._site = site
 
 
-def _checked(reach: Reach) -> Reach:
-    """With the url as a browser would give it for an Origin."""
+def _validated(reach: PublicAddress) -> PublicAddress:
+    """Check the address, and spell its URL as a browser does in an Origin header."""
     try:
         url = urlsplit(reach.url.strip().lower())
         fits = url.scheme == "https" and url.hostname and url.port != 0 and url.netloc.isascii()

@@ -1,11 +1,11 @@
-"""The routes by which a browser is invited, signs in, and is shut out again."""
+"""The routes by which a browser is invited, signs in, and has its access revoked."""
 
 from aiohttp import web
 from attrs import frozen
 
 from autodev.codec import iso
 from autodev.server.bodies import read
-from autodev.server.devices import Device, Devices, Kind, Reach
+from autodev.server.devices import Device, Devices, Kind, PublicAddress
 from autodev.server.guard import CALLER
 from autodev.server.listening import Outside
 
@@ -16,7 +16,7 @@ class _Invite:
 
 
 @frozen
-class _Enter:
+class _SignIn:
     code: str
     name: str = ""
 
@@ -27,28 +27,28 @@ class _Revoke:
 
 
 @frozen
-class _ChangeReach:
-    reach: Reach | None = None
+class _SetPublicAddress:
+    reach: PublicAddress | None = None
 
 
+@frozen
 class Pairing:
-    def __init__(self, url: str, devices: Devices, outside: Outside) -> None:
-        self._url = url
-        self._devices = devices
-        self._outside = outside
+    _url: str
+    _devices: Devices
+    _outside: Outside
 
     def routes(self) -> list[web.RouteDef]:
         return [
-            web.post("/enter", self._enter),
+            web.post("/enter", self._sign_in),
             web.post("/api/invite", self._invite),
             web.post("/api/phones", self._phones),
             web.post("/api/revoke", self._revoke),
-            web.post("/api/reach", self._reach),
+            web.post("/api/reach", self._set_public_address),
         ]
 
-    async def _enter(self, request: web.Request) -> web.Response:
-        given = await read(request, _Enter)
-        token = self._devices.admit(given.code, given.name, local=request[CALLER].local)
+    async def _sign_in(self, request: web.Request) -> web.Response:
+        given = await read(request, _SignIn)
+        token = self._devices.redeem(given.code, given.name, local=request[CALLER].local)
         return web.json_response({"token": token})
 
     async def _invite(self, request: web.Request) -> web.Response:
@@ -57,9 +57,9 @@ class Pairing:
         kind = (await read(request, _Invite)).kind
         reach = self._devices.stored.reach if kind == "phone" else None
         if reach:
-            await self._outside.ensure()
+            await self._outside.ensure_listening()
         invitation = self._devices.invite(kind)
-        # In the fragment, which no browser sends and so no proxy logs.
+        # The code goes in the fragment, which browsers do not send, so no proxy can log it.
         url = f"{reach.url if reach else self._url}/#code={invitation.code}"
         return web.json_response(
             {
@@ -77,8 +77,8 @@ class Pairing:
     async def _revoke(self, request: web.Request) -> web.Response:
         return web.json_response(_describe(self._devices.revoke((await read(request, _Revoke)).id)))
 
-    async def _reach(self, request: web.Request) -> web.Response:
-        await self._outside.change((await read(request, _ChangeReach)).reach)
+    async def _set_public_address(self, request: web.Request) -> web.Response:
+        await self._outside.change((await read(request, _SetPublicAddress)).reach)
         return web.json_response(None)
 
 

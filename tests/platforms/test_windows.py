@@ -91,7 +91,7 @@ async def test_a_refusal_to_sleep_gives_the_systems_error(dlls, power, register)
 
 
 async def test_staying_awake_keeps_resetting_the_sleep_timer(dlls, power, awake, monkeypatch):
-    monkeypatch.setattr("autodev.platforms.windows._NUDGE_S", 0.001)
+    monkeypatch.setattr("autodev.platforms.windows._KEEP_AWAKE_EVERY_S", 0.001)
     nudge = dlls.kernel32.SetThreadExecutionState
     async with awake(power):
         await until(lambda: nudge.call_count > 1)

@@ -13,7 +13,7 @@ from autodev import AutoDev, Finished, Provider
 from autodev.home import Home
 from autodev.host.commands import COMMANDS
 from autodev.server.devices import Denied, Devices
-from autodev.server.guard import FOR_PHONES, MAX_BODY_BYTES
+from autodev.server.guard import MAX_BODY_BYTES, PHONE_ROUTES
 
 pytestmark = pytest.mark.anyio
 
@@ -116,15 +116,15 @@ async def test_five_wrong_guesses_void_the_code(dev, visitor):
 async def test_a_code_expires_and_until_then_a_phone_may_be_about_to_answer(tmp_path):
     now = testing.START
     devices = Devices(tmp_path / "devices.json", lambda: now)
-    devices.admit(devices.invite("panel").code, "", local=True)
+    devices.redeem(devices.invite("panel").code, "", local=True)
     assert await devices.phone_can_answer() is False
     code = devices.invite("phone").code
     assert await devices.phone_can_answer() is True
     now += timedelta(minutes=5)
     with pytest.raises(Denied, match="expired"):
-        devices.admit(code, "", local=True)
+        devices.redeem(code, "", local=True)
     assert await devices.phone_can_answer() is False
-    devices.admit(devices.invite("phone").code, "", local=True)
+    devices.redeem(devices.invite("phone").code, "", local=True)
     assert await devices.phone_can_answer() is True
 
 
@@ -140,7 +140,7 @@ async def test_a_broken_list_of_devices_is_kept_and_the_server_cannot_tell(env, 
 
 async def test_a_phone_changes_no_settings_even_by_the_way(dev, visitor):
     phone = await visitor.token("phone")
-    for route in {*COMMANDS, "invite", "revoke", "reach", "shutdown"} - FOR_PHONES:
+    for route in {*COMMANDS, "invite", "revoke", "reach", "shutdown"} - PHONE_ROUTES:
         assert (await visitor.post(f"/api/{route}", phone))[0] == 403
     given = {"tower": {"maxSpendUsd": 999}}
     assert (await visitor.post("/api/autoon", phone, given=given))[1]["mode"] == "on"

@@ -58,7 +58,7 @@ async def test_a_run_under_way_and_auto_mode_are_duties_and_a_pause_is_none(env,
 def test_an_idle_server_really_exits_and_lets_go_of_its_home(env):
     hurried = (
         "from autodev.server import idling, __main__ as server;"
-        "idling.IDLE_EXIT_S = idling._LOOK_EVERY_S = 0.01; server.main()"
+        "idling.IDLE_EXIT_S = idling._CHECK_EVERY_S = 0.01; server.main()"
     )
     subprocess.run([sys.executable, "-c", hurried, env["AUTODEV_HOME"]], check=True, timeout=60)
     home = Home(env["AUTODEV_HOME"])
