@@ -16,8 +16,8 @@ from autodev.logs import ERROR, log
 from autodev.runs.progress import explain
 from autodev.server.bodies import body_of, read
 from autodev.server.devices import Denied, Devices
-from autodev.server.guard import CALLER, MAX_BODY_BYTES, Guard
-from autodev.server.idling import Idling
+from autodev.server.guard import CALLER, MAX_BODY_BYTES, AccessGuard
+from autodev.server.idling import IdleTimer
 from autodev.server.pairing import Pairing
 from autodev.tools import mcp
 from autodev.tools.gateway import Toolbox
@@ -46,7 +46,7 @@ class Routes:
     def __init__(
         self,
         host: InProcessHost,
-        guard: Guard,
+        guard: AccessGuard,
         devices: Devices,
         shut_down: Callable[[], None] | None,
     ) -> None:
@@ -54,7 +54,7 @@ class Routes:
         self._guard = guard
         self._devices = devices
         self._shut_down = shut_down
-        self._idling = Idling()
+        self._idle_timer = IdleTimer()
 
     def app(self, pairing: Pairing) -> web.Application:
         app = web.Application(middlewares=[self._guarded], client_max_size=MAX_BODY_BYTES)
@@ -76,7 +76,7 @@ class Routes:
         return app
 
     async def until_idle(self) -> None:
-        await self._idling.until_idle(self._is_needed)
+        await self._idle_timer.until_idle(self._is_needed)
 
     async def _is_needed(self) -> bool:
         """A phone cannot start the server again."""
@@ -85,8 +85,8 @@ class Routes:
     @web.middleware
     async def _guarded(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         try:
-            request[CALLER] = self._guard.admit(request)
-            with self._idling.serving():
+            request[CALLER] = self._guard.authorize(request)
+            with self._idle_timer.serving():
                 return await handler(request)
         except Denied as denied:
             return _error(denied.status, str(denied))
@@ -134,7 +134,7 @@ class Routes:
             await self.host.execute(c.GetStatus(run))  # an error is possible only before the stream
         response = web.StreamResponse(headers={"Content-Type": "application/x-ndjson"})
         await response.prepare(request)
-        with self._devices.until_hung_up(request[CALLER].device):
+        with self._devices.revocable_stream(request[CALLER].device):
             async with anyio.create_task_group() as beside:
                 if "live" in query:
                     beside.start_soon(self._send_activity, response)

@@ -147,7 +147,8 @@ class Devices:
             stream.cancel()
 
     @contextmanager
-    def until_hung_up(self, device: Device | None) -> Iterator[None]:
+    def revocable_stream(self, device: Device | None) -> Iterator[None]:
+        """The block is cancelled when `close_streams` is called for this device."""
         with anyio.CancelScope() as scope:
             self._streams[scope] = device
             try:

@@ -34,14 +34,14 @@ class Caller:
 CALLER = web.RequestKey("caller", Caller)
 
 
-class Guard:
+class AccessGuard:
     def __init__(self, port: int, token: str, devices: Devices, gateway: ToolGateway) -> None:
         self._authorities = (f"127.0.0.1:{port}", f"localhost:{port}")
         self._token = token
         self._devices = devices
         self._gateway = gateway
 
-    def admit(self, request: web.Request) -> Caller:
+    def authorize(self, request: web.Request) -> Caller:
         local, path = self._is_local(request), request.path
         token = request.headers.get("Authorization", "").removeprefix("Bearer ")
         if path == "/" or path.startswith("/panel/"):  # the empty page, which holds no data
@@ -69,12 +69,12 @@ class Guard:
         """A web page can reach loopback too, but cannot forge these headers."""
         host, origin = request.headers.get("Host"), request.headers.get("Origin")
         reach = self._devices.stored.reach
-        outside = [reach.url] if reach else []
-        if host not in self._authorities and f"https://{host}" not in outside:
+        public = [reach.url] if reach else []
+        if host not in self._authorities and f"https://{host}" not in public:
             raise Denied(403, "That Host is not this server.")
-        if origin not in (None, *(f"http://{it}" for it in self._authorities), *outside):
+        if origin not in (None, *(f"http://{it}" for it in self._authorities), *public):
             raise Denied(403, "That Origin is not this server.")
-        return host in self._authorities and origin not in outside and not request.secure
+        return host in self._authorities and origin not in public and not request.secure
 
 
 def _check_size(size: int, limit: int) -> None:

@@ -25,8 +25,8 @@ from autodev.platforms.power import system_power
 from autodev.platforms.sender import post
 from autodev.server.app import Routes
 from autodev.server.devices import Devices
-from autodev.server.guard import Guard
-from autodev.server.listening import Outside, listen_on_loopback
+from autodev.server.guard import AccessGuard
+from autodev.server.listening import PhoneListener, listen_on_loopback
 from autodev.server.pairing import Pairing
 from autodev.store.sqlite import SqliteStore
 from autodev.tools.gateway import ToolGateway
@@ -75,16 +75,16 @@ async def hosting(
                 home=home,
             )
         )
-        outside, guard = Outside(devices), Guard(port, token, devices, gateway)
+        phone_listener, guard = PhoneListener(devices), AccessGuard(port, token, devices, gateway)
         routes = Routes(service, guard, devices, shut_down)
-        app = routes.app(Pairing(url, devices, outside))
+        app = routes.app(Pairing(url, devices, phone_listener))
         runner = web.AppRunner(
             app, handler_cancellation=True, shutdown_timeout=0.1, access_log=None
         )
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
         await web.SockSite(runner, listener).start()
-        await outside.serve(runner)
+        await phone_listener.serve(runner)
         _advertise(home, url, token)
         stack.callback(home.server.unlink, missing_ok=True)
         yield routes

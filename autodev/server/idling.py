@@ -9,7 +9,7 @@ IDLE_EXIT_S = 30 * 60
 _CHECK_EVERY_S = 60
 
 
-class Idling:
+class IdleTimer:
     def __init__(self) -> None:
         self._requests = 0
         self._needed_at = anyio.current_time()

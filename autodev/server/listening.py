@@ -23,7 +23,7 @@ def listen_on_loopback(devices: Devices) -> socket.socket:
     return listener
 
 
-class Outside:
+class PhoneListener:
     """The address that phones use, and the TLS listener if it has one."""
 
     def __init__(self, devices: Devices) -> None:

@@ -7,7 +7,7 @@ from autodev.codec import iso
 from autodev.server.bodies import read
 from autodev.server.devices import Device, Devices, Kind, PublicAddress
 from autodev.server.guard import CALLER
-from autodev.server.listening import Outside
+from autodev.server.listening import PhoneListener
 
 
 @frozen
@@ -35,7 +35,7 @@ class _SetPublicAddress:
 class Pairing:
     _url: str
     _devices: Devices
-    _outside: Outside
+    _phone_listener: PhoneListener
 
     def routes(self) -> list[web.RouteDef]:
         return [
@@ -57,7 +57,7 @@ class Pairing:
         kind = (await read(request, _Invite)).kind
         reach = self._devices.stored.reach if kind == "phone" else None
         if reach:
-            await self._outside.ensure_listening()
+            await self._phone_listener.ensure_listening()
         invitation = self._devices.invite(kind)
         # The code goes in the fragment, which browsers do not send, so no proxy can log it.
         url = f"{reach.url if reach else self._url}/#code={invitation.code}"
@@ -78,7 +78,7 @@ class Pairing:
         return web.json_response(_describe(self._devices.revoke((await read(request, _Revoke)).id)))
 
     async def _set_public_address(self, request: web.Request) -> web.Response:
-        await self._outside.change((await read(request, _SetPublicAddress)).reach)
+        await self._phone_listener.change((await read(request, _SetPublicAddress)).reach)
         return web.json_response(None)
 
 

@@ -14,7 +14,7 @@ from autodev import AutoDev, AutoDevError
 from autodev.cli import main
 from autodev.home import Home
 from autodev.platforms.services import user_service
-from autodev.server.idling import Idling
+from autodev.server.idling import IdleTimer
 from tests.user import FOREVER
 
 
@@ -30,7 +30,7 @@ def test_it_exits_half_an_hour_after_the_last_request_or_duty(request_min, duty_
         return anyio.current_time() <= duty_min * 60
 
     async def serve():
-        idling = Idling()
+        idling = IdleTimer()
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(request, idling)
             await idling.until_idle(is_needed)
