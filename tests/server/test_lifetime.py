@@ -14,7 +14,7 @@ from autodev import AutoDev, AutoDevError
 from autodev.cli import main
 from autodev.home import Home
 from autodev.platforms.services import user_service
-from autodev.server.idling import Idling
+from autodev.server.idling import IdleTimer
 from tests.user import FOREVER
 
 
@@ -30,7 +30,7 @@ def test_it_exits_half_an_hour_after_the_last_request_or_duty(request_min, duty_
         return anyio.current_time() <= duty_min * 60
 
     async def serve():
-        idling = Idling()
+        idling = IdleTimer()
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(request, idling)
             await idling.until_idle(is_needed)
@@ -58,7 +58,7 @@ async def test_a_run_under_way_and_auto_mode_are_duties_and_a_pause_is_none(env,
 def test_an_idle_server_really_exits_and_lets_go_of_its_home(env):
     hurried = (
         "from autodev.server import idling, __main__ as server;"
-        "idling.IDLE_EXIT_S = idling._LOOK_EVERY_S = 0.01; server.main()"
+        "idling.IDLE_EXIT_S = idling._CHECK_EVERY_S = 0.01; server.main()"
     )
     subprocess.run([sys.executable, "-c", hurried, env["AUTODEV_HOME"]], check=True, timeout=60)
     home = Home(env["AUTODEV_HOME"])
