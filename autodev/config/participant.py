@@ -1,37 +1,59 @@
-"""A participant as it is written: an engine's fields, a role, an order and a failover list."""
+"""What a participant's file and tower.json may hold, and the rules for a participant's name."""
 
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Set
+from typing import Annotated
 
-from attrs import asdict, evolve, frozen
+from attrs import asdict, evolve, fields_dict, frozen
 
-from autodev.config.fields import Fields
-from autodev.config.team import RESERVED_NAMES, EngineSpec, Price, Teammate
+from autodev.config.team import PROVIDER, RESERVED_NAMES, EngineSpec, Teammate
+from autodev.config.validator import structure
 from autodev.config.values import (
-    BOOLEAN,
-    COMMAND,
+    DOLLARS,
     NAME,
-    RATE,
-    TEXT,
+    OBJECTS,
     WHOLE,
+    InvalidField,
     InvalidValue,
+    Text,
     describe,
 )
 
-ENGINE_FIELDS = ("provider", "model", "effort", "command", "overage", "price")
-_PARTICIPANT_FIELDS = ("name", "role", "order", "failover", *ENGINE_FIELDS)
-_PROVIDERS_WITH_A_COMMAND = ("command", "acp")
-_PROVIDER = evolve(TEXT, expected='a name such as "claude" or "codex"')
+
+@frozen
+class _EngineWithFailover(EngineSpec):
+    failover: Annotated[tuple[EngineSpec, ...], OBJECTS] = ()
+
+    @property
+    def chain(self) -> tuple[EngineSpec, ...]:
+        first = EngineSpec(*(getattr(self, name) for name in fields_dict(EngineSpec)))
+        return first, *self.failover
 
 
 @frozen
-class Participant:
-    teammate: Teammate
-    order: int | None
+class ParticipantFile(_EngineWithFailover):
+    name: Text = ""
+    role: Text = ""
+    order: Annotated[int, WHOLE] | None = None
+
+    @property
+    def teammate(self) -> Teammate:
+        return Teammate(self.name, self.chain, self.role)
+
+
+@frozen
+class TowerFile(_EngineWithFailover):
+    provider: Annotated[str, PROVIDER] = ""
+    max_spend_usd: Annotated[float, DOLLARS] | None = None
+
+    def check_given(self, given: Set[str]) -> None:
+        if not self.provider and given - {"maxSpendUsd"}:  # a cap alone keeps the default chain
+            raise InvalidField("provider", PROVIDER.if_missing)
+        super().check_given(given)
 
 
 def folded(name: str) -> str:
-    """Names that fold alike would share one folder on macOS and Windows."""
+    """For comparing names: macOS and Windows ignore case and Unicode form in folder names."""
     return unicodedata.normalize("NFC", name).casefold()
 
 
@@ -45,36 +67,13 @@ def check_name(name: object, taken: Collection[str]) -> str:
     return checked
 
 
-def parse_participant(name: str, content: object) -> Participant:
-    fields = Fields(content, _PARTICIPANT_FIELDS)
-    if folded(fields.optional("name", TEXT) or name) != folded(name):
+def parse_participant(name: str, content: object) -> ParticipantFile:
+    participant = structure(content, ParticipantFile)
+    if folded(participant.name or name) != folded(name):
         raise InvalidValue(f"name must be left out, or be {describe(name)} like the file")
-    teammate = Teammate(name, chain_of(fields), fields.optional("role", TEXT) or "")
-    return Participant(teammate, fields.optional("order", WHOLE))
-
-
-def chain_of(fields: Fields) -> tuple[EngineSpec, ...]:
-    return _engine(fields), *map(_engine, fields.objects("failover", ENGINE_FIELDS))
+    return evolve(participant, name=name)
 
 
 def engine_fields(engine: EngineSpec) -> dict[str, object]:
     """An engine as it is written, without the fields that it leaves unset."""
     return {name: value for name, value in asdict(engine).items() if value}
-
-
-def _engine(fields: Fields) -> EngineSpec:
-    provider = fields.required("provider", _PROVIDER)
-    read = fields.required if provider in _PROVIDERS_WITH_A_COMMAND else fields.optional
-    price = fields.nested("price", ("input", "output"))
-    return EngineSpec(
-        provider=provider,
-        model=fields.optional("model", TEXT),
-        effort=fields.optional("effort", TEXT),
-        command=read("command", COMMAND) or (),
-        overage=fields.optional("overage", BOOLEAN) or False,
-        price=_price(price) if price else None,
-    )
-
-
-def _price(fields: Fields) -> Price:
-    return Price(fields.required("input", RATE), fields.required("output", RATE))

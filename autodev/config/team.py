@@ -1,34 +1,43 @@
 """Who works on a project, and on which engines."""
 
+from collections.abc import Set
 from pathlib import PurePath
+from typing import Annotated
 
-from attrs import frozen
+from attrs import evolve, frozen
+
+from autodev.config.values import COMMAND, RATE, TEXT, Boolean, InvalidField, Text
 
 AUDITOR = "auditor"
 USER = "user"
 AUTODEV = "autodev"
 TOWER = "tower"
 RESERVED_NAMES = (AUDITOR, USER, AUTODEV, TOWER)
+PROVIDER = evolve(TEXT, expected='a name such as "claude" or "codex"')
 
 
 @frozen
 class Price:
     """Dollars per million tokens."""
 
-    input: float
-    output: float
+    input: Annotated[float, RATE]
+    output: Annotated[float, RATE]
 
 
 @frozen
 class EngineSpec:
     """A provider with a model and an effort."""
 
-    provider: str
-    model: str | None = None
-    effort: str | None = None
-    command: tuple[str, ...] = ()
-    overage: bool = False
+    provider: Annotated[str, PROVIDER]
+    model: Text | None = None
+    effort: Text | None = None
+    command: Annotated[tuple[Text, ...], COMMAND] = ()
+    overage: Boolean = False
     price: Price | None = None
+
+    def check_given(self, given: Set[str]) -> None:
+        if self.provider in ("command", "acp") and not self.command:
+            raise InvalidField("command", COMMAND.if_missing)
 
     @property
     def label(self) -> str:
@@ -37,7 +46,7 @@ class EngineSpec:
 
     @property
     def key(self) -> str:
-        """Tells the engines of a chain apart. Effort does not make another engine."""
+        """Identifies an engine in a chain. Two that differ only in effort are the same engine."""
         return " ".join([self.label, *self.command])
 
     @property

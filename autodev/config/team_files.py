@@ -5,21 +5,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from autodev.config.fields import Fields
 from autodev.config.files import PROJECT_FOLDER, read_object
 from autodev.config.participant import (
-    ENGINE_FIELDS,
-    Participant,
-    chain_of,
+    ParticipantFile,
+    TowerFile,
     check_name,
     folded,
     parse_participant,
 )
 from autodev.config.team import AUDITOR, EngineSpec, Teammate
-from autodev.config.values import DOLLARS, InvalidValue, describe
+from autodev.config.validator import structure
+from autodev.config.values import InvalidValue, describe
 from autodev.errors import BadInput
 
-_LITTER_PREFIXES = (".", "#", "~")  # what editors and file managers leave beside a file
+_IGNORED_PREFIXES = (".", "#", "~")  # editors and file managers leave such files behind
 
 
 def load_team(project: Path) -> tuple[Teammate, ...]:
@@ -31,14 +30,13 @@ def load_auditor(project: Path) -> tuple[EngineSpec, ...]:
     with blaming(path):
         if not path.exists() and not path.is_symlink():
             return ()
-        return parse_participant(AUDITOR, read_object(path)).teammate.chain
+        return parse_participant(AUDITOR, read_object(path)).chain
 
 
 def parse_tower(content: Mapping[str, object]) -> tuple[tuple[EngineSpec, ...], float | None]:
     """The towers' chain and their cap, from a participant's object that may have `maxSpendUsd`."""
-    fields = Fields(content, (*ENGINE_FIELDS, "failover", "maxSpendUsd"))
-    has_chain = any(map(fields.has, (*ENGINE_FIELDS, "failover")))
-    return chain_of(fields) if has_chain else (), fields.optional("maxSpendUsd", DOLLARS)
+    tower = structure(content, TowerFile)
+    return tower.chain if tower.provider else (), tower.max_spend_usd
 
 
 def parse_team(items: Sequence[Mapping[str, object]]) -> tuple[Teammate, ...]:
@@ -55,9 +53,9 @@ def parse_team(items: Sequence[Mapping[str, object]]) -> tuple[Teammate, ...]:
     return tuple(team.values())
 
 
-def load_participants(project: Path) -> dict[Path, Participant]:
+def load_participants(project: Path) -> dict[Path, ParticipantFile]:
     """Each file's participant, in team order."""
-    found: dict[Path, Participant] = {}
+    found: dict[Path, ParticipantFile] = {}
     for path in participant_files(project):
         with blaming(path):
             name = check_name(path.stem, taken=[other.stem for other in found])
@@ -75,12 +73,13 @@ def participant_files(project: Path) -> list[Path]:
         return sorted(
             path
             for path in (folder.iterdir() if folder.exists() or folder.is_symlink() else ())
-            if path.suffix.lower() == ".json" and not path.name.startswith(_LITTER_PREFIXES)
+            if path.suffix.lower() == ".json" and not path.name.startswith(_IGNORED_PREFIXES)
         )
 
 
 @contextmanager
 def blaming(place: Path | str) -> Iterator[None]:
+    """Turn a problem with a value or a file into an error that says which file to fix."""
     try:
         yield
     except InvalidValue as problem:
@@ -89,6 +88,6 @@ def blaming(place: Path | str) -> Iterator[None]:
         raise BadInput(f"Fix {place}: it cannot be opened: {error.strerror}.") from None
 
 
-def _rank(participant: Participant) -> tuple[float, str]:
+def _rank(participant: ParticipantFile) -> tuple[float, str]:
     order = math.inf if participant.order is None else participant.order
-    return order, folded(participant.teammate.name)
+    return order, folded(participant.name)

@@ -1,4 +1,4 @@
-"""The kinds of value that settings and team files hold, and how to say that one does not fit."""
+"""The kinds of value that people write in files, and how to say that one does not fit."""
 
 import json
 import re
@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from difflib import get_close_matches
-from typing import Generic, TypeVar
+from typing import Annotated, Generic, TypeVar
 from urllib.parse import urlsplit
 
 from attrs import frozen
@@ -18,16 +18,21 @@ T_co = TypeVar("T_co", covariant=True)
 
 _LONGEST_NAME = 40
 _ADDRESS = re.compile(r"(?<=://).*", re.DOTALL)
-_UNPASSABLE = re.compile("[\x00\ud800-\udfff]")  # no program can be given these as arguments
+_NOT_IN_ARGUMENTS = re.compile("[\x00\ud800-\udfff]")  # a program's arguments cannot hold these
 
 
 class InvalidValue(Exception):
-    """What is wrong, as a clause. Whoever catches it knows where, and what follows from it."""
+    """What is wrong, as part of a sentence. Whoever catches it adds the file, and what to do."""
+
+
+class InvalidField(InvalidValue):
+    """Raised by a `check_given` method, with the field's JSON key and what is wrong with it."""
 
 
 @frozen
 class Kind(Generic[T_co]):
     expected: str
+    """Completes the sentence "It must be ..."."""
     fit: Callable[[object], T_co | None]
     """The value in its normal form, or None if it is not of this kind."""
     from_text: Callable[[str], object] = str
@@ -36,19 +41,27 @@ class Kind(Generic[T_co]):
     secret: bool = False
     choices: tuple[str, ...] = ()
 
+    @property
+    def if_missing(self) -> str:
+        return f"is missing, and must be {self.expected}"
+
     def is_given(self, value: object) -> bool:
         return value is not None and not (self.blank_is_absent and is_blank(value))
 
-    def check(self, name: str, value: object) -> T_co:
-        """Accept a value from JSON."""
-        fitted = self.fit(value)
-        if fitted is not None:
+    def accept(self, value: object, _type: object = None) -> T_co:
+        """Accept a value from JSON. The error leaves the field's name for the caller to add."""
+        if (fitted := self.fit(value)) is not None:
             return fitted
         if isinstance(value, str) and self.fit(self.from_text(value)) is not None:
-            meant = describe(self.from_text(value))
-            raise InvalidValue(f"{name} must be written {meant}, without quotes")
+            raise InvalidValue(f"must be written {describe(self.from_text(value))}, without quotes")
         found = "" if self.secret else f", not {describe(value)}"
-        raise InvalidValue(f"{name} must be {self.expected}{found}")
+        raise InvalidValue(f"must be {self.expected}{found}")
+
+    def check(self, name: str, value: object) -> T_co:
+        try:
+            return self.accept(value)
+        except InvalidValue as problem:
+            raise InvalidValue(f"{name} {problem}") from None
 
     def parse(self, name: str, text: str) -> T_co:
         """Accept a value from a command line or the environment."""
@@ -56,7 +69,7 @@ class Kind(Generic[T_co]):
 
 
 def describe(value: object) -> str:
-    """A value for a message. An address is cut short, as it may be a secret in the wrong place."""
+    """A value, for a message. A URL is cut short, because it may be a misplaced secret."""
     if isinstance(value, str):
         value = _ADDRESS.sub("…", value)
     if isinstance(value, str | int | float | None):
@@ -124,7 +137,7 @@ def _boolean(value: object) -> bool | None:
 
 
 def _text(value: object) -> str | None:
-    return value if isinstance(value, str) and not _UNPASSABLE.search(value) else None
+    return value if isinstance(value, str) and not _NOT_IN_ARGUMENTS.search(value) else None
 
 
 def _command(value: object) -> tuple[str, ...] | None:
@@ -161,3 +174,7 @@ RATE = Kind("a number of dollars per million tokens, 0 or more", not_negative, _
 COMMAND = Kind('a list of words, such as ["program", "argument"]', _command)
 NAME = Kind(f"1 to {_LONGEST_NAME} letters, digits, _ or - (but no - at the start)", _name)
 SECRET_URL = Kind("a whole http:// or https:// address", _url, blank_is_absent=True, secret=True)
+OBJECTS = Kind("a list of objects", lambda v: v if isinstance(v, list | tuple) else None)
+
+Text = Annotated[str, TEXT]
+Boolean = Annotated[bool, BOOLEAN]

@@ -1,76 +1,208 @@
-"""A night as it is written down: what the engines will do, and what the user will."""
+"""What a scenario file may hold: what the engines will do in a night, and what the user will."""
 
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Set
+from contextlib import suppress
 from datetime import time
-from typing import Any
+from functools import cached_property
+from typing import Annotated, Any
 
-from attrs import frozen
+from attrs import field, frozen
 
+from autodev.config.keys import KEYS
+from autodev.config.load import load_config
 from autodev.config.team import EngineSpec
+from autodev.config.team_files import parse_team
+from autodev.config.values import (
+    COUNT,
+    DOLLARS,
+    OBJECTS,
+    Boolean,
+    InvalidField,
+    Kind,
+    Text,
+    choice,
+    not_negative,
+    positive,
+)
+from autodev.host.run_config import machine_settings
 from autodev.machine.ports import MachineSettings
 
 PROVIDERS = ("claude", "codex", "gemini", "acp", "command")
 GIT = "git"
-"""In an outage, it stands for AutoDev's own side."""
+"""As an outage's engine, this means that AutoDev's own git commands fail."""
 NOTIFY = "notify"
-"""And this for the receiver of notifications."""
+"""As an outage's engine, this means that the receiver of notifications fails."""
+MAX_HOURS = 24 * 30
+
+
+def _time_of_day(value: object) -> time | None:
+    with suppress(ValueError):
+        hour, minute = map(int, str(value).split(":"))
+        return time(hour, minute)
+    return None
+
+
+def _up_to(most: float, fit: Callable[[object], float | None], expected: str) -> Kind[float]:
+    return Kind(expected, lambda v: n if (n := fit(v)) is not None and n <= most else None)
+
+
+class _Step(Kind[Any]):
+    """A step is an object, or only the word that its `do` would hold."""
+
+    def accept(self, value: object, _type: object = None) -> Any:
+        return {"do": super().accept(value)} if isinstance(value, str) else value
+
+
+_HOURS = _up_to(MAX_HOURS, positive, f"above 0 and at most {MAX_HOURS}")
+_AMOUNT = _up_to(1e6, not_negative, "a number from 0 to 1,000,000")
+_OBJECT = Kind("an object in braces", lambda v: v if isinstance(v, Mapping) else None)
+_LIST = Kind(
+    "a list with something in it", lambda v: v if isinstance(v, list | tuple) and v else None
+)
+_FAULTS = ("limit", "crash", "hang", "auth")
+_ASKING = ("ask", "confirm", "card", "gate", "propose")
+_WORK = choice("work", "nothing", "done", "break", "plan", "wait", *_ASKING, *_FAULTS)
+_VERDICT = choice("met", "gap", "nothing", *_FAULTS)
+_TOWER_WORK = choice("ok", "act", "overreach", *_FAULTS)
+_ACTION = choice(
+    *("start", "say", "pause", "stop", "approve", "deny", "answer", "restore"),
+    *("auto on", "auto confirm", "auto off", "tower open", "tower close", "tower say", "remember"),
+    *("kill", "sleep", "input", "other run"),
+)
+
+Amount = Annotated[float, _AMOUNT]
+Count = Annotated[int, COUNT]
+TimeOfDay = Annotated[time, Kind('a time of day, such as "01:00"', _time_of_day)]
+Config = Annotated[Mapping[Any, Any], _OBJECT]
 
 
 @frozen(kw_only=True)
 class Act:
     """What an engine does with a turn."""
 
-    do: str
-    minutes: float = 0
-    usd: float = 0
-    times: int = 1
-    reset_min: float | None = None
-    model_only: bool = False
-    tasks: int = 1
+    do: Annotated[str, _WORK]
+    minutes: Amount = 0
+    usd: Amount = 0
+    times: Count = 1
+    reset_min: Amount | None = None
+    model_only: Boolean = False
+    tasks: Annotated[int, _up_to(200, COUNT.fit, "a whole number from 1 to 200")] = 1
+
+    def check_given(self, given: Set[str]) -> None:
+        _only_with(given, self.do, resetMin="limit", modelOnly="limit", tasks="plan")
 
 
 @frozen(kw_only=True)
-class Outage:
-    engine: str
-    do: str
-    from_min: float
-    to_min: float
-    reset_min: float
-    """The minute that a limit's message names as its reset, truly or not."""
+class AuditorAct(Act):
+    do: Annotated[str, _VERDICT]
 
 
 @frozen(kw_only=True)
-class Action:
-    at_min: float
-    do: str
-    text: str = ""
-    minutes: float = 0
-    config: Mapping[str, Any] | None = None
-    at_commit: int | None = None
-    commit_lost: bool = False
-    wait: str | None = None
-    checkpoint: int = 1
+class TowerAct(Act):
+    do: Annotated[str, _TOWER_WORK]
+
+
+@frozen(kw_only=True)
+class _Timed:
+    at: TimeOfDay | None = None
+    at_min: Amount = 0
+    """Minutes since the run began. `parse_scenario` works it out from `at`, if that is given."""
+
+    def check_given(self, given: Set[str]) -> None:
+        if {"at", "atMin"} <= given:
+            raise InvalidField("at", "and atMin say the same thing; keep one")
+        if not {"at", "atMin"} & given:
+            raise InvalidField("atMin", _AMOUNT.if_missing)
+
+
+@frozen(kw_only=True)
+class Outage(_Timed):
+    minutes: Amount | None = None
+    do: Annotated[str, choice(*_FAULTS)]
+    reset_after_min: Amount | None = field(default=None, alias="reset_min")
+    engine: Any = None  # checked later, against the team
+
+    def check_given(self, given: Set[str]) -> None:
+        super().check_given(given)
+        _only_with(given, self.do, resetMin="limit")
+
+    @property
+    def from_min(self) -> float:
+        return self.at_min
+
+    @property
+    def to_min(self) -> float:
+        return self.at_min + (MAX_HOURS * 60 if self.minutes is None else self.minutes)
+
+    @property
+    def reset_min(self) -> float:
+        """The minute that a limit's message names as its reset. It need not be the true one."""
+        return self.to_min if self.reset_after_min is None else self.at_min + self.reset_after_min
+
+
+@frozen(kw_only=True)
+class Action(_Timed):
+    """Something that the user does, or that happens to the machine."""
+
+    do: Annotated[str, _ACTION]
+    text: Text = ""
+    minutes: Amount = 0
+    config: Config | None = None
+    at_commit: Count | None = None
+    commit_lost: Boolean = False
+    wait: Text | None = None
+    checkpoint: Count = 1
+
+    def check_given(self, given: Set[str]) -> None:
+        do = self.do
+        _only_with(given, do, config="start", atCommit="kill", commitLost="kill")
+        _only_with(given, do, checkpoint="restore", text="say, answer, deny, tower say, remember")
+        _only_with(given, do, wait="approve, deny, answer", minutes="sleep, other run")
+        super().check_given(given)
+        if do in ("sleep", "other run") and "minutes" not in given:
+            raise InvalidField("minutes", _AMOUNT.if_missing)
+
+
+_Script = Annotated[tuple[Annotated[Act, _Step(_WORK.expected, _WORK.fit)], ...], _LIST]
+_AuditorStep = Annotated[AuditorAct, _Step(_VERDICT.expected, _VERDICT.fit)]
+_TowerStep = Annotated[TowerAct, _Step(_TOWER_WORK.expected, _TOWER_WORK.fit)]
 
 
 @frozen(kw_only=True)
 class Scenario:
-    hours: float
-    starts_at: time
-    config: Mapping[str, Any]
-    team: tuple[Mapping[str, Any], ...]
-    chains: tuple[EngineSpec, ...]
-    engines: Mapping[str, tuple[Act, ...]]
-    auditor: tuple[Act, ...]
-    main_tower: tuple[Act, ...]
-    tower: tuple[Act, ...]
-    tower_cap_usd: float | None
-    outages: tuple[Outage, ...]
-    check_min: float
-    machine: MachineSettings
-    phone: bool
-    idle_known: bool
-    user: tuple[Action, ...]
+    about: Any = None
+    starts_at: TimeOfDay = time(22)
+    settings: Config = field(factory=dict, alias="config")
+    team: Annotated[tuple[Any, ...], _LIST] = ()
+    hours: Annotated[float, _HOURS] = 10
+    phone: Boolean = False
+    idle_known: Boolean = True
+    engines: Annotated[Mapping[str, _Script], _OBJECT] = field(factory=dict)
+    auditor: Annotated[tuple[_AuditorStep, ...], _LIST] = (AuditorAct(do="met"),)
+    main_tower: Annotated[tuple[_TowerStep, ...], _LIST] = (TowerAct(do="ok"),)
+    tower: Annotated[tuple[_TowerStep, ...], _LIST] = (TowerAct(do="act"),)
+    tower_cap_usd: Annotated[float, DOLLARS] | None = field(default=None, alias="towerMaxSpendUsd")
+    outages: Annotated[tuple[Outage, ...], OBJECTS] = ()
+    check_min: Amount = field(default=0, alias="checkMinutes")
+    user: Annotated[tuple[Action, ...], OBJECTS] = ()
+
+    @cached_property
+    def config(self) -> Mapping[str, Any]:
+        """The project's share of the settings. There is a check unless they clear it."""
+        return {
+            name: entry.value
+            for name, entry in load_config(None, None, {}, self.settings).in_force.items()
+            if entry.source == "override" and KEYS[name].scope == "project"
+        } | ({} if "verifyCommand" in self.settings else {"verifyCommand": "check"})
+
+    @cached_property
+    def machine(self) -> MachineSettings:
+        return machine_settings(load_config(None, None, {}, self.settings))
+
+    @cached_property
+    def chains(self) -> tuple[EngineSpec, ...]:
+        return tuple(engine for mate in parse_team(self.team) for engine in mate.chain)
 
 
 def play(acts: tuple[Act, ...]) -> Iterator[Act]:
@@ -83,3 +215,9 @@ def play(acts: tuple[Act, ...]) -> Iterator[Act]:
 def names_of(engine: EngineSpec) -> tuple[str, str]:
     """The keys under which a scenario may speak of an engine, the more exact first."""
     return engine.label, engine.provider
+
+
+def _only_with(given: Set[str], do: str, **allowed: str) -> None:
+    for key, dos in allowed.items():
+        if key in given and do not in dos.split(", "):
+            raise InvalidField(key, f"goes only with {dos}")

@@ -14,6 +14,8 @@ def shape(kind, path=""):
     origin, parts = typing.get_origin(kind) or kind, typing.get_args(kind)
     if origin in (typing.Union, types.UnionType):
         return set().union(*(shape(part, path) for part in parts))
+    if origin is typing.Annotated:
+        return shape(parts[0], path)
     if origin is typing.Literal:
         return {f"{path}: {value!r}" for value in parts}
     if origin in (dict, Mapping):
