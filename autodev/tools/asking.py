@@ -1,153 +1,133 @@
 """The tools that ask something of the user."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Annotated, Literal
 
-from autodev.runs.tool_calls import PostCall, ToolCall, WaitCall
-from autodev.tools.catalog import Tool
-from autodev.tools.schema import URL, Schema, fields, text
+from attrs import asdict, frozen
 
-Given = Mapping[str, Any]
+from autodev.config.validator import Limits
+from autodev.runs.tool_calls import PostCall, WaitCall
+from autodev.tool_schema import Url, text, tool
 
-_WORDS = 4_000
-_QUESTION = text("What to ask, with what the user needs to decide", _WORDS)
-_REASON = text("Why it is needed", _WORDS)
-_COMMAND = text("A command for the user to run", _WORDS)
-_OPTIONS = {"type": "array", "maxItems": 20, "items": text("One possible answer", 500)}
-_KEY = {**text("a variable's name, such as API_KEY", 200), "pattern": "^[A-Za-z_][A-Za-z0-9_]*$"}
+_BLOCKS = "Waits up to 15 minutes for the user; a later answer comes as a post."
+_VARIABLE = "^[A-Za-z_][A-Za-z0-9_]*$"
 
-
-def _blocking(
-    name: str, purpose: str, schema: Schema, message: Callable[[Given], ToolCall]
-) -> Tool:
-    blocks = "Waits up to 15 minutes for the user; a later answer comes as a post."
-    return Tool(
-        name=name,
-        role="participant",
-        description=f"{purpose} {blocks}",
-        schema=schema,
-        message=message,
-    )
+_Question = Annotated[str, text("What to ask, with what the user needs to decide")]
+_Reason = Annotated[str, text("Why it is needed")]
+_Command = Annotated[str, text("A command for the user to run")]
+_Options = Annotated[tuple[Annotated[str, text("One possible answer", 500)], ...], Limits(most=20)]
 
 
-def _questions(given: Given) -> WaitCall:
-    first, *others = given["questions"]
-    if others:
+@tool("question", note=_BLOCKS)
+class Question:
+    """Ask the user one question."""
+
+    question: _Question
+    options: _Options = ()
+
+    def as_call(self) -> WaitCall:
+        return WaitCall(kind="question", text=self.question, options=self.options)
+
+
+@frozen
+class OneOfSeveral:
+    question: _Question
+    options: _Options = ()
+    multi_select: bool = False
+
+    def __str__(self) -> str:
+        how = "any of" if self.multi_select else "one of"
+        options = f" ({how}: {' / '.join(self.options)})" if self.options else ""
+        return f"- {self.question}{options}"
+
+
+@tool("ask_user_question", note=_BLOCKS)
+class AskUserQuestion:
+    """Ask the user a few questions at once."""
+
+    questions: Annotated[tuple[OneOfSeveral, ...], Limits(most=4, may_be_empty=False)]
+
+    def as_call(self) -> WaitCall:
+        if len(self.questions) > 1:
+            return WaitCall(kind="ask_user_question", text="\n".join(map(str, self.questions)))
+        only = asdict(self.questions[0], recurse=False)
+        return WaitCall(kind="ask_user_question", text=only.pop("question"), **only)
+
+
+@tool("confirm", note=_BLOCKS)
+class Confirm:
+    """Ask the user for a yes or a no. No answer in time counts as no."""
+
+    text: _Question
+
+    def as_call(self) -> WaitCall:
+        return WaitCall(kind="confirm", text=self.text)
+
+
+@tool("robot_hand", note=_BLOCKS)
+class RobotHand:
+    """Ask the user to run a command that you cannot. AutoDev never runs it."""
+
+    command: _Command
+    reason: _Reason
+
+    def as_call(self) -> WaitCall:
+        return WaitCall(kind="robot_hand", text=self.reason, command=self.command)
+
+
+@tool("secret_drop", note=_BLOCKS)
+class SecretDrop:
+    """Ask the user for a secret. It is written to an env file, and you are not shown it."""
+
+    label: Annotated[str, text("Which secret, and where the user can find it")]
+    destination: Annotated[str, text("An untracked env file in your worktree, such as .env", 500)]
+    key: Annotated[str, text("a variable's name, such as API_KEY", 200, _VARIABLE)]
+
+    def as_call(self) -> WaitCall:
         return WaitCall(
-            kind="ask_user_question", text="\n".join(map(_in_words, given["questions"]))
+            kind="secret_drop", text=self.label, destination=self.destination, key=self.key
         )
-    return WaitCall(
-        kind="ask_user_question",
-        text=first["question"],
-        options=tuple(first.get("options") or ()),
-        multi_select=bool(first.get("multiSelect")),
-    )
 
 
-def _in_words(question: Given) -> str:
-    how = "any of" if question.get("multiSelect") else "one of"
-    options = f" ({how}: {' / '.join(question['options'])})" if question.get("options") else ""
-    return f"- {question['question']}{options}"
+@tool("link_request", note=_BLOCKS)
+class LinkRequest:
+    """Ask the user's consent to connect to an outside party."""
+
+    action: Annotated[str, text("What you would do")]
+    reason: _Reason
+
+    def as_call(self) -> WaitCall:
+        return WaitCall(kind="link_request", text=f"{self.action}\n{self.reason}")
 
 
-def _call_tower(given: Given) -> ToolCall:
-    if given["why"] != "blocked":
-        return PostCall(given["why"], given["message"])
-    return WaitCall(
-        kind="card",
-        text=given["message"],
-        blocking=False,
-        options=tuple(given.get("options") or ()),
-        command=given.get("command"),
-        url=given.get("url"),
-    )
+@tool("browser_login", note=_BLOCKS)
+class BrowserLogin:
+    """Ask the user to log in on a web page, such as a command's device-login page."""
+
+    url: Url
+
+    def as_call(self) -> WaitCall:
+        return WaitCall(kind="browser_login", text="Log in on this page.", url=self.url)
 
 
-_ONE_OF_SEVERAL = fields(
-    {"question": _QUESTION}, {"options": _OPTIONS, "multiSelect": {"type": "boolean"}}
-)
+@tool("call_tower")
+class CallTower:
+    """Report a `milestone`, something `shared` with the team, or that you are `blocked`, which
+    leaves the user a card. It returns at once; an answer comes as a post."""
 
-ASKING_TOOLS = (
-    _blocking(
-        "question",
-        "Ask the user one question.",
-        fields({"question": _QUESTION}, {"options": _OPTIONS}),
-        lambda given: WaitCall(
-            kind="question", text=given["question"], options=tuple(given.get("options") or ())
-        ),
-    ),
-    _blocking(
-        "ask_user_question",
-        "Ask the user a few questions at once.",
-        fields(
-            {
-                "questions": {
-                    "type": "array",
-                    "minItems": 1,
-                    "maxItems": 4,
-                    "items": _ONE_OF_SEVERAL,
-                }
-            },
-            {},
-        ),
-        _questions,
-    ),
-    _blocking(
-        "confirm",
-        "Ask the user for a yes or a no. No answer in time counts as no.",
-        fields({"text": _QUESTION}, {}),
-        lambda given: WaitCall(kind="confirm", text=given["text"]),
-    ),
-    _blocking(
-        "robot_hand",
-        "Ask the user to run a command that you cannot. AutoDev never runs it.",
-        fields({"command": _COMMAND, "reason": _REASON}, {}),
-        lambda given: WaitCall(kind="robot_hand", text=given["reason"], command=given["command"]),
-    ),
-    _blocking(
-        "secret_drop",
-        "Ask the user for a secret. It is written to an env file, and you are not shown it.",
-        fields(
-            {
-                "label": text("Which secret, and where the user can find it", _WORDS),
-                "destination": text("An untracked env file in your worktree, such as .env", 500),
-                "key": _KEY,
-            },
-            {},
-        ),
-        lambda given: WaitCall(
-            kind="secret_drop",
-            text=given["label"],
-            destination=given["destination"],
-            key=given["key"],
-        ),
-    ),
-    _blocking(
-        "link_request",
-        "Ask the user's consent to connect to an outside party.",
-        fields({"action": text("What you would do", _WORDS), "reason": _REASON}, {}),
-        lambda given: WaitCall(kind="link_request", text=f"{given['action']}\n{given['reason']}"),
-    ),
-    _blocking(
-        "browser_login",
-        "Ask the user to log in on a web page, such as a command's device-login page.",
-        fields({"url": URL}, {}),
-        lambda given: WaitCall(kind="browser_login", text="Log in on this page.", url=given["url"]),
-    ),
-    Tool(
-        name="call_tower",
-        role="participant",
-        description=(
-            "Report a `milestone`, something `shared` with the team, or that you are `blocked`, "
-            "which leaves the user a card. It returns at once; an answer comes as a post."
-        ),
-        schema=fields(
-            {
-                "message": text("What happened and, if you are blocked, what to do", _WORDS),
-                "why": {"type": "string", "enum": ["milestone", "shared", "blocked"]},
-            },
-            {"options": _OPTIONS, "command": _COMMAND, "url": URL},
-        ),
-        message=_call_tower,
-    ),
-)
+    message: Annotated[str, text("What happened and, if you are blocked, what to do")]
+    why: Literal["milestone", "shared", "blocked"]
+    options: _Options = ()
+    command: _Command | None = None
+    url: Url | None = None
+
+    def as_call(self) -> PostCall | WaitCall:
+        if self.why != "blocked":
+            return PostCall(self.why, self.message)
+        return WaitCall(
+            kind="card",
+            text=self.message,
+            blocking=False,
+            options=self.options,
+            command=self.command,
+            url=self.url,
+        )

@@ -1,4 +1,4 @@
-"""Hands each turn a token that opens only that turn's tools, and dies with it."""
+"""Gives each turn a token that works only for that turn's tools, and only until it ends."""
 
 import os
 import secrets
@@ -7,18 +7,19 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import attrs
+
+from autodev.config.validator import structure
+from autodev.config.values import InvalidValue
 from autodev.engines.provider import Role
 from autodev.errors import AutoDevError, BadInput
 from autodev.redaction import Redactor
-from autodev.tools.asking import ASKING_TOOLS
-from autodev.tools.browsing import BROWSING_TOOLS
-from autodev.tools.catalog import BOARD_TOOLS, Tool
-from autodev.tools.schema import problems
-from autodev.tools.towers import TOWER_TOOLS
+from autodev.tool_schema import TOOLS, Tool
+from autodev.tools import asking, browsing  # noqa: F401 (importing a tool's class registers it)
+from autodev.towers import calls  # noqa: F401
 
 Handler = Callable[[Any], Awaitable[Any]]
 """Takes the calls of the tools of one role."""
-TOOLS = (*BOARD_TOOLS, *ASKING_TOOLS, *TOWER_TOOLS)
 
 
 class Toolbox:
@@ -28,13 +29,13 @@ class Toolbox:
         self,
         tools: Iterable[Tool],
         handle: Handler,
-        blanks: Redactor,
+        redactor: Redactor,
         variables: Mapping[str, str],
         bin: Path,
     ):
         self.tools = {tool.name: tool for tool in tools}
         self.handle: Handler | None = handle
-        self._blanks = blanks
+        self._redactor = redactor
         self._variables = variables
         self._bin = bin
 
@@ -49,17 +50,21 @@ class Toolbox:
             raise AutoDevError("This turn is over, and its tools with it.")
         if tool not in self.tools:
             raise BadInput(f"There is no tool {tool!r}; this turn has {', '.join(self.tools)}.")
-        if found := list(problems(arguments, self.tools[tool].schema)):
-            raise BadInput(f"Bad arguments for {tool}: {'; '.join(found)}.")
-        given = arguments if self.tools[tool].verbatim else self._blanked(arguments)
-        return await self.handle(self.tools[tool].message(given))
+        try:
+            call = structure(arguments, self.tools[tool].arguments, for_agent=True)
+        except InvalidValue as problems:
+            raise BadInput(f"Bad arguments for {tool}: {problems}.") from None
+        # What goes to the browser is never stored, and may be a password that a page needs.
+        if not isinstance(call, browsing.BrowserTool):
+            call = self._redacted(call)
+        return await self.handle(call.as_call() if hasattr(call, "as_call") else call)
 
-    def _blanked(self, value: Any) -> Any:
-        if isinstance(value, Mapping):
-            return {name: self._blanked(item) for name, item in value.items()}
-        if isinstance(value, list):
-            return [self._blanked(item) for item in value]
-        return self._blanks.text(value) if isinstance(value, str) else value
+    def _redacted(self, value: Any) -> Any:
+        if attrs.has(type(value)):
+            return type(value)(*self._redacted(attrs.astuple(value, recurse=False)))
+        if isinstance(value, tuple):
+            return tuple(map(self._redacted, value))
+        return self._redactor.text(value) if isinstance(value, str) else value
 
 
 class ToolGateway:
@@ -74,9 +79,13 @@ class ToolGateway:
 
     @contextmanager
     def open(
-        self, name: str, role: Role, handle: Handler, blanks: Redactor, *, browser: bool = False
+        self, name: str, role: Role, handle: Handler, redactor: Redactor, *, browser: bool = False
     ) -> Iterator[Toolbox]:
-        tools = [tool for tool in (*TOOLS, *BROWSING_TOOLS * browser) if tool.role == role]
+        tools = [
+            tool
+            for tool in TOOLS[role]
+            if browser or not issubclass(tool.arguments, browsing.BrowserTool)
+        ]
         token = secrets.token_urlsafe()
         variables = {
             "AUTODEV_URL": self._url,
@@ -84,7 +93,7 @@ class ToolGateway:
             "AUTODEV_PARTICIPANT": name,
             "AUTODEV_ROLE": role,
         }
-        self._open[token] = Toolbox(tools, handle, blanks, variables, self._bin)
+        self._open[token] = Toolbox(tools, handle, redactor, variables, self._bin)
         try:
             yield self._open[token]
         finally:

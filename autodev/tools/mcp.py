@@ -1,4 +1,4 @@
-"""The tools-only part of the Model Context Protocol. Its SDK's server would add a web stack."""
+"""The tools-only part of the Model Context Protocol. The SDK's server needs a second web stack."""
 
 import base64
 import json
@@ -13,6 +13,7 @@ from autodev.version import VERSION
 PROTOCOLS = ("2025-11-25", "2025-06-18", "2025-03-26")
 INVALID_REQUEST = -32600
 NO_SUCH_METHOD = -32601
+_SHOW_AN_IMAGE = ("browser_screenshot",)  # their result's `path` is a PNG file
 
 
 async def answer(toolbox: Toolbox, request: object) -> dict[str, Any] | None:
@@ -54,7 +55,7 @@ async def _result(toolbox: Toolbox, method: str, params: dict[str, Any]) -> dict
                 result = await toolbox.call(name, params.get("arguments") or {})
             except AutoDevError as error:  # as a result, so that the model reads it and tries again
                 return _content(str(error), is_error=True)
-            images = [await _image(result["path"])] if toolbox.tools[name].shows_image else []
+            images = [await _image(result["path"])] if name in _SHOW_AN_IMAGE else []
             return _content(json.dumps(result), *images, is_error=False)
         case _:
             return None

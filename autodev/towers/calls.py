@@ -1,43 +1,65 @@
-"""What the towers' tools become."""
+"""The towers' tools. They are the same by night as by day."""
 
-from attrs import frozen
+from typing import Annotated
+
+from autodev.tool_schema import text, tool
+from autodev.towers.memory import MAX_ENTRY_CHARS
+
+_WaitId = Annotated[str, text("A wait's id, such as W3", 20)]
+_Basis = Annotated[
+    str, text("The id of the user's entry in your memory that covers it, such as S1")
+]
+_Project = Annotated[str, text("A project's path, or its folder's name", 4_096)]
 
 
-@frozen
+@tool("decide", "tower")
 class DecideCall:
-    wait: str
-    answer: str
-    basis: str
+    """Answer a wait for the user, who is away, as an entry of theirs tells you to."""
+
+    wait: _WaitId
+    answer: Annotated[str, text("The answer")]
+    basis: _Basis
 
 
-@frozen
+@tool("nudge", "tower")
 class NudgeCall:
-    participant: str
-    text: str
+    """Post to a participant that is idle, which gives it a turn. It lifts no pause."""
+
+    participant: Annotated[str, text("Its name", 100)]
+    text: Annotated[str, text("What it could do")]
 
 
-@frozen
+@tool("boss_auto", "main-tower")
 class AutoCall:
+    """Draft auto mode, when the user's message says that they are going to bed or leaving; or end
+    it, when it says that they are up or back."""
+
     on: bool
 
 
-@frozen
+@tool("overview", "main-tower")
 class OverviewCall:
-    pass
+    """Every project's run: its state, team, tasks, spend, waits and latest posts."""
 
 
-@frozen
+@tool("relay", "main-tower")
 class RelayCall:
-    project: str
-    text: str
-    wait: str | None = None
-    basis: str | None = None
+    """Pass something on to a project. With `wait` and `basis`, ask its tower to settle a shelved or
+    refused wait from that entry. It lifts no pause."""
+
+    project: _Project
+    text: Annotated[str, text("What to pass on")]
+    wait: _WaitId | None = None
+    basis: _Basis | None = None
 
 
-@frozen
+@tool("remember", "main-tower")
 class RememberCall:
-    text: str
-    project: str | None = None
+    """Write down a standing instruction, for one project or else for all. It counts once the user
+    has confirmed it."""
+
+    text: Annotated[str, text("In the user's own words", MAX_ENTRY_CHARS)]
+    project: _Project | None = None
 
 
 TowerCall = DecideCall | NudgeCall
