@@ -7,22 +7,22 @@ from attrs import field, frozen
 Action = Literal["navigate", "snapshot", "click", "type", "screenshot", "console"]
 
 CALL_S = 60
-"""After this the driver gives up on a call, and closes its tab."""
+"""After this many seconds the driver gives up on a call, and closes its tab."""
 
 
 @frozen(kw_only=True)
 class Launch:
-    """The driver's first line."""
+    """The first line that the host sends: how to start the browser."""
 
     program: str
     headless: bool = True
     logins: str | None = None
-    """The file of the logins that it starts with."""
+    """The file of saved logins to start with."""
     saves: bool = False
-    """Whether its changes to them are written back."""
+    """Whether changes to the logins are written back to that file."""
     screenshots: str = ""
     login_url: str | None = field(default=None, repr=False)
-    """With this it takes no calls, but shows the page until the user closes it."""
+    """If set, the driver takes no calls, and shows this page until the user closes it."""
 
 
 @frozen(kw_only=True)
@@ -44,7 +44,7 @@ class Order:
 
 @frozen(kw_only=True)
 class Seen:
-    """The answer to an order. It has yet to be blanked."""
+    """The driver's answer to an `Order`. Secrets in it have not been redacted yet."""
 
     id: int = 0
     error: str | None = None

@@ -18,7 +18,7 @@ _MOST_DOTS = max(name.count(".") for name in KEYS)
 class Contents:
     values: Mapping[str, object]
     ignored: tuple[str, ...]
-    """Names that are not settings, or not this file's."""
+    """Names that are not settings, or are settings that belong in another file."""
 
 
 def project_file(project: Path) -> Path:
@@ -26,7 +26,7 @@ def project_file(project: Path) -> Path:
 
 
 def validate(document: Document, scope: Scope) -> Contents:
-    """Check every value, and name all that are unfit. A project may hold the machine's keys too."""
+    """Check every value, and name each invalid one. A project may hold the machine's keys too."""
     values: dict[str, object] = {}
     ignored, problems = [], []
     for name, value in _entries(document):
@@ -49,7 +49,7 @@ def validate(document: Document, scope: Scope) -> Contents:
 
 
 def with_value(document: Document, name: str, value: object) -> dict[str, object]:
-    """A copy that has the key once, nested."""
+    """A copy with the key set, in nested form only."""
     block, _, rest = name.partition(".")
     if not rest:
         return {**document, name: value}
@@ -59,7 +59,7 @@ def with_value(document: Document, name: str, value: object) -> dict[str, object
 
 
 def without(document: Document, name: str) -> dict[str, object]:
-    """A copy that lacks the key, however it was written, and any block that only held it."""
+    """A copy without the key, whether nested or flat, and without any block left empty by that."""
     kept: dict[str, object] = {}
     for entry, value in document.items():
         if isinstance(value, Mapping) and value and name.startswith(f"{entry}."):

@@ -1,4 +1,4 @@
-"""Changing settings files. Only a valid result is written, and whatever else is there stays."""
+"""Changing settings files. Only a valid result is written, and other keys are left alone."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +13,7 @@ from autodev.home import Home
 
 
 def set_key(project: Path | None, home: Home, name: str, text: str) -> Path:
-    """Store a typed value, and return the file that it went to."""
+    """Store a value that the user typed, and return the file that it went to."""
     if name not in KEYS:
         raise BadInput(no_such_key(name))
     key = KEYS[name]
@@ -24,7 +24,7 @@ def set_key(project: Path | None, home: Home, name: str, text: str) -> Path:
         value = key.kind.parse(name, text)
     except InvalidValue as problem:
         raise BadInput(f"{problem}.") from None
-    with _refusing_broken(path):
+    with _refusing_if_broken(path):
         document = with_value(read_object(path), name, value)
         validate(document, key.scope)
     write_object(path, document, private=key.scope == "machine")
@@ -38,7 +38,7 @@ def unset_key(project: Path | None, home: Home, name: str) -> list[Path]:
     files = _files_for(name, project, home)
     changed: dict[Scope, dict[str, object]] = {}
     for scope, path in files.items():
-        with _refusing_broken(path):
+        with _refusing_if_broken(path):
             before = read_object(path)
             after = without(before, name)
             if after != before:
@@ -52,7 +52,7 @@ def unset_key(project: Path | None, home: Home, name: str) -> list[Path]:
 
 
 def _files_for(name: str, project: Path | None, home: Home) -> dict[Scope, Path]:
-    """The files in which this name counts."""
+    """The settings files that may hold this name."""
     files: dict[Scope, Path] = {"project": project_file(project)} if project else {}
     if name not in KEYS or KEYS[name].scope == "machine":
         files["machine"] = home.config
@@ -62,7 +62,7 @@ def _files_for(name: str, project: Path | None, home: Home) -> dict[Scope, Path]
 
 
 @contextmanager
-def _refusing_broken(path: Path) -> Iterator[None]:
+def _refusing_if_broken(path: Path) -> Iterator[None]:
     try:
         yield
     except InvalidValue as problem:

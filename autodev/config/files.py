@@ -40,24 +40,24 @@ def read_object(path: Path) -> dict[str, object]:
 def write_object(path: Path, content: Mapping[str, object], *, private: bool = False) -> None:
     """Replace the file, or the one it links to, in a single step."""
     target = path.resolve()
-    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}")
+    temporary = target.with_name(f".{target.name}.{os.urandom(4).hex()}")
     text = json.dumps(content, indent=2, ensure_ascii=False) + "\n"
     try:
         target.parent.mkdir(mode=0o700 if private else 0o777, parents=True, exist_ok=True)
-        draft.touch(mode=0o600 if private else 0o666, exist_ok=False)
-        with draft.open("wb") as file:
+        temporary.touch(mode=0o600 if private else 0o666, exist_ok=False)
+        with temporary.open("wb") as file:
             # Half a surrogate pair has no UTF-8 form; this gives it back as its JSON escape.
             file.write(text.encode(errors="backslashreplace"))
             file.flush()
             os.fsync(file.fileno())
         if target.exists() and not private:
-            shutil.copymode(target, draft)
-        draft.replace(target)
+            shutil.copymode(target, temporary)
+        temporary.replace(target)
     except OSError as error:
         raise AutoDevError(f"Could not write {path}: {error.strerror}.") from None
     finally:
         with suppress(OSError):
-            draft.unlink()
+            temporary.unlink()
 
 
 def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:

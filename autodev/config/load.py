@@ -29,9 +29,9 @@ class InForce:
 class Config:
     settings: Settings
     in_force: Mapping[str, InForce]
-    """Every key by name, the machine's included."""
+    """Every key by name, including the machine's."""
     unreadable: tuple[str, ...]
-    """A sentence for each file that was read as empty."""
+    """A warning for each file that could not be read, and so was treated as empty."""
     warnings: tuple[str, ...]
 
 

@@ -17,7 +17,7 @@ from autodev.text import some
 def add_participant(project: Path, name: str, fields: Mapping[str, object]) -> Teammate:
     """Add someone at the end of the team."""
     team = load_participants(project)
-    content = _filled_in(fields)
+    content = _without_blanks(fields)
     try:
         check_name(name, taken=[path.stem for path in team])
         added = parse_participant(name, content)
@@ -46,7 +46,7 @@ def pin_engine(project: Path, name: str, *, model: str | None, effort: str | Non
 
 
 def set_failover(project: Path, name: str, engines: Sequence[EngineSpec]) -> Teammate:
-    """Replace the fallbacks. One that stays keeps what only a file can say, such as its price."""
+    """Replace the fallbacks. One that was there before keeps its other fields, such as price."""
     old = load_participant(project, name).chain[1:] if engines else ()
     known = {(engine.provider, engine.model): engine for engine in old}
     failover = [
@@ -57,7 +57,7 @@ def set_failover(project: Path, name: str, engines: Sequence[EngineSpec]) -> Tea
 
 
 def remove_participant(project: Path, name: str) -> None:
-    """Delete the file unread, so that a broken one can go too."""
+    """Delete the file without reading it, so that a broken one can be removed too."""
     path = _file_of(project, name)
     try:
         path.unlink()
@@ -77,13 +77,13 @@ def _file_of(project: Path, name: str) -> Path:
 
 def _update(path: Path, changes: Mapping[str, object]) -> Teammate:
     with blaming(path):
-        content = _filled_in({**read_object(path), **changes})
+        content = _without_blanks({**read_object(path), **changes})
         updated = parse_participant(path.stem, content)
     write_object(path, content)
     return updated.teammate
 
 
-def _filled_in(fields: Mapping[str, object]) -> dict[str, object]:
+def _without_blanks(fields: Mapping[str, object]) -> dict[str, object]:
     return {
         name: value for name, value in fields.items() if value is not None and not is_blank(value)
     }

@@ -1,4 +1,4 @@
-"""Draws a scenario from a seed. Each night favours different faults, so rare mixes come up."""
+"""Makes a random scenario from a seed. Each seed favours other faults, so rare mixes occur."""
 
 from random import Random
 from typing import Any
@@ -58,16 +58,16 @@ def draw_scenario(seed: int) -> Json:
         "checkMinutes": random.choice((0, 0.5, 4)),
         "user": _user(random, hours),
     }
-    return _asleep(random, scenario) if random.random() < 0.6 else scenario
+    return _with_auto_mode(random, scenario) if random.random() < 0.6 else scenario
 
 
-def _asleep(random: Random, scenario: Json) -> Json:
-    """With auto mode on, and a user who sometimes gets up."""
+def _with_auto_mode(random: Random, scenario: Json) -> Json:
+    """Add auto mode, the towers' scripts, and a user who sometimes gets up in the night."""
     actions = [{"atMin": 0, "do": "remember"}] * (random.random() < 0.6)
     actions.append({"atMin": random.choice((0, 1, 6, 14, 40)), "do": "auto on"})
     for do in random.choices(_AT_NIGHT, k=random.choice((0, 2, 8))):
-        beside = random.choice([*scenario["user"], *actions])["atMin"]
-        at_min = random.choice((beside, random.randrange(scenario["hours"] * 60)))
+        shared_min = random.choice([*scenario["user"], *actions])["atMin"]
+        at_min = random.choice((shared_min, random.randrange(scenario["hours"] * 60)))
         words = {"text": random.choice(_WORDS)} if do == "tower say" else {}
         actions.append({"atMin": at_min, "do": do, **words})
     return scenario | {
@@ -88,7 +88,7 @@ def _name(engine: Json) -> str:
 
 
 def _weights(random: Random, options: tuple[str, ...]) -> list[float]:
-    """The first option is the healthy one, and is always likely."""
+    """The first option is the one without a fault, so it always gets the most weight."""
     return [4, *(random.choice((0, 0.3, 1, 3)) for _ in options[1:])]
 
 
@@ -126,7 +126,7 @@ def _user(random: Random, hours: int) -> list[Json]:
     weights = [random.choice((0.1, 1, 3)) for _ in _ACTIONS]
     actions: list[Json] = []
     for number, do in enumerate(random.choices(_ACTIONS, weights, k=random.choice((0, 3, 8, 20)))):
-        # Round minutes, and repeats of the last, make things happen at the very same moment.
+        # Whole minutes, and reusing the last action's minute, make actions coincide.
         fresh = not actions or random.random() < 0.7
         at_min = (
             random.randrange(random.choice((30, hours * 60))) if fresh else actions[-1]["atMin"]

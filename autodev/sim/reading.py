@@ -1,4 +1,4 @@
-"""Finding a scenario, and filling it in from a real project."""
+"""Reading a scenario's file, and taking what it leaves out from a real project."""
 
 import os
 from collections.abc import Mapping
@@ -21,7 +21,7 @@ def read_scenario(
 ) -> Scenario:
     with blaming("the scenario" if isinstance(source, Mapping) else Path(source)):
         written = source if isinstance(source, Mapping) else _read_file(Path(source))
-        return parse_scenario(_filled_in(written, project) if project else written)
+        return parse_scenario(_with_project_defaults(written, project) if project else written)
 
 
 def _read_file(path: Path) -> dict[str, Any]:
@@ -32,7 +32,7 @@ def _read_file(path: Path) -> dict[str, Any]:
     return read_object(path)
 
 
-def _filled_in(written: Mapping[str, Any], project: Path) -> dict[str, Any]:
+def _with_project_defaults(written: Mapping[str, Any], project: Path) -> dict[str, Any]:
     config = load_config(project, None, {})
     if config.unreadable:
         raise BadInput(config.unreadable[0])
