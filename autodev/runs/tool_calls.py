@@ -1,6 +1,5 @@
 """The tools with which participants and the auditor act on their run, and the calls they make."""
 
-from collections.abc import Iterator
 from typing import Annotated, Literal
 
 from attrs import frozen
@@ -58,9 +57,6 @@ class Post:
 class NewTask:
     title: Annotated[str, text("What to do", 1_000)]
     for_: _Participant | None = None
-
-    def __iter__(self) -> Iterator[str]:
-        return iter((self.title, self.for_))  # type: ignore[arg-type]
 
 
 @tool("tasks")

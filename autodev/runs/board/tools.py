@@ -52,10 +52,10 @@ def _send_later(step: RunStep, name: str, call: PostCall) -> dict[str, Any]:
 
 def _use_tasks(step: RunStep, name: str, call: TasksCall) -> list[dict[str, Any]]:
     board = step.state.board
-    for title, meant_for in call.add:
-        _check_name(step.state, "add.for", meant_for)
-        board = board.with_task(title, meant_for, name)
-        step.emit("task.added", id=board.last_task, participant=name, title=title)
+    for task in call.add:
+        _check_name(step.state, "add.for", task.for_)
+        board = board.with_task(task.title, task.for_, name)
+        step.emit("task.added", id=board.last_task, participant=name, title=task.title)
         _intend(step, name, hands_over=True)
     if call.claim is not None:
         # The lead may take over from a teammate who is not at work, as when it has no engine.
