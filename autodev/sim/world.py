@@ -11,6 +11,7 @@ from typing import Self
 import anyio
 
 from actors import testing
+from autodev.config.settings import PROVIDERS
 from autodev.desk.answers import Verb
 from autodev.errors import AutoDevError
 from autodev.host import commands as c
@@ -24,7 +25,7 @@ from autodev.sim.machine import SimulatedMachine
 from autodev.sim.neighbour import NEIGHBOUR, Neighbour, Projects
 from autodev.sim.observer import Observer
 from autodev.sim.result import Night, Span
-from autodev.sim.scenario import NOTIFY, PROVIDERS, Action, Scenario
+from autodev.sim.scenario import NOTIFY, Action, Scenario
 from autodev.sim.store import MemoryStore
 from autodev.sim.towers import TOWERS, ScriptedTowers
 from autodev.store.port import Commit
