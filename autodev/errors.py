@@ -7,3 +7,7 @@ class AutoDevError(Exception):
 
 class BadInput(AutoDevError):
     """The request itself is wrong, and nothing was changed."""
+
+
+class MergeConflict(AutoDevError):
+    """The run's work conflicts with the user's, and nothing was changed."""
