@@ -6,7 +6,7 @@ from pathlib import Path
 
 from attrs import evolve
 
-from autodev.errors import AutoDevError, BadInput
+from autodev.errors import AutoDevError, BadInput, MergeConflict
 from autodev.git import disk
 from autodev.git.clone import Clone
 from autodev.git.command import Git, GitError, join_names, listed
@@ -69,7 +69,7 @@ def apply(clone: Clone, base: str, tip: str) -> tuple[str, ...]:
             # What looks like the user's own edit may be an earlier apply.
             merged = merge_trees(git, tree_of(git, applied), present, tree_of(git, tip))
         if not merged.clean:
-            raise AutoDevError(
+            raise MergeConflict(
                 f"Nothing was changed, because the run's work conflicts with yours in "
                 f"{some(merged.conflicts)}; set your changes aside, or merge the run's branch."
             )
@@ -89,7 +89,7 @@ def replay(clone: Clone, base: str, tip: str, branch: str) -> int:
         car = read_commit(project, commit)
         merged = merge_car(project, car, tree)
         if not merged.clean:
-            raise AutoDevError(
+            raise MergeConflict(
                 f"No branch was made, because the run's work conflicts with your HEAD in "
                 f"{some(merged.conflicts)}; commit any files that the run began from, "
                 "or merge the run's branch."

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from autodev.errors import AutoDevError, BadInput
+from autodev.errors import AutoDevError, BadInput, MergeConflict
 
 pytestmark = pytest.mark.anyio
 
@@ -97,7 +97,7 @@ async def test_apply_changes_nothing_on_a_conflict(
     await run.work({"poem": "ours", "out/a": "ours", "harmless": "x"})
     write(project, theirs)
     before = everything_in(project)
-    with pytest.raises(AutoDevError, match=f"conflicts with yours in {named};"):
+    with pytest.raises(MergeConflict, match=f"conflicts with yours in {named};"):
         await run.repository.apply(run.base, run.tip)
     assert everything_in(project) == before
 
@@ -131,7 +131,7 @@ async def test_replay_puts_only_the_cars_on_head(run, project, git, commit, writ
 async def test_replay_makes_no_branch_on_a_conflict(run, project, git, commit):
     await run.work({"poem": "ours"})
     commit({"poem": "theirs"})
-    with pytest.raises(AutoDevError, match="conflicts with your HEAD in poem"):
+    with pytest.raises(MergeConflict, match="conflicts with your HEAD in poem"):
         await run.repository.replay(run.base, run.tip, "review")
     assert git(project, "branch") == "* main"
 
