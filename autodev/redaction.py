@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable, Iterator
 
 REDACTED = "[secret]"
 DISTINCTIVE_LENGTH = 8
-"""Anything shorter turns up by chance."""
+"""A shorter string could occur by chance."""
 
 _REDACTED = REDACTED.encode()
 
 
 class Redactor:
-    """`source` is asked before each use, for secrets that nobody is there to `add`."""
+    """Replaces secrets in text. `source` is called before each use, to learn of new ones."""
 
     def __init__(
         self, secrets: Iterable[str] = (), *, source: Callable[[], Iterable[str]] = tuple
@@ -29,27 +29,27 @@ class Redactor:
                 self._spellings |= spellings(part)
 
     def text(self, text: str) -> str:
-        blanked, _ = self.split(_encoded(text), ended=True)
-        return blanked.decode(errors="surrogatepass")
+        redacted, _ = self.split(_encoded(text), ended=True)
+        return redacted.decode(errors="surrogatepass")
 
     def split(self, data: bytes, *, ended: bool) -> tuple[bytes, bytes]:
-        """What can be written now, blanked, and the end that may yet turn out to be a secret."""
+        """The redacted part that can be written now, and the rest, which may begin a secret."""
         self.add(self._source())
         if not self._spellings:
             return data, b""
-        open_ends = [] if ended else sorted(self._open_ends(data))
-        # A blank stands for itself, so that blanking twice changes nothing.
+        partial_starts = [] if ended else sorted(self._partial_starts(data))
+        # The placeholder is matched too, so that redacting twice changes nothing.
         longest_first = sorted({*self._spellings, _REDACTED}, key=len, reverse=True)
         pieces, done = [], 0
         for match in re.finditer(b"|".join(map(re.escape, longest_first)), data):
-            if any(done <= start <= match.start() for start in open_ends):
+            if any(done <= start <= match.start() for start in partial_starts):
                 break
             pieces += [data[done : match.start()], _REDACTED]
             done = match.end()
-        held = next((start for start in open_ends if start >= done), len(data))
-        return b"".join([*pieces, data[done:held]]), data[held:]
+        pending = next((start for start in partial_starts if start >= done), len(data))
+        return b"".join([*pieces, data[done:pending]]), data[pending:]
 
-    def _open_ends(self, data: bytes) -> Iterator[int]:
+    def _partial_starts(self, data: bytes) -> Iterator[int]:
         """Each place from which the rest of the data is the beginning of a secret."""
         for spelling in self._spellings:
             start = max(len(data) - len(spelling), -1)
@@ -61,31 +61,31 @@ class Redactor:
 class RedactedStream:
     """Passes a stream on without its secrets, wherever the chunks happen to end."""
 
-    def __init__(self, blanks: Redactor, *sinks: Callable[[bytes], None]) -> None:
-        self._blanks = blanks
+    def __init__(self, redactor: Redactor, *sinks: Callable[[bytes], None]) -> None:
+        self._redactor = redactor
         self._sinks = sinks
-        self._held = b""
+        self._pending = b""
 
     def feed(self, chunk: bytes) -> None:
-        self._pass_on(self._held + chunk, ended=False)
+        self._write(self._pending + chunk, ended=False)
 
     def close(self) -> None:
-        self._pass_on(self._held, ended=True)
+        self._write(self._pending, ended=True)
 
-    def _pass_on(self, data: bytes, *, ended: bool) -> None:
-        blanked, self._held = self._blanks.split(data, ended=ended)
+    def _write(self, data: bytes, *, ended: bool) -> None:
+        redacted, self._pending = self._redactor.split(data, ended=ended)
         for sink in self._sinks:
-            sink(blanked)
+            sink(redacted)
 
 
 def distinctive_parts(secret: str) -> set[str]:
-    """Tools number or indent the lines of a key, so each must be known by itself."""
+    """The secret and each of its lines, because tools number or indent the lines of a key."""
     lines = (line.strip() for line in secret.splitlines() if not line.startswith("-----"))
     return {part for part in (secret, *lines) if len(part) >= DISTINCTIVE_LENGTH}
 
 
 def spellings(secret: str) -> set[bytes]:
-    """As it is, in JSON, and in JSON that is quoted in JSON."""
+    """The secret as it is, JSON-escaped once, and JSON-escaped twice."""
     once = _escaped(secret)
     twice = (again for text in once for again in _escaped(text))
     return set(map(_encoded, (secret, *once, *twice)))

@@ -9,9 +9,9 @@ from autodev.redaction import RedactedStream, Redactor
 SECRET = 'pä"ss\\word\t1'
 
 
-def streamed(blanks, chunks):
+def streamed(redactor, chunks):
     written = []
-    stream = RedactedStream(blanks, written.append)
+    stream = RedactedStream(redactor, written.append)
     for chunk in chunks:
         stream.feed(chunk)
     stream.close()
@@ -19,34 +19,35 @@ def streamed(blanks, chunks):
 
 
 @pytest.mark.parametrize("only_ascii", [True, False])
-def test_a_secret_is_blanked_as_json_spells_it(only_ascii):
+def test_a_secret_is_redacted_as_json_spells_it(only_ascii):
     once = json.dumps(SECRET, ensure_ascii=only_ascii)
     twice = json.dumps(once, ensure_ascii=only_ascii)
-    blanked = Redactor([SECRET]).text(f"{SECRET} {once} {twice}")
-    assert blanked == r'[secret] "[secret]" "\"[secret]\""'
+    redacted = Redactor([SECRET]).text(f"{SECRET} {once} {twice}")
+    assert redacted == r'[secret] "[secret]" "\"[secret]\""'
 
 
-def test_the_longer_of_two_secrets_is_blanked_whole():
+def test_the_longer_of_two_secrets_is_redacted_whole():
     assert Redactor(["abc", "abcdef", ""]).text("abcdef abc \ud800") == "[secret] [secret] \ud800"
 
 
-def test_blanking_twice_changes_nothing():
-    blanks = Redactor(["secret"])
-    assert blanks.text(blanks.text("a secret")) == "a [secret]"
+def test_redacting_twice_changes_nothing():
+    redactor = Redactor(["secret"])
+    assert redactor.text(redactor.text("a secret")) == "a [secret]"
 
 
-def test_the_lines_of_a_key_are_blanked_when_a_tool_numbers_them():
-    blanks = Redactor(["{\n  MIIEvQIBADAN\n  BgkqhkiG9w0B\n}"])
+def test_the_lines_of_a_key_are_redacted_when_a_tool_numbers_them():
+    redactor = Redactor(["{\n  MIIEvQIBADAN\n  BgkqhkiG9w0B\n}"])
     assert (
-        blanks.text("1 {\n2   MIIEvQIBADAN\n3   BgkqhkiG9w0B") == "1 {\n2   [secret]\n3   [secret]"
+        redactor.text("1 {\n2   MIIEvQIBADAN\n3   BgkqhkiG9w0B")
+        == "1 {\n2   [secret]\n3   [secret]"
     )
 
 
 @given(st.lists(st.text("abé", min_size=1, max_size=4)), st.text("abé "), st.integers(1, 5))
-def test_a_stream_is_blanked_the_same_wherever_it_is_cut(secrets, text, size):
-    data, blanks = text.encode(), Redactor(secrets)
+def test_a_stream_is_redacted_the_same_wherever_it_is_cut(secrets, text, size):
+    data, redactor = text.encode(), Redactor(secrets)
     chunks = (data[start : start + size] for start in range(0, len(data), size))
-    assert streamed(blanks, chunks).decode() == blanks.text(text)
+    assert streamed(redactor, chunks).decode() == redactor.text(text)
 
 
 def test_a_stream_holds_back_only_what_may_become_a_secret():

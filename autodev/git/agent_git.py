@@ -13,7 +13,7 @@ from autodev.git.command import Git, GitError
 from autodev.git.staging import exact_rule
 
 _COPIED = ("packed-refs", "shallow", "info/exclude")
-_UNFINISHED = (
+_IN_PROGRESS = (
     "*.lock",
     "BISECT_*",
     "CHERRY_PICK_HEAD",
@@ -44,7 +44,7 @@ class AgentGit:
         return disk.read(self.worktree / ".git") == self._link
 
     @property
-    def is_whole(self) -> bool:
+    def is_intact(self) -> bool:
         parts = "HEAD", "config", "refs", "objects/info/alternates"
         return all((self.path / part).exists() for part in parts)
 
@@ -54,17 +54,17 @@ class AgentGit:
 
     def point_at(self, commit: str, index: Path) -> None:
         """Detach HEAD there, and drop whatever git was in the middle of."""
-        if not self.is_whole:
+        if not self.is_intact:
             self._create()
         present = [path.name for path in self.path.iterdir()]
-        for pattern in _UNFINISHED:
+        for pattern in _IN_PROGRESS:
             for name in fnmatch.filter(present, pattern):
                 disk.remove(self.path / name)
         disk.copy(index, self.path / "index")
         disk.write(self.path / "HEAD", f"{commit}\n".encode())
 
     def own_global_config(self, env: Mapping[str, str]) -> Path:
-        """It includes the user's, so that `git config --global` has another file to change."""
+        """A file that includes the user's, so that `git config --global` does not change theirs."""
         path, home = self.path / "global-config", env.get("HOME", "~")
         if not path.exists():
             usual = (
@@ -82,7 +82,7 @@ class AgentGit:
                 disk.write(exclude, b"\n".join([*rules, rule, b""]))
 
     def fork_point(self, *commits: str) -> str | None:
-        """The newest commit that HEAD shares with any of these, if HEAD still makes sense."""
+        """The newest commit that HEAD shares with any of these, or None if HEAD is unusable."""
         head = disk.read(self.path / "HEAD").decode(errors="replace").strip()
         if head in commits:
             return head

@@ -1,139 +1,123 @@
-"""The train's worktree, where a commit is checked with only what set-up adds to it."""
+"""The train's worktree, where a commit is checked with no other files than those set-up makes."""
 
 import json
 import os
 from collections.abc import Collection, Iterable, Iterator
-from pathlib import Path
 
-from attrs import asdict, frozen
+from attrs import asdict
 from filelock import AsyncFileLock
 
 from autodev.git import disk
 from autodev.git.clone import TRAIN, Clone
 from autodev.git.command import join_names, split_names
 from autodev.git.history import tree_of
-from autodev.git.secrets import Drop
+from autodev.git.secrets import SecretLocation
 from autodev.git.staging import folders_above
-from autodev.git.tooling import Commands, Setup, digest
+from autodev.git.tooling import Commands, digest
 from autodev.git.worktree import GitWorktree
 from autodev.processes import vacate
 from autodev.runs.repository import CheckResult, CommandSettings
 
-_FAILED = "failed"
+_FAILED = "failed"  # a folder of their own, so that forgetting failures need not read the passes
 
 
-@frozen
 class Checker:
-    clone: Clone
-    tooling: CommandSettings
+    def __init__(self, clone: Clone, settings: CommandSettings) -> None:
+        self.clone = clone
+        self.settings = settings
+        self._worktree = GitWorktree(clone, TRAIN)
+        self._commands = Commands(self._worktree, 0, settings)
+        self._outputs_file = self._worktree.state_dir / "products"
 
     async def set_up(self, commit: str) -> CheckResult | None:
-        async with self._alone():
+        async with self._lock():
             return await self._set_up(commit)
 
     async def check(self, commit: str) -> CheckResult | None:
-        command = self.tooling.verify_command
+        command = self.settings.verify_command
         if not command:
             return None
-        tree = await disk.off_loop(tree_of, self.clone.git, commit)
-        record = self.clone.checks / digest(tree, self.tooling.setup_command, command)
-        if known := _recall(record):
-            return known
-        async with self._alone():
-            if known := _recall(record):
-                return known
-            drops = await disk.off_loop(self._bench.secrets.drops)
+        tree = await disk.in_thread(tree_of, self.clone.git, commit)
+        key = digest(tree, self.settings.setup_command, command)
+        if cached := self._cached(key):
+            return cached
+        async with self._lock():
+            if cached := self._cached(key):
+                return cached
+            locations = await disk.in_thread(self._worktree.secrets.locations)
             setup = await self._set_up(commit)
             if setup and not setup.passed:
                 return setup
             check = await self._commands.check(command)
-            await disk.off_loop(self._remember, record, check, drops)
+            await disk.in_thread(self._cache, key, check, locations)
             return check
 
-    @property
-    def _bench(self) -> GitWorktree:
-        return GitWorktree(self.clone, TRAIN)
+    def _lock(self) -> AsyncFileLock:
+        return AsyncFileLock(self.clone.state_dirs / "checks.running.lock", run_in_executor=False)
 
-    @property
-    def _commands(self) -> Commands:
-        return Commands(self._bench, 0, self.tooling)
+    def _cached(self, key: str) -> CheckResult | None:
+        content = disk.read(self.clone.checks / key) or disk.read(self.clone.checks / _FAILED / key)
+        return CheckResult(**json.loads(content)) if content else None
 
-    @property
-    def _products_file(self) -> Path:
-        return self._bench.records / "products"
-
-    def _alone(self) -> AsyncFileLock:
-        return AsyncFileLock(self.clone.seats / "checks.running.lock", run_in_executor=False)
-
-    def _remember(self, record: Path, check: CheckResult, drops: list[Drop]) -> None:
-        """A secret that came while the check ran may be what it lacked."""
-        with self._bench.lock():
-            if check.passed or self._bench.secrets.drops() == drops:
-                place = record if check.passed else _among_failures(record)
-                disk.write(place, json.dumps(asdict(check)).encode())
+    def _cache(self, key: str, check: CheckResult, locations: list[SecretLocation]) -> None:
+        """A failure is not cached if a secret arrived during the check: it may pass now."""
+        with self._worktree.lock():
+            if check.passed or self._worktree.secrets.locations() == locations:
+                folder = self.clone.checks if check.passed else self.clone.checks / _FAILED
+                disk.write(folder / key, json.dumps(asdict(check)).encode())
 
     async def _set_up(self, commit: str) -> CheckResult | None:
-        await vacate(self._bench.pid_file)
-        due = await disk.off_loop(self._lay_out, commit)
+        await vacate(self._worktree.pid_file)
+        due = await disk.in_thread(self._check_out, commit)
         if due is None:
             return None
         setup = await self._commands.set_up(due)
-        await disk.off_loop(self._record_products)
+        await disk.in_thread(self._record_outputs)
         return setup
 
-    def _lay_out(self, commit: str) -> Setup | None:
-        """Set-up that is due starts from nothing, so a dropped dependency is really gone."""
-        self._bench.reset(commit)
-        products = set(split_names(disk.read(self._products_file)))
-        if products and self.tooling.setup_command and not self._commands.due_setup():
-            self._sweep(sparing=products)
-            if all(os.path.lexists(self._bench.path / name) for name in products):
+    def _check_out(self, commit: str) -> bytes | None:
+        """If set-up is due, delete what it made last time, so that no old dependency remains."""
+        self._worktree.reset(commit)
+        outputs = set(split_names(disk.read(self._outputs_file)))
+        if outputs and self.settings.setup_command and not self._commands.due_setup():
+            self._remove_untracked(keep=outputs)
+            if all(os.path.lexists(self._worktree.path / name) for name in outputs):
                 return None
-        disk.remove(self._products_file)
-        self._sweep(sparing=set())
+        disk.remove(self._outputs_file)
+        self._remove_untracked(keep=set())
         return self._commands.due_setup()
 
-    def _sweep(self, sparing: set[str]) -> None:
-        with self._bench.lock():
+    def _remove_untracked(self, keep: set[str]) -> None:
+        with self._worktree.lock():
             for name in self._untracked():
-                if sparing.isdisjoint([name, *folders_above(name)]):
-                    disk.remove(self._bench.path / name)
-            self._bench.supply_private_files()
+                if keep.isdisjoint([name, *folders_above(name)]):
+                    disk.remove(self._worktree.path / name)
+            self._worktree.write_private_files()
 
-    def _record_products(self) -> None:
+    def _record_outputs(self) -> None:
         included = self.clone.included()
-        products = [
+        outputs = [
             name
             for name in self._untracked()
             if name not in included and not name.endswith("__pycache__")
         ]
-        disk.write(self._products_file, join_names(products))
+        disk.write(self._outputs_file, join_names(outputs))
 
     def _untracked(self) -> list[str]:
-        """Ignored files too, but no secret's. A folder with nothing to keep is one name."""
-        names = (name.rstrip("/") for name in self._bench.list_files("--others", "--directory"))
-        return list(self._without(self._bench.secrets.destinations(), names))
+        """Ignored files too, but not secrets' files. A folder with none of those is one entry."""
+        names = (name.rstrip("/") for name in self._worktree.list_files("--others", "--directory"))
+        return list(self._without(self._worktree.secrets.destinations(), names))
 
     def _without(self, kept: Collection[str], names: Iterable[str]) -> Iterator[str]:
-        holders = {folder for name in kept for folder in folders_above(name)}
+        parents = {folder for name in kept for folder in folders_above(name)}
         for name in names:
-            path = self._bench.path / name
-            if name in holders and disk.is_folder(path):
+            path = self._worktree.path / name
+            if name in parents and disk.is_folder(path):
                 yield from self._without(kept, (f"{name}/{child.name}" for child in path.iterdir()))
             elif name not in kept or disk.is_folder(path):
                 yield name
 
 
 def forget_failures(clone: Clone) -> None:
-    for record in (clone.checks / _FAILED).glob("[!.]*"):
-        record.unlink(missing_ok=True)
-
-
-def _among_failures(record: Path) -> Path:
-    """They lie apart, so that a resume need not read a long run's every pass to find them."""
-    return record.parent / _FAILED / record.name
-
-
-def _recall(record: Path) -> CheckResult | None:
-    content = disk.read(record) or disk.read(_among_failures(record))
-    return CheckResult(**json.loads(content)) if content else None
+    for cache_file in (clone.checks / _FAILED).glob("[!.]*"):
+        cache_file.unlink(missing_ok=True)

@@ -1,19 +1,17 @@
 """A run's folder, and the bare clone in it. Only AutoDev writes to the clone.
 
 repo.git/        every snapshot, car and tip
-trees/<seat>/    the files that an agent or a check works on
-seats/<seat>/    that worktree's own git folder, index, pid file and logs
+trees/<name>/    the files that an agent or a check works on
+seats/<name>/    that worktree's own git folder, index, pid file and logs
 checks/          results, by tree and commands
 included         the names of the private files that each worktree gets
 destinations     the file and key of each secret, and never its value
-restores/        a stamp for each restore and handback that a seat has had
+restores/        a marker for each restore and handback that a worktree has had
 """
 
 import os
 from collections.abc import Collection, Mapping
 from pathlib import Path
-
-from attrs import field, frozen
 
 from autodev.git import disk
 from autodev.git.command import Git, join_names, split_names
@@ -22,39 +20,21 @@ from autodev.git.staging import ignore_rules
 TRAIN = "the.train"  # no participant's name has a dot
 
 _FALLBACK_IDENTITY = {"user.name": "AutoDev", "user.email": "autodev@localhost"}
-_CARRIED_OVER = (*_FALLBACK_IDENTITY, "core.autocrlf", "core.eol", "core.excludesfile")
+_COPIED_SETTINGS = (*_FALLBACK_IDENTITY, "core.autocrlf", "core.eol", "core.excludesfile")
 _UNATTENDED = {"commit.gpgsign": "false", "tag.gpgsign": "false", "gc.auto": "0"}
 
 
-@frozen
 class Clone:
-    project: Path
-    folder: Path
-    env: Mapping[str, str] = field(repr=False)
-
-    @property
-    def git_dir(self) -> Path:
-        return self.folder / "repo.git"
-
-    @property
-    def trees(self) -> Path:
-        return self.folder / "trees"
-
-    @property
-    def seats(self) -> Path:
-        return self.folder / "seats"
-
-    @property
-    def checks(self) -> Path:
-        return self.folder / "checks"
-
-    @property
-    def git(self) -> Git:
-        return Git.at(self.folder, self.env).using(GIT_DIR=self.git_dir)
-
-    @property
-    def project_git(self) -> Git:
-        return Git.at(self.project, self.env)
+    def __init__(self, project: Path, folder: Path, env: Mapping[str, str]) -> None:
+        self.project = project
+        self.folder = folder
+        self.env = env
+        self.git_dir = folder / "repo.git"
+        self.trees = folder / "trees"
+        self.state_dirs = folder / "seats"
+        self.checks = folder / "checks"
+        self.git = Git.at(folder, env).using(GIT_DIR=self.git_dir)
+        self.project_git = Git.at(project, env)
 
     def create(self) -> None:
         if self.git_dir.exists():
@@ -71,15 +51,15 @@ class Clone:
             (draft / "lfs").symlink_to(large_files, target_is_directory=True)
         draft.rename(self.git_dir)
 
-    def keep(self, name: str, commit: str) -> None:
-        """Written as a file, a ref costs no process and can leave no lock behind."""
+    def set_ref(self, name: str, commit: str) -> None:
+        """Write the ref's file directly: that needs no process, and leaves no lock behind."""
         disk.write(self.git_dir / "refs/autodev" / name, f"{commit}\n".encode())
 
-    def kept(self, name: str) -> str | None:
+    def read_ref(self, name: str) -> str | None:
         return disk.read(self.git_dir / "refs/autodev" / name).decode().strip() or None
 
-    def stamp(self, name: str) -> Path:
-        """It outlasts the worktree that it is about."""
+    def done_marker(self, name: str) -> Path:
+        """A file that says a step was done. It stays when the worktree is removed."""
         return self.folder / "restores" / name
 
     def include(self, private: Collection[str]) -> None:
@@ -94,7 +74,9 @@ class Clone:
 
     def _users_settings(self) -> dict[str, str]:
         entries = (entry.partition("\n") for entry in self.project_git.names("config", "--list"))
-        return {key: value for key, _, value in entries if key in _CARRIED_OVER and value.strip()}
+        return {
+            key: value for key, _, value in entries if key in _COPIED_SETTINGS and value.strip()
+        }
 
 
 def config_entry(key: str, value: str) -> bytes:

@@ -101,8 +101,8 @@ class Git:
     def names(self, command: str, *args: str | Path) -> list[str]:
         return split_names(self.run(command, "-z", *args).stdout)
 
-    def agrees(self, *args: str) -> bool:
-        """The answer of a command that says yes or no by its exit status."""
+    def succeeds(self, *args: str) -> bool:
+        """For a command that answers yes or no by its exit status."""
         return self.run(*args, ok=(0, 1)).returncode == 0
 
     def resolve(self, revision: str) -> str | None:
@@ -113,7 +113,7 @@ class Git:
         return self.cwd / self.text("rev-parse", "--git-path", name)
 
     def fetch(self, source: Path, refspec: str, *options: str) -> None:
-        """Fetch that, and do nothing else that a fetch might."""
+        """Fetch only the refspec: no tags, no submodules, no pruning and no maintenance."""
         self.run(
             "fetch",
             "--no-auto-gc",
@@ -146,5 +146,5 @@ def readable(name: str) -> str:
     return os.fsencode(name).decode(errors="replace")
 
 
-def listed(names: Iterable[str]) -> tuple[str, ...]:
+def readable_names(names: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted({readable(name) for name in names}))

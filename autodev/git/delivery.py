@@ -9,7 +9,7 @@ from attrs import evolve
 from autodev.errors import AutoDevError, BadInput, MergeConflict
 from autodev.git import disk
 from autodev.git.clone import Clone
-from autodev.git.command import Git, GitError, join_names, listed
+from autodev.git.command import Git, GitError, join_names, readable_names
 from autodev.git.history import (
     changed_files,
     empty_tree,
@@ -29,7 +29,7 @@ def branches(project: Git) -> frozenset[str]:
 
 
 def publish(clone: Clone, tip: str, branch: str) -> None:
-    """Git itself refuses whatever is unsafe; the rest only explains why."""
+    """Git itself refuses whatever is unsafe; the code below only explains its refusal."""
     project, ref = clone.project_git, f"refs/heads/{branch}"
     try:
         project.fetch(clone.git_dir, f"{tip}:{ref}")
@@ -59,7 +59,7 @@ def apply(clone: Clone, base: str, tip: str) -> tuple[str, ...]:
     project = clone.project_git
     project.fetch(clone.git_dir, tip)
     with staged_checkout(project) as git:
-        # Git overwrites an ignored file without a word, unless the merge is shown it.
+        # Git silently overwrites an ignored file, unless it is staged.
         if in_the_way := set(_in_the_way(clone.project, changed_files(git, base, tip))):
             options = "--force", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"
             git.using(GIT_LITERAL_PATHSPECS="1").run("add", *options, stdin=join_names(in_the_way))
@@ -74,8 +74,8 @@ def apply(clone: Clone, base: str, tip: str) -> tuple[str, ...]:
                 f"{some(merged.conflicts)}; set your changes aside, or merge the run's branch."
             )
         git.run("read-tree", "-m", "-u", present, merged.tree)
-        clone.keep("applied", tip)
-        return listed(changed_files(git, present, merged.tree))
+        clone.set_ref("applied", tip)
+        return readable_names(changed_files(git, present, merged.tree))
 
 
 def replay(clone: Clone, base: str, tip: str, branch: str) -> int:
@@ -115,9 +115,9 @@ def _in_the_way(checkout: Path, names: Iterable[str]) -> Iterator[str]:
 def _require_free(project: Git, branch: str) -> None:
     ref = f"refs/heads/{branch}"
     is_usable = branch.isprintable() and not branch.startswith("-") and branch not in ("HEAD", "@")
-    if not (is_usable and project.agrees("check-ref-format", ref)):
+    if not (is_usable and project.succeeds("check-ref-format", ref)):
         raise BadInput(f"Git does not allow a branch called '{one_line(branch)}'; pick another.")
-    # With no commit yet, the current branch is in no list.
+    # Until it has a commit, the current branch is not among the branches.
     if branch in branches(project) or ref == project.text("symbolic-ref", "-q", "HEAD", ok=(0, 1)):
         raise BadInput(f"There is already a branch called {branch}; pick another name.")
     if obstacle := _clashing_branch(project, branch):

@@ -19,28 +19,28 @@ _IN_A_SUBMODULE = "is inside a submodule"
 _INSIDE_BY_MODE = {"120000": _LINKED, "160000": _IN_A_SUBMODULE}
 
 
-def vet(git: Git, tip: str, worktree: Path, destination: str) -> str:
-    name = normal_form(destination, worktree, worktree.resolve())
-    for objection in (*_in_commit(git, tip, name), *_on_disk(worktree, name)):
-        raise _refusal(destination, objection)
+def validate(git: Git, tip: str, worktree: Path, destination: str) -> str:
+    name = normalize(destination, worktree, worktree.resolve())
+    for reason in (*_in_commit(git, tip, name), *_on_disk(worktree, name)):
+        raise _error(destination, reason)
     return name
 
 
-def normal_form(destination: str, *roots: Path) -> str:
+def normalize(destination: str, *roots: Path) -> str:
     """An absolute path must lie under one of the roots."""
     if not destination.strip() or not destination.isprintable():
-        raise _refusal(destination, "is not a file's name")
+        raise _error(destination, "is not a file's name")
     path = PurePath(destination)
     path = next((path.relative_to(root) for root in roots if path.is_relative_to(root)), path)
     if path.anchor or ".." in path.parts or path.parts[:1] == ("~",):
-        raise _refusal(destination, "leads outside the worktree")
+        raise _error(destination, "leads outside the worktree")
     if not path.parts or destination.endswith(("/", os.sep)):
-        raise _refusal(destination, _FOLDER)
+        raise _error(destination, _FOLDER)
     if any(part.casefold() == ".git" for part in path.parts):
-        raise _refusal(destination, "is git's own")
+        raise _error(destination, "is git's own")
     lengths = [len(part.encode()) for part in path.parts]
     if max(lengths) > _MAX_NAME_BYTES or sum(lengths) > _MAX_PATH_BYTES:
-        raise _refusal(destination, "is too long")
+        raise _error(destination, "is too long")
     return path.as_posix()
 
 
@@ -78,8 +78,8 @@ def _on_disk(worktree: Path, name: str) -> Iterator[str]:
         yield _FOLDER
 
 
-def _refusal(destination: str, objection: str) -> BadInput:
+def _error(destination: str, reason: str) -> BadInput:
     return BadInput(
-        f"destination: '{one_line(destination)}' {objection}; "
+        f"destination: '{one_line(destination)}' {reason}; "
         "name an untracked file in the worktree, such as .env.local."
     )

@@ -19,8 +19,8 @@ Arguments = TypeVarTuple("Arguments")
 _PRIVATE = 0o600
 
 
-async def off_loop(work: Callable[[*Arguments], Result], *args: *Arguments) -> Result:
-    """Cancellation waits for the work, so git is never cut off with a lock in hand."""
+async def in_thread(work: Callable[[*Arguments], Result], *args: *Arguments) -> Result:
+    """Cancellation waits for the work, so git is never interrupted while it holds a lock."""
     try:
         return await to_thread.run_sync(work, *args)
     except OSError as error:
@@ -35,33 +35,33 @@ def read(path: Path) -> bytes:
 
 
 def write(path: Path, content: bytes) -> None:
-    """All of it or none."""
-    draft = _draft_of(path)
-    draft.write_bytes(content)
-    draft.replace(path)
+    """Write atomically."""
+    temp = _temp_path(path)
+    temp.write_bytes(content)
+    temp.replace(path)
 
 
 def write_private(path: Path, content: bytes) -> None:
-    """All of it or none, and never readable by others. A link there is replaced, not followed."""
-    with suppress(FileNotFoundError):  # rewritten for nothing, it would restart whatever watches it
+    """Write atomically, readable by the owner only. A link there is replaced, not followed."""
+    with suppress(FileNotFoundError):  # a needless write would restart whatever watches the file
         if path.lstat().st_mode == stat.S_IFREG | _PRIVATE and path.read_bytes() == content:
             return
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(".autodev-private")  # always the same, so none outlasts the next write
-    remove(draft)
+    temp = path.with_name(".autodev-private")  # a fixed name, so the next write clears a leftover
+    remove(temp)
     try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, _PRIVATE)) as file:
+        with open(temp, "xb", opener=lambda name, flags: os.open(name, flags, _PRIVATE)) as file:
             file.write(content)
-        draft.replace(path)
+        temp.replace(path)
     finally:
-        remove(draft)
+        remove(temp)
 
 
 def copy(source: Path, target: Path) -> None:
-    """All of it or none. The time is kept: git compares an index's with its files'."""
-    draft = _draft_of(target)
-    shutil.copy2(source, draft, follow_symlinks=False)
-    draft.replace(target)
+    """Copy atomically. The modification time is kept: git compares the index's with the files'."""
+    temp = _temp_path(target)
+    shutil.copy2(source, temp, follow_symlinks=False)
+    temp.replace(target)
 
 
 def is_folder(path: Path) -> bool:
@@ -80,7 +80,7 @@ def remove(path: Path) -> None:
         shutil.rmtree(path)
 
 
-def prune(folder: Path, top: Path) -> None:
+def remove_empty_folders(folder: Path, top: Path) -> None:
     """Remove the folder, and those above it, as far as they are empty."""
     while folder != top and is_folder(folder) and not any(folder.iterdir()):
         folder.rmdir()
@@ -96,6 +96,6 @@ def _make_writable(path: Path) -> None:
         path.chmod(stat.S_IWRITE)
 
 
-def _draft_of(path: Path) -> Path:
+def _temp_path(path: Path) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     return path.with_name(f".autodev-{uuid4().hex}")  # staging ignores such names

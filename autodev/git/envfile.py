@@ -1,6 +1,6 @@
 """Env files, in the part of the syntax on which sh and the dotenv libraries agree.
 
-They agree on no escape, so a value always stands in the file exactly as it is.
+They disagree on every escape sequence, so a value is always written unescaped.
 """
 
 import re
@@ -8,8 +8,8 @@ import re
 from autodev.errors import BadInput
 
 _KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
-_NEVER = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
-_RULED_OUT_BY = {
+_FORBIDDEN = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
+_UNSAFE_IN_QUOTE = {
     "": re.compile(r"[^A-Za-z0-9_@%+=:,./-]"),
     "'": re.compile(r"'|\\\\|\\\Z|\$\{"),  # python-dotenv reads `\\` and `${` even here
     '"': re.compile(r'["$`\\]'),
@@ -24,7 +24,7 @@ _ASSIGNMENT = re.compile(
 )
 
 
-def vet(key: str, value: str) -> None:
+def validate(key: str, value: str) -> None:
     if not _KEY.fullmatch(key):
         raise BadInput("key: use only letters, digits and underscores, with no digit first.")
     if not value:
@@ -58,5 +58,5 @@ def with_value(content: bytes, key: str, value: str) -> bytes:
 
 
 def _quoted(value: str) -> str | None:
-    quotes = (quote for quote, obstacle in _RULED_OUT_BY.items() if not obstacle.search(value))
-    return None if _NEVER.search(value) else next((q + value + q for q in quotes), None)
+    quotes = (quote for quote, unsafe in _UNSAFE_IN_QUOTE.items() if not unsafe.search(value))
+    return None if _FORBIDDEN.search(value) else next((q + value + q for q in quotes), None)

@@ -1,4 +1,4 @@
-"""The environment of turns, set-up and checks: the user's, with no way back to their checkout."""
+"""The environment of turns, set-up and checks: the user's, less what leads to their checkout."""
 
 import os
 from collections.abc import Mapping
@@ -49,7 +49,7 @@ _NO_PROMPTS = {
 def worktree_env(
     env: Mapping[str, str], checkout: Path, worktree: Path, slot: int
 ) -> dict[str, str]:
-    """Left as it is, an editable install would test the checkout's code, and pass."""
+    """With the user's own paths, an editable install would make checks test their checkout."""
     own_programs = worktree / ".venv" / _VENV_PROGRAMS, worktree / "node_modules" / ".bin"
     built = {name: value for name, value in env.items() if name not in _DROPPED} | _NO_PROMPTS
     built["PATH"] = os.pathsep.join([*map(str, own_programs), *program_folders(env, checkout)])
@@ -57,31 +57,31 @@ def worktree_env(
         built["PYTHONPATH"] = os.pathsep.join(modules)
     built["PWD"] = str(worktree)
     built["AUTODEV_SLOT"] = str(slot)
-    # Without its link, a worktree must not fall into whatever repository holds the home folder.
+    # If the worktree's .git is deleted, git must not find a repository further up.
     built["GIT_CEILING_DIRECTORIES"] = str(worktree.parent)
     return built
 
 
 def program_folders(env: Mapping[str, str], checkout: Path) -> list[str]:
     """What a worktree keeps of the user's PATH."""
-    barred = [checkout]
+    excluded = [checkout]
     if virtualenv := env.get("VIRTUAL_ENV"):
-        barred.append(Path(virtualenv, _VENV_PROGRAMS))
+        excluded.append(Path(virtualenv, _VENV_PROGRAMS))
     # Conda's base is where many keep their only Python or Node, so it stays.
     if (conda := env.get("CONDA_PREFIX")) and env.get("CONDA_DEFAULT_ENV") != "base":
-        barred.append(Path(conda))
-    return _outside(env.get("PATH", os.defpath), barred)
+        excluded.append(Path(conda))
+    return _outside(env.get("PATH", os.defpath), excluded)
 
 
-def _outside(search_path: str, barred: list[Path]) -> list[str]:
-    folders = {*barred, *(Path(os.path.realpath(folder)) for folder in barred)}
+def _outside(search_path: str, excluded: list[Path]) -> list[str]:
+    folders = {*excluded, *(Path(os.path.realpath(folder)) for folder in excluded)}
 
-    def is_barred(entry: Path) -> bool:
+    def is_excluded(entry: Path) -> bool:
         spellings = entry, Path(os.path.realpath(entry))
         return entry.is_absolute() and any(  # a relative entry is read from the worktree
             path.is_relative_to(folder) for path in spellings for folder in folders
         )
 
     return [
-        entry for entry in search_path.split(os.pathsep) if entry and not is_barred(Path(entry))
+        entry for entry in search_path.split(os.pathsep) if entry and not is_excluded(Path(entry))
     ]

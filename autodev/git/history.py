@@ -4,12 +4,12 @@ import re
 
 from attrs import frozen
 
-from autodev.git.command import Git, listed, split_names
+from autodev.git.command import Git, readable_names, split_names
 
 _MARKER = "^(<{7,}|>{7,}) "  # not `=======`, which also underlines headings
 _TOUCHING_MARKERS = "-r", "-M100%", "--diff-filter=AMT", f"-G{_MARKER}"
-_NOBODY = b"AutoDev <autodev@localhost> 0 +0000"
-_ANONYMOUS = b"author %b\ncommitter %b" % (_NOBODY, _NOBODY)
+_PLACEHOLDER = b"AutoDev <autodev@localhost> 0 +0000"
+_ANONYMOUS = b"author %b\ncommitter %b" % (_PLACEHOLDER, _PLACEHOLDER)
 _STATUS = {"A": "added", "D": "deleted"}
 
 
@@ -17,13 +17,13 @@ _STATUS = {"A": "added", "D": "deleted"}
 class Commit:
     tree: str
     parents: tuple[str, ...]
-    credits: bytes = _ANONYMOUS
+    authorship: bytes = _ANONYMOUS
     """The author and committer lines, with their dates."""
     message: bytes = b""
 
 
 @frozen
-class Merged:
+class MergeResult:
     tree: str
     """With markers in it, unless the merge is clean."""
     clean: bool = True
@@ -36,14 +36,14 @@ def read_commit(git: Git, commit: str) -> Commit:
     tree, *parents = (
         line.split()[1].decode() for line in lines if line.startswith((b"tree ", b"parent "))
     )
-    credits = b"\n".join(line for line in lines if line.startswith((b"author ", b"committer ")))
-    return Commit(tree, tuple(parents), credits, message)
+    authorship = b"\n".join(line for line in lines if line.startswith((b"author ", b"committer ")))
+    return Commit(tree, tuple(parents), authorship, message)
 
 
 def write_commit(git: Git, commit: Commit) -> str:
     """The same commit always gets the same id."""
     links = f"tree {commit.tree}\n" + "".join(f"parent {parent}\n" for parent in commit.parents)
-    content = links.encode() + commit.credits + b"\n\n" + commit.message
+    content = links.encode() + commit.authorship + b"\n\n" + commit.message
     return git.text("hash-object", "-t", "commit", "-w", "--stdin", stdin=content)
 
 
@@ -60,12 +60,12 @@ def empty_tree(git: Git) -> str:
     return git.text("mktree")
 
 
-def merge_trees(git: Git, base: str, ours: str, theirs: str) -> Merged:
+def merge_trees(git: Git, base: str, ours: str, theirs: str) -> MergeResult:
     """Where markers are impossible, as in a binary file, `ours` is what stays."""
     if base == ours:
-        return Merged(theirs)
+        return MergeResult(theirs)
     if theirs in (base, ours):
-        return Merged(ours)
+        return MergeResult(ours)
     # Before git 2.40, merge-tree can be given a base only as the sides' common ancestor.
     ancestor = write_commit(git, Commit(base, ()))
     sides = [write_commit(git, Commit(tree, (ancestor,))) for tree in (ours, theirs)]
@@ -74,11 +74,11 @@ def merge_trees(git: Git, base: str, ours: str, theirs: str) -> Merged:
     )
     tree, *conflicts = split_names(done.stdout)
     set_aside = f"~({'|'.join(sides)})$"  # how git renames a file that stands in a folder's way
-    names = listed(re.sub(set_aside, "", name) for name in conflicts)
-    return Merged(tree, done.returncode == 0, names)
+    names = readable_names(re.sub(set_aside, "", name) for name in conflicts)
+    return MergeResult(tree, done.returncode == 0, names)
 
 
-def merge_car(git: Git, car: Commit, tree: str) -> Merged:
+def merge_car(git: Git, car: Commit, tree: str) -> MergeResult:
     """Make the car's own changes, and no others, to the tree."""
     return merge_trees(git, tree_of(git, car.parents[0]), tree, car.tree)
 
@@ -93,14 +93,14 @@ def patch(git: Git, old: str, new: str, *options: str) -> bytes:
     return git.run("diff-tree", "-r", "--patch", "--find-renames", *options, old, new).stdout
 
 
-def is_plainly_on(git: Git, commit: str, parent: str) -> bool:
-    """Whether that is its only parent, and it touches no conflict marker. One process says both."""
+def is_clean_child(git: Git, commit: str, parent: str) -> bool:
+    """Whether that is its only parent and it touches no conflict marker, in one git call."""
     printed = git.names("diff-tree", "--always", "--format=%P", *_TOUCHING_MARKERS, commit)
     return printed == [parent]
 
 
 def newly_marked(git: Git, old: str, new: str) -> tuple[str, ...]:
-    """The files that gained conflict markers. One that only moved with its markers did not."""
+    """The files that gained conflict markers. Renaming a file that has some does not count."""
 
     def markers(blob: str) -> int:
         content = git.run("cat-file", "blob", blob).stdout if int(blob, 16) else b""
@@ -109,4 +109,4 @@ def newly_marked(git: Git, old: str, new: str) -> tuple[str, ...]:
     # Each entry is ":MODE MODE BLOB BLOB STATUS" and a name; an absent blob is all zeros.
     fields = git.names("diff-tree", *_TOUCHING_MARKERS, old, new)
     entries = zip(map(str.split, fields[::2]), fields[1::2], strict=True)
-    return listed(name for entry, name in entries if markers(entry[3]) > markers(entry[2]))
+    return readable_names(name for entry, name in entries if markers(entry[3]) > markers(entry[2]))

@@ -1,4 +1,4 @@
-"""The run's secrets. Only their places are on record: the env files are the only copies."""
+"""The run's secrets. Only their locations are recorded: the values are only in the env files."""
 
 import os
 from contextlib import suppress
@@ -14,7 +14,7 @@ from autodev.redaction import Redactor
 
 
 @frozen
-class Drop:
+class SecretLocation:
     destination: str
     key: str
 
@@ -23,52 +23,62 @@ class Drop:
 class Secrets:
     clone: Clone
 
-    def drops(self) -> list[Drop]:
+    def locations(self) -> list[SecretLocation]:
         """Oldest first. A value that was replaced is there twice."""
-        fields = split_names(disk.read(self._ledger))
-        return [Drop(*pair) for pair in zip(fields[::2], fields[1::2], strict=True)]
+        fields = split_names(disk.read(self._locations_file))
+        return [SecretLocation(*pair) for pair in zip(fields[::2], fields[1::2], strict=True)]
 
-    def record(self, drop: Drop) -> None:
-        """The caller holds the train's worktree, which keeps writers apart."""
-        disk.write(self._ledger, disk.read(self._ledger) + join_names([drop.destination, drop.key]))
+    def record(self, location: SecretLocation) -> None:
+        """The caller holds the lock of the train's worktree, so there is one writer at a time."""
+        disk.write(
+            self._locations_file,
+            disk.read(self._locations_file) + join_names([location.destination, location.key]),
+        )
 
     def destinations(self) -> frozenset[str]:
-        return frozenset(drop.destination for drop in self.drops())
+        return frozenset(location.destination for location in self.locations())
 
     def private(self) -> frozenset[str]:
         """The files that no commit may hold."""
         return self.clone.included() | self.destinations()
 
-    def current(self) -> dict[Drop, str]:
-        """What every worktree should have. The train's copy counts first: no agent edits it."""
-        return {drop: found[0] for drop in self.drops() if (found := self._copies(drop))}
+    def current(self) -> dict[SecretLocation, str]:
+        """What every worktree should have. The train's copy wins: no agent edits it."""
+        return {
+            location: found[0] for location in self.locations() if (found := self._copies(location))
+        }
 
     def values(self) -> frozenset[str]:
-        """Where worktrees disagree, any of them may be the one that is right."""
-        return frozenset(value for drop in set(self.drops()) for value in self._copies(drop))
+        """Every worktree's values, because where they differ any may be the real one."""
+        return frozenset(
+            value for location in set(self.locations()) for value in self._copies(location)
+        )
 
-    def blanks(self) -> Redactor:
-        """They follow later drops, and remember a value that is replaced or removed."""
+    def redactor(self) -> Redactor:
+        """It also redacts secrets that come later, and those that are replaced or removed."""
         return Redactor(self.values(), source=self.values)
 
-    def place(self, worktree: Path, drop: Drop, value: str) -> bool:
+    def place(self, worktree: Path, location: SecretLocation, value: str) -> bool:
         """Set the key there, unless a link or a folder is in the way."""
-        if not is_reachable(worktree, drop.destination):
+        if not is_reachable(worktree, location.destination):
             return False
-        path = worktree / drop.destination
-        content = _content(worktree, drop.destination)
-        if not os.path.lexists(path) and drop.destination in self.clone.included():
-            content = disk.read(self.clone.project / drop.destination)
-        disk.write_private(path, envfile.with_value(content, drop.key, value))
+        path = worktree / location.destination
+        content = _content(worktree, location.destination)
+        if not os.path.lexists(path) and location.destination in self.clone.included():
+            content = disk.read(self.clone.project / location.destination)
+        disk.write_private(path, envfile.with_value(content, location.key, value))
         return True
 
     @property
-    def _ledger(self) -> Path:
+    def _locations_file(self) -> Path:
         return self.clone.folder / "destinations"
 
-    def _copies(self, drop: Drop) -> list[str]:
+    def _copies(self, location: SecretLocation) -> list[str]:
         worktrees = sorted(self.clone.trees.glob("*"), key=lambda path: (path.name != TRAIN, path))
-        found = (envfile.value_of(_content(tree, drop.destination), drop.key) for tree in worktrees)
+        found = (
+            envfile.value_of(_content(tree, location.destination), location.key)
+            for tree in worktrees
+        )
         return [value for value in found if value and envfile.can_hold(value)]
 
 

@@ -3,7 +3,7 @@
 from pathlib import PurePosixPath
 
 from autodev.git.clone import Clone
-from autodev.git.command import Git, listed
+from autodev.git.command import Git, readable_names
 from autodev.git.history import changed_files, commit_now, empty_tree, read_commit, tree_of
 from autodev.git.staging import ENV_FILES, JUNK, excluding, staged_checkout
 from autodev.runs.repository import Snapshot
@@ -27,8 +27,8 @@ def take_snapshot(clone: Clone) -> Snapshot:
     if head:
         clone.git.fetch(clone.project, head, "--update-shallow")
     commit = head if head and not uncommitted else _commit(clone, tree, head)
-    clone.keep("snapshot", commit)
-    return Snapshot(commit, listed(uncommitted), listed(left_behind))
+    clone.set_ref("snapshot", commit)
+    return Snapshot(commit, readable_names(uncommitted), readable_names(left_behind))
 
 
 def _commit(clone: Clone, tree: str, head: str | None) -> str:

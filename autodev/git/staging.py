@@ -46,25 +46,26 @@ def exact_rule(name: str) -> str:
 
 
 def unstaged(
-    git: Git, private: Collection[str] = (), *, modified: bool = True, attic: Path | None = None
+    git: Git, private: Collection[str] = (), *, modified: bool = True, backup: Path | None = None
 ) -> set[str]:
     """The files that differ from the index, and that a commit would take.
 
-    `git add --all` would take in nested repositories, or fail on one with no commit. Given an
-    `attic`, one with no remote loses its `.git` to it: a scaffolder made it, and it is the work.
+    `git add --all` would take in nested repositories, or fail on one with no commit. A nested
+    repository with no remote was made by a project generator, so its files are part of the work:
+    given a `backup` folder, its `.git` is moved there.
     """
     kinds = ("--others", "--modified") if modified else ("--others",)
     differing = git.names("ls-files", *kinds, "--exclude-standard", *excluding(ENV_FILES, *JUNK))
     nested = (git.cwd / name / ".git" for name in differing if name.endswith("/"))
-    if attic and (
-        scaffolds := [
+    if backup and (
+        generated := [
             it for it in nested if it.is_dir() and b"[remote " not in disk.read(it / "config")
         ]
     ):
-        attic.mkdir(exist_ok=True)
-        for scaffold in scaffolds:
-            scaffold.rename(attic / os.urandom(4).hex())
-        return unstaged(git, private, modified=modified, attic=attic)
+        backup.mkdir(exist_ok=True)
+        for git_dir in generated:
+            git_dir.rename(backup / os.urandom(4).hex())
+        return unstaged(git, private, modified=modified, backup=backup)
     return {
         name for name in differing if name not in private and not _is_repository(git.cwd / name)
     }
@@ -72,7 +73,7 @@ def unstaged(
 
 def stage(git: Git, wanted: Collection[str]) -> bool:
     """Bring those files into the index, and say whether there were any."""
-    # A folder that became a link takes its files with it, and git refuses to look through it.
+    # If a folder became a link, skip its old files: git refuses paths that go through a link.
     links = {name for name in wanted if (git.cwd / name).is_symlink()}
     names = sorted(name for name in wanted if links.isdisjoint(folders_above(name)))
     if names:

@@ -29,13 +29,13 @@ def _is_empty(folder: Path) -> bool:
 def _place(source: Git, pinned: str, target: Path) -> None:
     if not source.resolve(f"{pinned}^{{commit}}"):
         return
-    draft = target.with_name(".autodev-submodule")
-    disk.remove(draft)
-    source.clone(source.cwd, draft / ".git")
-    git = evolve(source, cwd=draft).using(GIT_DIR=draft / ".git")
+    temp = target.with_name(".autodev-submodule")
+    disk.remove(temp)
+    source.clone(source.cwd, temp / ".git")
+    git = evolve(source, cwd=temp).using(GIT_DIR=temp / ".git")
     git.run("config", "core.bare", "false")
     git.fetch(source.cwd, pinned, "--update-shallow")
     git.run("checkout", "--quiet", "--force", "--detach", pinned)
-    place_submodules(git, pinned, source.cwd, draft)
+    place_submodules(git, pinned, source.cwd, temp)
     target.rmdir()
-    draft.rename(target)
+    temp.rename(target)

@@ -1,4 +1,4 @@
-"""Running set-up, checks and monitors in a worktree."""
+"""Running the project's commands: set-up, checks and monitors."""
 
 import hashlib
 import json
@@ -9,14 +9,14 @@ import anyio
 from attrs import frozen
 
 from autodev.git import disk
-from autodev.git.dropping import guarding_secrets
 from autodev.git.environment import worktree_env
+from autodev.git.secret_sync import preserving_secrets
 from autodev.git.worktree import GitWorktree
 from autodev.processes import run_supervised, vacate
 from autodev.runs.repository import CheckResult, CommandSettings
 from autodev.text import plain, tail
 
-_STAMP = ".autodev-setup"
+_SETUP_DONE = ".autodev-setup"  # in the worktree, so `git clean -x` takes it with set-up's output
 _OUTPUT_LIMIT = 4000
 _MANIFESTS = (
     *("pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "environment.y*ml", ".python-version"),
@@ -31,59 +31,54 @@ _MANIFESTS = (
 
 
 @frozen
-class Setup:
-    command: str
-    fingerprint: bytes
-
-
-@frozen
 class Commands:
-    bench: GitWorktree
+    worktree: GitWorktree
     slot: int
-    tooling: CommandSettings
+    settings: CommandSettings
 
     @property
     def env(self) -> dict[str, str]:
-        bench, given = self.bench, self.tooling.env
-        own = {"GIT_CONFIG_GLOBAL": str(bench.agent_git.own_global_config(given))}
-        return worktree_env(given, bench.clone.project, bench.path, self.slot) | own
+        worktree, given = self.worktree, self.settings.env
+        own = {"GIT_CONFIG_GLOBAL": str(worktree.agent_git.own_global_config(given))}
+        return worktree_env(given, worktree.clone.project, worktree.path, self.slot) | own
 
-    def due_setup(self) -> Setup | None:
-        """Set-up is due until it has passed here with this command and these manifests."""
-        command = self.tooling.setup_command
-        if not command:
+    def due_setup(self) -> bytes | None:
+        """A fingerprint of the command and the manifests, unless set-up has passed with them."""
+        if not (command := self.settings.setup_command):
             return None
         patterns = (f":(glob)**/{name}" for name in _MANIFESTS)
-        fingerprint = digest(command, *self.bench.list_files("--stage", "--", *patterns)).encode()
-        return None if fingerprint == disk.read(self._stamp) else Setup(command, fingerprint)
+        fingerprint = digest(
+            command, *self.worktree.list_files("--stage", "--", *patterns)
+        ).encode()
+        return None if fingerprint == disk.read(self.worktree.path / _SETUP_DONE) else fingerprint
 
-    async def set_up(self, setup: Setup) -> CheckResult:
-        await disk.off_loop(disk.remove, self._stamp)
-        result = await self._occupy(setup.command, "setup.log", self.env)
+    async def set_up(self, fingerprint: bytes) -> CheckResult:
+        assert self.settings.setup_command
+        await disk.in_thread(disk.remove, self.worktree.path / _SETUP_DONE)
+        result = await self._run_exclusively(self.settings.setup_command, "setup.log", self.env)
         if result.passed:
-            await disk.off_loop(disk.write, self._stamp, setup.fingerprint)
+            await disk.in_thread(disk.write, self.worktree.path / _SETUP_DONE, fingerprint)
         return result
 
     async def check(self, command: str) -> CheckResult:
         # Python would trust a .pyc after an edit of the same size within the same second.
-        return await self._occupy(command, "check.log", self.env | {"PYTHONDONTWRITEBYTECODE": "1"})
+        return await self._run_exclusively(
+            command, "check.log", self.env | {"PYTHONDONTWRITEBYTECODE": "1"}
+        )
 
     async def monitor(self, number: int, command: str) -> CheckResult:
-        """With a pid file of its own, turns neither wait for it nor end it."""
-        pid_file = self.bench.monitors / f"{number}.pid"
+        """It has its own pid file, so that turns neither wait for it nor end it."""
+        pid_file = self.worktree.monitors / f"{number}.pid"
         await vacate(pid_file)
-        if not disk.is_folder(self.bench.path):
+        if not disk.is_folder(self.worktree.path):
             return CheckResult(command, False, "[the worktree is gone]")
         return await self._run(command, self.env, pid_file, pid_file.with_suffix(".log"))
 
-    @property
-    def _stamp(self) -> Path:
-        """It lies among set-up's products, so that a `git clean -x` takes it with them."""
-        return self.bench.path / _STAMP
-
-    async def _occupy(self, command: str, log: str, env: dict[str, str]) -> CheckResult:
-        async with guarding_secrets(self.bench):
-            return await self._run(command, env, self.bench.pid_file, self.bench.records / log)
+    async def _run_exclusively(self, command: str, log: str, env: dict[str, str]) -> CheckResult:
+        async with preserving_secrets(self.worktree):
+            return await self._run(
+                command, env, self.worktree.pid_file, self.worktree.state_dir / log
+            )
 
     async def _run(
         self, command: str, env: dict[str, str], pid_file: Path, log: Path
@@ -92,22 +87,22 @@ class Commands:
             argv, env = ["cmd", "/d", "/c", "%AUTODEV_COMMAND%"], env | {"AUTODEV_COMMAND": command}
         else:
             argv = ["/bin/sh", "-c", command]
-        blanks = await disk.off_loop(self.bench.secrets.blanks)
-        timeout = anyio.move_on_after(self.tooling.timeout_s)
+        redactor = await disk.in_thread(self.worktree.secrets.redactor)
+        timeout = anyio.move_on_after(self.settings.timeout_s)
         ended = await run_supervised(
             argv,
-            cwd=self.bench.path,
+            cwd=self.worktree.path,
             env=env,
             pid_file=pid_file,
             log=log,
             merge_stderr=True,
             scope=timeout,
-            blanks=blanks,
+            blanks=redactor,
         )
-        # Without its colours, the output may spell a secret that it did not before.
-        output = tail(blanks.text(plain(ended.stdout)), _OUTPUT_LIMIT)
+        # Redact again: removing colour codes may have joined the pieces of a secret.
+        output = tail(redactor.text(plain(ended.stdout)), _OUTPUT_LIMIT)
         if timeout.cancelled_caught:
-            note = f"[timed out after {self.tooling.timeout_s:g} seconds]"
+            note = f"[timed out after {self.settings.timeout_s:g} seconds]"
             return CheckResult(command, False, f"{output}\n{note}".lstrip())
         return CheckResult(command, ended.code == 0, output)
 

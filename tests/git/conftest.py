@@ -10,15 +10,15 @@ class Run:
 
     def __init__(self, project, folder, env):
         self.project, self.folder, self.env = project, folder, env
-        self.tooling = CommandSettings(env, None, None, 30)
+        self.settings = CommandSettings(env, None, None, 30)
         self.landed = {}
 
     @property
     def repository(self):
         return GitRepositories(self.env).open(self.project, self.folder)
 
-    def use(self, **tooling):
-        self.tooling = evolve(self.tooling, **tooling)
+    def use(self, **settings):
+        self.settings = evolve(self.settings, **settings)
 
     async def begin(self):
         snapshot = await self.repository.snapshot()
@@ -27,7 +27,7 @@ class Run:
 
     async def prepare(self, name="ann"):
         landed = self.landed.get(name)
-        return await self.repository.prepare(WorktreeId(name, 1), self.tip, landed, self.tooling)
+        return await self.repository.prepare(WorktreeId(name, 1), self.tip, landed, self.settings)
 
     async def capture(self, name="ann", summary="Work"):
         return await self.repository.capture(WorktreeId(name, 1), self.tip, summary)
@@ -45,7 +45,7 @@ class Run:
         await self.land(await self.car(files, name, summary), name)
 
     async def check(self, commit=None):
-        return await self.repository.check(commit or self.tip, self.tooling)
+        return await self.repository.check(commit or self.tip, self.settings)
 
     async def changed(self, commit, since=None):
         return (await self.repository.changes(since or self.tip, commit)).files

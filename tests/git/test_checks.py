@@ -29,7 +29,7 @@ def tally(tmp_path):
 async def test_with_no_commands_nothing_is_run(run):
     await run.begin()
     assert await run.check() is None
-    assert await run.repository.set_up(run.tip, run.tooling) is None
+    assert await run.repository.set_up(run.tip, run.settings) is None
 
 
 async def test_a_check_reports_the_end_of_its_output(run):
@@ -125,7 +125,7 @@ async def test_a_failed_set_up_is_reported_and_tried_again(run, tally):
     assert await run.check() == CheckResult("true", True)
 
 
-async def test_only_set_ups_products_outlast_a_check(run, commit, tally):
+async def test_only_set_ups_outputs_outlast_a_check(run, commit, tally):
     commit({".gitignore": "*.out\n", "src/a": ""})
     await run.begin()
     returned = await run.car({"returned": "x"}, "bob")
@@ -151,7 +151,7 @@ async def test_the_dependency_of_a_returned_car_does_not_linger(run, commit):
     assert not (await run.check()).passed
 
 
-async def test_set_up_is_redone_if_a_check_removed_its_products(run):
+async def test_set_up_is_redone_if_a_check_removed_its_outputs(run):
     await run.begin()
     run.use(setup_command="touch made", verify_command="rm made")
     assert (await run.check()).passed

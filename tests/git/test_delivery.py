@@ -136,7 +136,7 @@ async def test_replay_makes_no_branch_on_a_conflict(run, project, git, commit):
     assert git(project, "branch") == "* main"
 
 
-async def test_replay_refuses_a_name_that_is_taken_or_unfit(run):
+async def test_replay_refuses_a_name_that_is_taken_or_invalid(run):
     for name in ("main", "main/x", "", "a b", "a..b", "-f", "HEAD", "a\0", "@{-1}"):
         with pytest.raises(BadInput):
             await run.repository.replay(run.base, run.tip, name)

@@ -30,11 +30,11 @@ def test_a_comment_is_no_value():
 @pytest.mark.parametrize("end", ["'\"", "'$", "${A}", "\\", "\\\\x", "\r", "\0", "\ud800"])
 def test_a_value_that_readers_would_disagree_on_is_refused_without_being_shown(end):
     with pytest.raises(BadInput) as refusal:
-        envfile.vet("KEY", f"hunter2{end}")
+        envfile.validate("KEY", f"hunter2{end}")
     assert "hunter2" not in str(refusal.value)
 
 
 @pytest.mark.parametrize(("key", "value"), [("A B", "x"), ("1A", "x"), ("A\n", "x"), ("A", "")])
 def test_a_bad_key_or_an_empty_value_is_refused(key, value):
     with pytest.raises(BadInput):
-        envfile.vet(key, value)
+        envfile.validate(key, value)

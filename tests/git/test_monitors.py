@@ -10,7 +10,7 @@ pytestmark = pytest.mark.anyio
 ANN = WorktreeId("ann", 1)
 
 
-async def test_a_monitor_goes_on_beside_the_seats_turns(run, tmp_path):
+async def test_a_monitor_goes_on_beside_the_participants_turns(run, tmp_path):
     await run.begin()
     await run.prepare()
     gate = tmp_path / "gate"
@@ -23,17 +23,17 @@ async def test_a_monitor_goes_on_beside_the_seats_turns(run, tmp_path):
 
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(take_a_turn)
-        result = await run.repository.monitor(ANN, 1, command, run.tooling)
+        result = await run.repository.monitor(ANN, 1, command, run.settings)
     assert result == CheckResult(command, True, "slot 1\n")
 
 
 async def test_a_monitor_fails_when_it_hangs_or_has_no_worktree(run):
     await run.begin()
     run.use(timeout_s=0.1)
-    homeless = await run.repository.monitor(ANN, 1, "true", run.tooling)
+    without_worktree = await run.repository.monitor(ANN, 1, "true", run.settings)
     await run.prepare()
-    hung = await run.repository.monitor(ANN, 2, "tail -f /dev/null", run.tooling)
-    assert (homeless.passed, homeless.output) == (False, "[the worktree is gone]")
+    hung = await run.repository.monitor(ANN, 2, "tail -f /dev/null", run.settings)
+    assert (without_worktree.passed, without_worktree.output) == (False, "[the worktree is gone]")
     assert (hung.passed, hung.output) == (False, "[timed out after 0.1 seconds]")
 
 

@@ -84,7 +84,7 @@ async def test_a_restore_that_was_cut_short_is_finished(run, go_back, write, mon
     ann = (await run.prepare()).path
     write(ann, {"a": "", "b": ""})
     with monkeypatch.context() as crash:
-        crash.setattr(disk, "prune", lambda *_: 1 / 0)
+        crash.setattr(disk, "remove_empty_folders", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             await go_back(run.base, run.base)
     await go_back(run.base, run.base)

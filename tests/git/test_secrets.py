@@ -76,16 +76,16 @@ async def test_a_secret_is_in_every_worktrees_destination_and_nowhere_else(run, 
     show = f"cat '{FILE}'"
     run.use(setup_command=show, verify_command=f"{show}; touch config/junk")
     assert (await run.check()).output == "KEY=[secret]\n"
-    assert (await run.repository.monitor(ANN, 1, show, run.tooling)).output == "KEY=[secret]\n"
+    assert (await run.repository.monitor(ANN, 1, show, run.settings)).output == "KEY=[secret]\n"
 
     assert await run.changed(run.tip, run.base) == {"a": "added"}
     assert await run.repository.secrets() == {SECRET}
-    assert holders() == {f"{seat}/{FILE}" for seat in ("ann", "bob", "the.train")}
+    assert holders() == {f"{name}/{FILE}" for name in ("ann", "bob", "the.train")}
     for name in holders():
         path = run.folder / "trees" / name
         assert (path.read_text(), path.stat().st_mode & 0o777) == (LINE, 0o600)
 
-    await run.repository.set_up(run.tip, run.tooling)
+    await run.repository.set_up(run.tip, run.settings)
     assert not (run.folder / "trees/the.train/config/junk").exists()
     await run.repository.remove_worktrees()
     assert holders() == set()
@@ -134,7 +134,7 @@ async def test_a_failed_check_runs_again_after_a_drop(run, drop):
     assert (await run.check()).passed
 
 
-async def test_a_drop_during_a_check_is_blanked_and_its_failure_is_not_kept(run, drop, tmp_path):
+async def test_a_drop_during_a_check_is_redacted_and_its_failure_is_not_kept(run, drop, tmp_path):
     await run.begin()
     gate = tmp_path / "gate"
     run.use(verify_command=f"test -p {gate} || ! {{ mkfifo {gate}; cat {gate} '{FILE}'; }}")

@@ -41,7 +41,7 @@ async def test_a_turn_that_a_denial_overtook_captures_only_its_own_work(run, den
     assert await run.changed(merged) == {"b": "added"}
 
 
-async def test_later_edits_of_denied_work_do_not_clash_with_it(run, deny, write):
+async def test_later_edits_of_denied_work_do_not_conflict_with_it(run, deny, write):
     await run.begin()
     await run.work({"a": "1"})
     ann = (await run.prepare()).path
@@ -59,7 +59,7 @@ async def test_work_is_handed_back_once_even_if_the_host_dies_in_the_middle(
     write(ann, {"a": "2"})
     hand_back = deny(run.base)
     with monkeypatch.context() as crash:
-        crash.setattr(GitWorktree, "receive", lambda *_: 1 / 0)
+        crash.setattr(GitWorktree, "write_secrets", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             await hand_back()
     await hand_back()
@@ -69,7 +69,7 @@ async def test_work_is_handed_back_once_even_if_the_host_dies_in_the_middle(
     assert (ann / "a").read_text() == "2"
 
 
-async def test_work_is_handed_back_to_a_seat_that_has_no_worktree_yet(run, deny):
+async def test_work_is_handed_back_to_a_participant_that_has_no_worktree_yet(run, deny):
     await run.begin()
     await run.work({"b": "1"}, "bob")
     await deny(run.base)()

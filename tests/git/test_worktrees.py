@@ -97,7 +97,7 @@ async def test_a_car_behind_another_lands_on_top_the_same_way_each_time(run, in_
     assert in_clone("show", f"{run.tip}:poem").count("edited") == 2
 
 
-async def test_landed_work_does_not_come_back_to_clash_with_later_edits(run):
+async def test_landed_work_does_not_come_back_to_conflict_with_later_edits(run):
     car = await run.car(edited(1))
     await run.work({"other": "x"}, "bob")
     await run.land(car)
@@ -155,7 +155,7 @@ async def test_an_edit_follows_a_rename(run, in_clone):
 
 
 @pytest.mark.parametrize("theirs", [None, b"\0bob"])
-async def test_a_clash_that_markers_cannot_show_keeps_the_seats_file(run, theirs):
+async def test_a_conflict_that_markers_cannot_show_keeps_the_participants_file(run, theirs):
     await run.car({"poem": b"\0ann"})
     await run.work({"poem": theirs}, "bob")
     worktree = await run.prepare()
@@ -226,7 +226,7 @@ async def test_a_deleted_worktree_comes_back_with_its_returned_work(run, git):
     assert git(tree, "status", "--porcelain") == "A  returned"
 
 
-async def test_stashes_settings_and_hooks_stay_with_the_seat(
+async def test_stashes_settings_and_hooks_stay_with_the_participant(
     run, project, git, write, in_clone, everything_in
 ):
     write(project, {"poem": "the user's"})
@@ -244,16 +244,16 @@ async def test_stashes_settings_and_hooks_stay_with_the_seat(
     assert everything_in(project) == before
 
 
-async def test_seats_work_at_once(run):
+async def test_participants_work_at_once(run):
     cars = {}
 
     async def turn(name):
         cars[name] = await run.car({name: name}, name)
 
-    async with anyio.create_task_group() as seats:
+    async with anyio.create_task_group() as tasks:
         for name in ("a", "b", "train", "auditor"):
-            seats.start_soon(turn, name)
-        seats.start_soon(run.repository.set_up, run.tip, run.tooling)
+            tasks.start_soon(turn, name)
+        tasks.start_soon(run.repository.set_up, run.tip, run.settings)
     for name, car in cars.items():
         await run.land(car, name)
     assert await run.changed(run.tip, run.base) == dict.fromkeys(cars, "added")
@@ -267,7 +267,7 @@ class Killed(BaseException):
 async def test_a_host_killed_at_any_step_loses_and_reverts_nothing(run, write, monkeypatch):
     steps_left = sys.maxsize
 
-    def mortal(step):
+    def killable(step):
         def take(*args, **options):
             nonlocal steps_left
             steps_left -= 1
@@ -278,23 +278,23 @@ async def test_a_host_killed_at_any_step_loses_and_reverts_nothing(run, write, m
         return take
 
     for owner, name in ((Git, "run"), (disk, "write"), (disk, "copy")):
-        monkeypatch.setattr(owner, name, mortal(getattr(owner, name)))
+        monkeypatch.setattr(owner, name, killable(getattr(owner, name)))
 
     await run.work(edited(8) | {"README.md": None, "other": "x"}, "bob")
     tip, survived, deaths = run.tip, False, 0
     while not survived:
-        seat, run.tip = f"seat{deaths}", run.base
-        write((await run.prepare(seat)).path, edited(1) | {"mine": "x"})
+        name, run.tip = f"name{deaths}", run.base
+        write((await run.prepare(name)).path, edited(1) | {"mine": "x"})
         run.tip, steps_left = tip, deaths + 1
         try:
-            await run.prepare(seat)
-            await run.capture(seat)
+            await run.prepare(name)
+            await run.capture(name)
             survived, steps_left = True, sys.maxsize
         except Killed:
             deaths += 1
-        worktree = await run.prepare(seat)
+        worktree = await run.prepare(name)
         assert (worktree.path / "poem").read_text().count("edited") == 2
-        assert await run.changed(await run.capture(seat)) == {"poem": "changed", "mine": "added"}
+        assert await run.changed(await run.capture(name)) == {"poem": "changed", "mine": "added"}
     assert deaths > 20
 
 
@@ -323,7 +323,7 @@ async def test_worktrees_are_removed_but_for_those_kept(run, write):
     assert not run.folder.exists()
 
 
-async def test_a_scaffolders_repository_is_work_and_a_clone_is_not(run, git, write):
+async def test_a_generated_repository_is_work_and_a_clone_is_not(run, git, write):
     tree = (await run.prepare()).path
     write(tree, {"web/page": "", "web/deep/er": "", "reference/theirs": ""})
     for nested in ("web", "web/deep", "reference"):
@@ -358,7 +358,7 @@ async def test_the_longer_markers_of_two_renames_do_not_land(run, write):
     assert await run.repository.merge(await run.capture("bob"), run.tip) == Conflict(("anns",))
 
 
-async def test_a_clash_without_markers_is_named_until_the_work_lands(run, write):
+async def test_a_conflict_without_markers_is_named_until_the_work_lands(run, write):
     write((await run.prepare("bob")).path, {"logo": b"\0bob"})
     await run.work({"logo": b"\0ann"})
     assert [(await run.prepare("bob")).conflicts for _ in range(2)] == [("logo",)] * 2

@@ -17,7 +17,7 @@ _FOR_TESTS = ("dev", "test", "tests", "testing")
 _NEW_VIRTUALENV = f"{'python' if os.name == 'nt' else 'python3'} -m venv .venv"
 _REQUIREMENTS = (
     "requirements.txt",
-    *(f"requirements{joint}{use}.txt" for joint in "-_/" for use in _FOR_TESTS),
+    *(f"requirements{sep}{use}.txt" for sep in "-_/" for use in _FOR_TESTS),
     *(f"{use}-requirements.txt" for use in _FOR_TESTS),
 )
 _PYTHON_TESTS = ("test_*.py", "*_test.py", "*/test_*.py", "test*/**/test_*.py", "test*/*_test.py")
@@ -28,15 +28,21 @@ _NODE_LOCKS = {
     "bun.lockb": ("bun install", "bun run test"),
     "package-lock.json": ("npm ci", "npm test"),
 }
+_BY_MANIFEST = {
+    # Only what set-up makes is kept between checks, so set-up must be what builds `target`.
+    "Cargo.toml": SuggestedCommands("cargo build --all-targets", "cargo test"),
+    "go.mod": SuggestedCommands("go mod download", "go test ./..."),
+}
 
 
-def advise(project: Path, search_path: str) -> SuggestedCommands:
-    """Every language's set-up and tests; a Makefile's own target stands for all the tests."""
+def suggest_commands(project: Path, search_path: str) -> SuggestedCommands:
+    """Chain every language's commands. A Makefile's test target replaces the test commands."""
     has_uv = shutil.which("uv", path=search_path) is not None
-    found = [_python(project, has_uv), _node(project), _rust(project), _go(project)]
+    found = [_python(project, has_uv), _node(project)]
+    found += (commands for name, commands in _BY_MANIFEST.items() if (project / name).is_file())
     return SuggestedCommands(
-        _chain(advice.setup_command for advice in found),
-        _make_target(project) or _chain(advice.verify_command for advice in found),
+        _chain(each.setup_command for each in found),
+        _make_target(project) or _chain(each.verify_command for each in found),
     )
 
 
@@ -76,7 +82,7 @@ def _python(project: Path, has_uv: bool) -> SuggestedCommands:
 
 
 def _own_package(project: Path, manifest: dict[str, Any], extras: list[str]) -> list[str]:
-    """Editable, or checks would go on testing the code as set-up saw it."""
+    """The install is editable, or checks would keep testing the code as it was at set-up."""
     described = _table(manifest, "project")
     is_package = "build-system" in manifest or (project / "setup.py").is_file()
     if is_package or (described and (project / "src").is_dir()):
@@ -96,21 +102,6 @@ def _node(project: Path) -> SuggestedCommands:
     return SuggestedCommands(setup, check if has_tests else None)
 
 
-def _rust(project: Path) -> SuggestedCommands:
-    """Only set-up's products outlast a check, so set-up is what must make `target`."""
-    found = (project / "Cargo.toml").is_file()
-    return (
-        SuggestedCommands("cargo build --all-targets", "cargo test")
-        if found
-        else SuggestedCommands()
-    )
-
-
-def _go(project: Path) -> SuggestedCommands:
-    found = (project / "go.mod").is_file()
-    return SuggestedCommands("go mod download", "go test ./...") if found else SuggestedCommands()
-
-
 def _make_target(project: Path) -> str | None:
     rules = b"\n".join(
         disk.read(project / name) for name in ("GNUmakefile", "Makefile", "makefile")
@@ -120,7 +111,7 @@ def _make_target(project: Path) -> str | None:
 
 
 def _parse(path: Path, loads: Callable[[str], Any]) -> dict[str, Any]:
-    """A broken manifest is for its own tool to report."""
+    """A broken manifest reads as empty: its own tool reports it better."""
     try:
         return _table(loads(disk.read(path).decode("utf-8-sig")))
     except ValueError:
