@@ -1,6 +1,6 @@
 """A run's folder, and the bare clone in it. Only AutoDev writes to the clone.
 
-repo.git/        every snapshot, car and tip
+repo.git/        refs for every snapshot, car and tip; the objects are in the store (objects.py)
 trees/<name>/    the files that an agent or a check works on
 seats/<name>/    that worktree's own git folder, index, pid file and logs
 checks/          results, by tree and commands
@@ -14,7 +14,8 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from autodev.git import disk
-from autodev.git.command import Git, join_names, split_names
+from autodev.git.command import Git, join_names, quoted, split_names
+from autodev.git.objects import ObjectStore
 from autodev.git.staging import ignore_rules
 
 TRAIN = "the.train"  # no participant's name has a dot
@@ -33,23 +34,20 @@ class Clone:
         self.trees = folder / "trees"
         self.state_dirs = folder / "seats"
         self.checks = folder / "checks"
-        self.git = Git.at(folder, env).using(GIT_DIR=self.git_dir)
+        self.store = ObjectStore(project, self.git_dir)
         self.project_git = Git.at(project, env)
 
-    def create(self) -> None:
-        if self.git_dir.exists():
-            return
-        draft = self.folder / "draft.git"
-        disk.remove(draft)
-        self.folder.mkdir(parents=True, exist_ok=True)
-        self.project_git.clone(self.project, draft)
-        settings = _FALLBACK_IDENTITY | self._users_settings() | _UNATTENDED
-        with (draft / "config").open("ab") as config:
-            config.writelines(config_entry(key, value) for key, value in settings.items())
-        large_files = self.project_git.path_of("objects").resolve().with_name("lfs")
-        if large_files.is_dir():  # with no remote, Git LFS has nowhere else to find or leave them
-            (draft / "lfs").symlink_to(large_files, target_is_directory=True)
-        draft.rename(self.git_dir)
+    @property
+    def git(self) -> Git:
+        return self.store.attach(Git.at(self.folder, self.env).using(GIT_DIR=self.git_dir))
+
+    def create(self, head: str | None, head_tree: str, tree: str) -> None:
+        """Make the clone, unless it is there, and give it the user's HEAD and a tree of theirs."""
+        objects = self.project_git.path_of("objects")
+        with self.store.lock():
+            if not self.git_dir.exists():
+                self._make_git_dir(objects, head, tree)
+            self.store.fill(self.git, objects, head, head_tree, tree)
 
     def set_ref(self, name: str, commit: str) -> None:
         """Write the ref's file directly: that needs no process, and leaves no lock behind."""
@@ -72,6 +70,19 @@ class Clone:
     def included(self) -> frozenset[str]:
         return frozenset(split_names(disk.read(self.folder / "included")))
 
+    def _make_git_dir(self, objects: Path, head: str | None, tree: str) -> None:
+        temp = self.folder / "draft.git"
+        disk.remove(temp)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.store.new_clone(self.project_git, objects, temp, head, tree)
+        settings = _FALLBACK_IDENTITY | self._users_settings() | _UNATTENDED
+        with (temp / "config").open("ab") as config:
+            config.writelines(config_entry(key, value) for key, value in settings.items())
+        large_files = objects.resolve().with_name("lfs")
+        if large_files.is_dir():  # with no remote, Git LFS has nowhere else to find or leave them
+            (temp / "lfs").symlink_to(large_files, target_is_directory=True)
+        temp.rename(self.git_dir)
+
     def _users_settings(self) -> dict[str, str]:
         entries = (entry.partition("\n") for entry in self.project_git.names("config", "--list"))
         return {
@@ -81,5 +92,4 @@ class Clone:
 
 def config_entry(key: str, value: str) -> bytes:
     section, name = key.split(".")
-    quoted = value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
-    return os.fsencode(f'[{section}]\n\t{name} = "{quoted}"\n')
+    return os.fsencode(f"[{section}]\n\t{name} = {quoted(value)}\n")

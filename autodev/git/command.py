@@ -133,6 +133,11 @@ class Git:
         self.run("config", "--file", git_dir / "config", "--remove-section", "remote.origin")
 
 
+def quoted(text: str) -> str:
+    """As git reads it in a config file or a list of paths."""
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
+
+
 def split_names(listing: bytes) -> list[str]:
     return os.fsdecode(listing).split("\0")[:-1]
 

@@ -209,6 +209,7 @@ class GitRepository:
 
     async def discard(self) -> None:
         await self.remove_worktrees()
+        await in_thread(self._clone.store.leave)
         await in_thread(disk.remove, self._clone.folder)
 
     def _message(self, summary: str) -> bytes:

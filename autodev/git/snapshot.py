@@ -18,14 +18,11 @@ def take_snapshot(clone: Clone) -> Snapshot:
         tree = staged.text("write-tree")
         included = _included(staged)
         left_behind = _env_files(staged) - included
-    uncommitted = changed_files(
-        project, tree_of(project, head) if head else empty_tree(project), tree
-    )
+    head_tree = tree_of(project, head) if head else empty_tree(project)
+    uncommitted = changed_files(project, head_tree, tree)
 
-    clone.create()
+    clone.create(head, head_tree, tree)
     clone.include(included)
-    if head:
-        clone.git.fetch(clone.project, head, "--update-shallow")
     commit = head if head and not uncommitted else _commit(clone, tree, head)
     clone.set_ref("snapshot", commit)
     return Snapshot(commit, readable_names(uncommitted), readable_names(left_behind))
@@ -37,7 +34,6 @@ def _commit(clone: Clone, tree: str, head: str | None) -> str:
         commit = read_commit(clone.git, earlier)
         if (commit.tree, commit.parents) == (tree, (head,) if head else ()):
             return earlier
-    clone.git.fetch(clone.project, tree)
     return commit_now(clone.git, tree, head, _MESSAGE)
 
 

@@ -79,8 +79,16 @@ def commit(project, git):
 
 
 @pytest.fixture
-def run_in(tmp_path, env):
-    return lambda project, name="run 一": Run(project, tmp_path / name, env)
+def home(tmp_path):
+    """At a path that would trip careless quoting."""
+    path = tmp_path / 'a "home"'
+    (path / "work").mkdir(parents=True)
+    return path
+
+
+@pytest.fixture
+def run_in(home, env):
+    return lambda project, name="run 一": Run(project, home / "work" / name, env)
 
 
 @pytest.fixture

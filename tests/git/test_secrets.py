@@ -23,16 +23,16 @@ def drop(run):
 
 
 @pytest.fixture
-def holders(run):
-    """Every file of the run that holds the secret, git's objects included."""
+def holders(run, home):
+    """Every file in the home that holds the secret, git's objects included."""
 
     def content(path):
-        is_loose = path.parent.parent.name == "objects" and len(path.parent.name) == 2
+        is_loose = "objects" in path.parts and len(path.parent.name) == 2
         return zlib.decompress(path.read_bytes()) if is_loose else path.read_bytes()
 
     return lambda: {
-        path.relative_to(run.folder).as_posix().removeprefix("trees/")
-        for path in run.folder.rglob("*")
+        path.as_posix().removeprefix(f"{run.folder}/trees/")
+        for path in home.rglob("*")
         if path.is_file() and SECRET.encode() in content(path)
     }
 
