@@ -45,6 +45,10 @@ class StoreError(AutoDevError):
     """The store could not be read or written. What it held is unchanged."""
 
 
+class MergeConflict(AutoDevError):
+    """The run's work conflicts with the user's, and nothing was changed."""
+
+
 def explain(error: BaseException) -> str:
     """One line for the user, for any exception."""
     while isinstance(error, ExceptionGroup):

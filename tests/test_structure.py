@@ -4,9 +4,12 @@ import ast
 import inspect
 import re
 import typing
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import attrs
+import grimp
+import pytest
 
 import autodev
 from autodev import events, testing
@@ -84,3 +87,25 @@ def test_the_table_of_events_is_the_classes():
     assert all(
         it.__name__.lower() == re.sub("[._]", "", it.event) for it in events._CLASSES.values()
     )
+
+
+def test_no_module_is_part_of_an_import_circle():
+    graph = grimp.build_graph("autodev", "actors", cache_dir=None)
+    imports = {
+        # A package's `__init__` may gather its own modules' names.
+        name: {
+            it
+            for it in graph.find_modules_directly_imported_by(name)
+            if not name.startswith(f"{it}.")
+        }
+        for name in graph.modules
+    }
+    assert len(list(TopologicalSorter(imports).static_order())) == len(imports)
+
+
+@pytest.mark.parametrize(
+    "package", sorted(SOURCE.rglob("__init__.py")), ids=lambda it: it.parent.name
+)
+def test_each_package_says_what_it_is_for_and_where_to_start(package):
+    purpose, _, guide = ast.get_docstring(ast.parse(package.read_text())).partition("\n\n")
+    assert purpose and "`" in guide

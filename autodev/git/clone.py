@@ -1,87 +1,67 @@
 """A run's folder, and the bare clone in it. Only AutoDev writes to the clone.
 
-repo.git/        every snapshot, car and tip
-trees/<seat>/    the files that an agent or a check works on
-seats/<seat>/    that worktree's own git folder, index, pid file and logs
+repo.git/        refs for every snapshot, car and tip; the objects are in the store (objects.py)
+trees/<name>/    the files that an agent or a check works on
+seats/<name>/    that worktree's own git folder, index, pid file and logs
 checks/          results, by tree and commands
 included         the names of the private files that each worktree gets
 destinations     the file and key of each secret, and never its value
-restores/        a stamp for each restore and handback that a seat has had
+restores/        a marker for each restore and handback that a worktree has had
 """
 
 import os
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from attrs import field, frozen
-
 from autodev.git import disk
-from autodev.git.command import Git, join_names, split_names
+from autodev.git.command import Git, join_names, quoted, split_names
+from autodev.git.objects import ObjectStore
 from autodev.git.staging import ignore_rules
 from autodev.processes.launcher import Launcher
 
 TRAIN = "the.train"  # no participant's name has a dot
 
 _FALLBACK_IDENTITY = {"user.name": "AutoDev", "user.email": "autodev@localhost"}
-_CARRIED_OVER = (*_FALLBACK_IDENTITY, "core.autocrlf", "core.eol", "core.excludesfile")
+_COPIED_SETTINGS = (*_FALLBACK_IDENTITY, "core.autocrlf", "core.eol", "core.excludesfile")
 _UNATTENDED = {"commit.gpgsign": "false", "tag.gpgsign": "false", "gc.auto": "0"}
 
 
-@frozen
 class Clone:
-    project: Path
-    folder: Path
-    env: Mapping[str, str] = field(repr=False)
-    launcher: Launcher
-
-    @property
-    def git_dir(self) -> Path:
-        return self.folder / "repo.git"
-
-    @property
-    def trees(self) -> Path:
-        return self.folder / "trees"
-
-    @property
-    def seats(self) -> Path:
-        return self.folder / "seats"
-
-    @property
-    def checks(self) -> Path:
-        return self.folder / "checks"
+    def __init__(
+        self, project: Path, folder: Path, env: Mapping[str, str], launcher: Launcher
+    ) -> None:
+        self.project = project
+        self.folder = folder
+        self.env = env
+        self.launcher = launcher
+        self.git_dir = folder / "repo.git"
+        self.trees = folder / "trees"
+        self.state_dirs = folder / "seats"
+        self.checks = folder / "checks"
+        self.store = ObjectStore(project, self.git_dir)
+        self.project_git = Git.at(project, env)
 
     @property
     def git(self) -> Git:
-        return Git.at(self.folder, self.env).using(GIT_DIR=self.git_dir)
+        return self.store.attach(Git.at(self.folder, self.env).using(GIT_DIR=self.git_dir))
 
-    @property
-    def project_git(self) -> Git:
-        return Git.at(self.project, self.env)
+    def create(self, head: str | None, head_tree: str, tree: str) -> None:
+        """Make the clone, unless it is there, and give it the user's HEAD and a tree of theirs."""
+        objects = self.project_git.path_of("objects")
+        with self.store.lock():
+            if not self.git_dir.exists():
+                self._make_git_dir(objects, head, tree)
+            self.store.fill(self.git, objects, head, head_tree, tree)
 
-    def create(self) -> None:
-        if self.git_dir.exists():
-            return
-        draft = self.folder / "draft.git"
-        disk.remove(draft)
-        self.folder.mkdir(parents=True, exist_ok=True)
-        self.project_git.clone(self.project, draft)
-        settings = _FALLBACK_IDENTITY | self._users_settings() | _UNATTENDED
-        with (draft / "config").open("ab") as config:
-            config.writelines(config_entry(key, value) for key, value in settings.items())
-        large_files = self.project_git.path_of("objects").resolve().with_name("lfs")
-        if large_files.is_dir():  # with no remote, Git LFS has nowhere else to find or leave them
-            (draft / "lfs").symlink_to(large_files, target_is_directory=True)
-        draft.rename(self.git_dir)
-
-    def keep(self, name: str, commit: str) -> None:
-        """Written as a file, a ref costs no process and can leave no lock behind."""
+    def set_ref(self, name: str, commit: str) -> None:
+        """Write the ref's file directly: that needs no process, and leaves no lock behind."""
         disk.write(self.git_dir / "refs/autodev" / name, f"{commit}\n".encode())
 
-    def kept(self, name: str) -> str | None:
+    def read_ref(self, name: str) -> str | None:
         return disk.read(self.git_dir / "refs/autodev" / name).decode().strip() or None
 
-    def stamp(self, name: str) -> Path:
-        """It outlasts the worktree that it is about."""
+    def done_marker(self, name: str) -> Path:
+        """A file that says a step was done. It stays when the worktree is removed."""
         return self.folder / "restores" / name
 
     def include(self, private: Collection[str]) -> None:
@@ -94,12 +74,26 @@ class Clone:
     def included(self) -> frozenset[str]:
         return frozenset(split_names(disk.read(self.folder / "included")))
 
+    def _make_git_dir(self, objects: Path, head: str | None, tree: str) -> None:
+        temp = self.folder / "draft.git"
+        disk.remove(temp)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.store.new_clone(self.project_git, objects, temp, head, tree)
+        settings = _FALLBACK_IDENTITY | self._users_settings() | _UNATTENDED
+        with (temp / "config").open("ab") as config:
+            config.writelines(config_entry(key, value) for key, value in settings.items())
+        large_files = objects.resolve().with_name("lfs")
+        if large_files.is_dir():  # with no remote, Git LFS has nowhere else to find or leave them
+            (temp / "lfs").symlink_to(large_files, target_is_directory=True)
+        temp.rename(self.git_dir)
+
     def _users_settings(self) -> dict[str, str]:
         entries = (entry.partition("\n") for entry in self.project_git.names("config", "--list"))
-        return {key: value for key, _, value in entries if key in _CARRIED_OVER and value.strip()}
+        return {
+            key: value for key, _, value in entries if key in _COPIED_SETTINGS and value.strip()
+        }
 
 
 def config_entry(key: str, value: str) -> bytes:
     section, name = key.split(".")
-    quoted = value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
-    return os.fsencode(f'[{section}]\n\t{name} = "{quoted}"\n')
+    return os.fsencode(f"[{section}]\n\t{name} = {quoted(value)}\n")

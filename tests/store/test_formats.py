@@ -1,13 +1,19 @@
 """What users have stored opens whole in every later release."""
 
+import json
 import sqlite3
 import tarfile
+from collections import Counter
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 
+import autodev.api  # noqa: F401 (loads every class that has a tag)
+from autodev.codec import encode
 from autodev.store.schema import MIGRATIONS
+from autodev.store.sqlite import SqliteStore
 from tests.store.freeze_home import ORIGIN
 from tests.user import User
 
@@ -45,3 +51,38 @@ def test_a_home_of_each_format_opens_and_its_run_goes_on(version, tmp_path, env,
     assert outcomes == ["ok", "limited", "interrupted", "ok", "ok"]
     assert git(folder / "project", "ls-tree", "--name-only", "autodev/r1").split() == ["one", "two"]
     assert "And mind the gap." in (folder / "agents" / "dev.prompt4").read_text()
+
+
+def values_in(data):
+    if isinstance(data, dict | list):
+        inner = data.values() if isinstance(data, dict) else data
+        return [value for item in inner for value in values_in(item)]
+    return [data]
+
+
+@pytest.mark.anyio
+async def test_every_field_of_every_class_of_format_1_survives(tmp_path):
+    """The rows were made by that release, with a value of its own in every field."""
+    rows = json.loads((HERE / "format-1-rows.json").read_text())
+    async with SqliteStore.open(tmp_path / "store", MIGRATIONS[:1]):
+        pass
+    with closing(sqlite3.connect(tmp_path / "store")) as db, db:
+        db.executemany(
+            "INSERT INTO states VALUES (?, ?, ?)",
+            [(t, t, json.dumps(it)) for t, it in rows.items()],
+        )
+        db.execute("UPDATE states SET address = 'host' WHERE kind = 'Registry'")
+    async with SqliteStore.open(tmp_path / "store") as store:
+        host, old_host = await store.state("host"), rows.pop("Registry")
+        of_a_run, of_a_draft = [await store.state(f"project/{path}") for path in host.projects]
+        assert (host.last_run, of_a_run.runs, of_a_draft.drafts) == (
+            old_host["lastRun"],
+            (*old_host["runs"],),
+            (*old_host["drafts"],),
+        )
+        assert datetime.now(UTC) - of_a_run.to_clean[of_a_run.last_opened] < timedelta(hours=1)
+        for tag, row in rows.items():
+            lost = Counter(values_in(row)) - Counter(
+                values_in(json.loads(json.dumps(encode(await store.state(tag)))))
+            )
+            assert list(lost) == (["at rest"] if tag == "RunState" else []), tag
