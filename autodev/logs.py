@@ -1,5 +1,6 @@
 """Diagnostics go to the standard `autodev` logger. Setting that up is the program's business."""
 
+from actors import Died
 import logging
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
@@ -31,6 +32,6 @@ def log(level: int, event: str, *, traceback: str = "", **fields: object) -> Non
 
 
 def log_failure(event: str, error: BaseException, redact: Callable[[str], str] = str) -> None:
-    """A crash is an error. An `AutoDevError` was foreseen, and the user is told of it anyway."""
+    """A crash is an error. A refusal is not, and nor is asking an actor that has just stopped."""
     traceback = redact("".join(format_exception(error)))
-    log(INFO if isinstance(error, AutoDevError) else ERROR, event, traceback=traceback)
+    log(INFO if isinstance(error, AutoDevError | Died) else ERROR, event, traceback=traceback)

@@ -70,9 +70,9 @@ def assert_whole(before, after, *, ignore=(), owners=None):
             right = ended
         elif old["event"].startswith("wait."):
             right = (owners or {}).get(old["id"], right)
-        assert new["run"] in (old["run"], right), (old, new)
+        assert new["run"] == right, (old, new)
 
-    # A run's log has its own events, and the machine's at least until it finished.
+    # A run's log has its own events, and the machine's until it finished.
     for run in old_logs.keys() - {""}:
         shown = {event["seq"] for event in old_logs[run]}
         ends = [it["seq"] for it in was if it["event"] in ("run.completed", "run.stopped")]
@@ -80,7 +80,7 @@ def assert_whole(before, after, *, ignore=(), owners=None):
         end = max(shown.intersection(ends)) if finished else was[-1]["seq"]
         allowed = [it for it in now if it["run"] == run or (not it["run"] and it["seq"] in shown)]
         log = [event for event in new_logs[run] if event["seq"] <= was[-1]["seq"]]
-        assert log == [it for it in allowed if it["run"] or it["seq"] <= end or it in log]
+        assert log == [it for it in allowed if it["run"] or it["seq"] <= end]
 
 
 def test_a_paused_run_with_landed_and_unlanded_work(old, new, agents, project, git):
