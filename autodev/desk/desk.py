@@ -20,7 +20,6 @@ from autodev.errors import AutoDevError
 from autodev.events import Event
 from autodev.store.durable import DELIVER, DurableActor
 from autodev.store.journal import Journal
-from autodev.store.port import DurableMessage
 
 DESK = "desk"
 _AWAY = Reject("the user is away")
@@ -134,9 +133,7 @@ class Desk(DurableActor[DeskState, DeskMessage]):
     def mailbox_policy(self, message: DeskMessage) -> Verdict:
         return policy(self.state, message)
 
-    async def turned_away(
-        self, message: DeskMessage | DurableMessage[DeskMessage], verdict: Reject | Shelve
-    ) -> None:
+    async def turned_away(self, message: object, verdict: object) -> None:
         """A rejected wait is kept whole, and its turn gets it back to read what became of it."""
         if verdict is _AWAY and isinstance(message, OpenWait | AwaitAnswer):
             reply = self.reply_later()
@@ -167,11 +164,16 @@ class Desk(DurableActor[DeskState, DeskMessage]):
             case _Rejected(AwaitAnswer(id)):
                 return ledger.turn_away(step, waits.find(id), "cancelled")
             case WaitTimedOut(id) | WaitAbandoned(id):
-                return _stop_blocking(
-                    step, waits.find(id), timed_out=isinstance(message, WaitTimedOut)
-                )
-            case UserAnswer():
-                return await self._answer(step, waits.find(message.id), message)
+                wait = waits.find(id)
+                means_no = isinstance(message, WaitTimedOut) and wait.kind == "confirm"
+                change = _answer_no if means_no else ledger.make_card
+                return _offer_card(step, wait, change) if wait.holds_a_turn else wait
+            case UserAnswer(id, verb, text):
+                wait = waits.find(id)
+                state, answer = read_answer(wait, verb, text)
+                if verb == "secret":
+                    await self._drop_secret(wait, text.strip())
+                return ledger.settle(step, wait, state, answer, by="user")
             case TowerAnswer(id, text, basis):
                 wait = waits.find(id)
                 answer = read_decision(wait, text, away=waits.away)
@@ -199,26 +201,12 @@ class Desk(DurableActor[DeskState, DeskMessage]):
                 assert_never(message)
         return None
 
-    async def _answer(self, step: DeskStep, wait: Wait, given: UserAnswer) -> Wait:
-        state, answer = read_answer(wait, given.verb, given.text)
-        if given.verb == "secret":
-            await self._drop_secret(wait, given.text.strip())
-        return ledger.settle(step, wait, state, answer, by="user")
-
 
 def _offer_card(step: DeskStep, card: Wait, deliver: Callable[[DeskStep, Wait], Wait]) -> Wait:
     """Every card passes the policy here, within the step, so that its asker hears the verdict."""
     if isinstance(policy(step.state, _ShowCard(card.id)), Shelve):
         return ledger.turn_away(step, card, "shelved")
     return deliver(step, card)
-
-
-def _stop_blocking(step: DeskStep, wait: Wait, *, timed_out: bool) -> Wait:
-    if not wait.holds_a_turn:
-        return wait
-    if timed_out and wait.kind == "confirm":
-        return _offer_card(step, wait, _answer_no)
-    return _offer_card(step, wait, ledger.make_card)
 
 
 def _answer_no(step: DeskStep, wait: Wait) -> Wait:

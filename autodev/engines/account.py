@@ -9,7 +9,7 @@ from typing import assert_never
 
 from attrs import frozen
 
-from actors import Question, Reject, Shelve, Verdict
+from actors import Question, Reject, Verdict
 from autodev.alarm import Alarm
 from autodev.codec import stored
 from autodev.config.team import EngineSpec
@@ -17,7 +17,6 @@ from autodev.engines import limits
 from autodev.engines.limits import AccountState
 from autodev.store.durable import DELIVER, DurableActor
 from autodev.store.journal import Journal
-from autodev.store.port import DurableMessage
 from autodev.store.step import Step
 
 
@@ -57,8 +56,7 @@ class EngineBack:
 
 
 @frozen
-class _ResetPassed:
-    pass
+class _ResetPassed: ...
 
 
 AccountMessage = MayStartTurn | LimitHit | TurnSucceeded | _ResetPassed
@@ -83,9 +81,7 @@ class Account(DurableActor[AccountState, AccountMessage]):
             return Reject(closed)
         return DELIVER
 
-    async def turned_away(
-        self, message: AccountMessage | DurableMessage[AccountMessage], verdict: Reject | Shelve
-    ) -> None:
+    async def turned_away(self, message: object, verdict: object) -> None:
         if isinstance(message, MayStartTurn):
             self._waiting[message.sender] = None
 

@@ -61,9 +61,7 @@ def rejection(
     ]
     if not limits:
         return None
-    return LimitRejection(
-        max(limit.try_at for limit in limits), max(limit.back_at for limit in limits)
-    )
+    return LimitRejection(max(it.try_at for it in limits), max(it.back_at for it in limits))
 
 
 def admit(step: Step[AccountState], engine: EngineSpec, turn: str) -> bool:
@@ -92,10 +90,8 @@ def learn(
     at: datetime,
 ) -> None:
     """`at` is when the turn was refused. After a restart, that may be long ago."""
-    known = next(
-        (old for old in step.state.limits if old.model_only == model_only and old.covers(engine)),
-        None,
-    )
+    same = (old for old in step.state.limits if old.model_only == model_only and old.covers(engine))
+    known = next(same, None)
     try_at, misses = _next_try(max(resets_at, at), at), 0
     if known and resets_at < at + MINUTE:
         # A reset that keeps being "about now" is no longer believed: back off, never spin.

@@ -14,36 +14,8 @@ _ROOM = 900
 
 
 def announcement(event: Event, run: RunState, *, away: bool) -> Notification | None:
-    kind: Kind
-    match event.data:
-        case events.RunCompleted():
-            landed = f"{count(run.landing.landed, 'commit')} on {run.branch}"
-            landed += f", with {', '.join(run.team.waits)} unanswered" if run.team.waits else ""
-            kind, message = (
-                "finished",
-                f"The audit passed: {landed}. Review it with `autodev diff --run {run.id}`.",
-            )
-        case events.RunPaused(reason, detail) if reason != "user":
-            why = one_line(detail, _ROOM)
-            kind, message = (
-                "stopped",
-                f"The run paused. {why}\nGo on with `autodev start --run {run.id}`.",
-            )
-        case events.WaitOpened() as wait:
-            options = [f"{number}. {option}" for number, option in enumerate(wait.options, 1)]
-            particulars = filter(None, [wait.command, wait.url])
-            asked = head(plain("\n".join([wait.text, *particulars, *options])), _ROOM)
-            intro = f"{wait.id}, {wait.participant}'s {wait.kind}"
-            kind, message = (
-                "needs-you",
-                f"{intro}: {asked}\n{wait.todo} `autodev inbox` shows it all.",
-            )
-        case events.EngineUnusable(engine=engine, cause=cause):
-            why = f"{engine} is unusable: {one_line(cause, _ROOM)}"
-            kind, message = "needs-you", f"{why}\nOnce it is mended, check with `autodev doctor`."
-        case _:
-            return None
-    if away and kind == "needs-you":  # it is for the morning list
+    kind, message = _wording(event.data, run) or (None, "")
+    if not kind or (away and kind == "needs-you"):  # at night, that waits for the morning list
         return None
     return Notification(
         id=event.seq,
@@ -53,6 +25,28 @@ def announcement(event: Event, run: RunState, *, away: bool) -> Notification | N
         project=run.project,
         silent=away,
     )
+
+
+def _wording(event: events.EventData, run: RunState) -> tuple[Kind, str] | None:
+    match event:
+        case events.RunCompleted():
+            landed = f"{count(run.landing.landed, 'commit')} on {run.branch}"
+            landed += f", with {', '.join(run.team.waits)} unanswered" if run.team.waits else ""
+            review = f"Review it with `autodev diff --run {run.id}`."
+            return "finished", f"The audit passed: {landed}. {review}"
+        case events.RunPaused(reason, detail) if reason != "user":
+            why = one_line(detail, _ROOM)
+            return "stopped", f"The run paused. {why}\nGo on with `autodev start --run {run.id}`."
+        case events.WaitOpened() as wait:
+            options = [f"{number}. {option}" for number, option in enumerate(wait.options, 1)]
+            particulars = filter(None, [wait.command, wait.url])
+            asked = head(plain("\n".join([wait.text, *particulars, *options])), _ROOM)
+            intro = f"{wait.id}, {wait.participant}'s {wait.kind}"
+            return "needs-you", f"{intro}: {asked}\n{wait.todo} `autodev inbox` shows it all."
+        case events.EngineUnusable(engine=engine, cause=cause):
+            why = f"{engine} is unusable: {one_line(cause, _ROOM)}"
+            return "needs-you", f"{why}\nOnce it is mended, check with `autodev doctor`."
+    return None
 
 
 def title(project: str | None) -> str:

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Literal, assert_never
 
 import anyio
-from attrs import Factory, frozen
+from attrs import Factory, evolve, frozen
 
 from actors import Question, Ref, Shelve, Verdict
 from autodev import events
@@ -179,10 +179,8 @@ class Notifier(DurableActor[NotifierState, NotifierMessage]):
     async def _post(self, settings: MachineSettings, notification: Notification) -> _Posted:
         # An app that leaves as soon as its run completes should still have the user told.
         with anyio.CancelScope(shield=True):
-            posted = _Posted(
-                notification.id, await send(self._machine.sender, settings, notification)
-            )
-        self._unrecorded[posted.id] = posted
+            failure = await send(self._machine.sender, settings, notification)
+        posted = self._unrecorded[notification.id] = _Posted(notification.id, failure)
         return posted
 
     def _sending(self) -> list[int]:
@@ -193,9 +191,7 @@ def _move(step: Step[NotifierState], id: int, before: Stage, after: Stage) -> No
     notice = step.state.by_id.get(id)
     if not notice or notice.stage != before:
         return None
-    step.update(
-        by_id={**step.state.by_id, id: NotificationRecord(notice.notification, notice.run, after)}
-    )
+    step.update(by_id={**step.state.by_id, id: evolve(notice, stage=after)})
     return notice.notification
 
 

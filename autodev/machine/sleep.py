@@ -8,15 +8,6 @@ from autodev.runs.state import RunState
 IDLE_S = 20 * 60
 
 
-@frozen(kw_only=True)
-class SleepFacts:
-    run: RunState
-    """The one whose ending raised the question."""
-    others_active: bool
-    phone_can_answer: bool | None
-    idle_s: float | None
-
-
 @frozen
 class SleepRefusal:
     reason: str
@@ -25,8 +16,10 @@ class SleepRefusal:
     """Otherwise it may pass, and is worth another look."""
 
 
-def refusal(facts: SleepFacts) -> SleepRefusal | None:
-    run = facts.run
+def refusal(
+    run: RunState, *, others_active: bool, phone_can_answer: bool | None, idle_s: float | None
+) -> SleepRefusal | None:
+    """Why not to sleep now that `run` has ended, or None if the machine may."""
     ending = run.halt.reason if run.halt and run.halted else None
     if not ending and run.lifecycle.waiting not in BLOCKS:
         return SleepRefusal("unfinished", "The run is under way again.", final=True)
@@ -35,12 +28,12 @@ def refusal(facts: SleepFacts) -> SleepRefusal | None:
         return SleepRefusal("pending", "The run completed with a gate or a proposal pending.")
     if ending in ("user", "stopped"):
         return SleepRefusal("user", "You paused or stopped the run yourself.", final=True)
-    if facts.others_active:
+    if others_active:
         return SleepRefusal("active", "Another project has an active run, or a tower is at work.")
-    if facts.phone_can_answer is not False:
+    if phone_can_answer is not False:
         return SleepRefusal("phone", "A phone may be able to answer through the server.")
-    if facts.idle_s is None:
+    if idle_s is None:
         return SleepRefusal("idle-unknown", "The system does not say how long it has been idle.")
-    if facts.idle_s < IDLE_S:
+    if idle_s < IDLE_S:
         return SleepRefusal("input", "The keyboard or the mouse was used in the last 20 minutes.")
     return None

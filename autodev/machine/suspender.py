@@ -15,7 +15,7 @@ from autodev.errors import AutoDevError
 from autodev.events import Event
 from autodev.machine.notifier import AwaitSent
 from autodev.machine.ports import Machine
-from autodev.machine.sleep import IDLE_S, SleepFacts, SleepRefusal, refusal
+from autodev.machine.sleep import IDLE_S, SleepRefusal, refusal
 from autodev.runs.state import RunState
 from autodev.store.durable import DurableActor
 from autodev.store.journal import Journal
@@ -56,21 +56,19 @@ class _Checked:
 
 
 @frozen
-class _SleepNotWanted:
-    pass
+class _SleepNotWanted: ...
 
 
 @frozen
 class _Suspended:
     run: str
-    failure: str | None
+    outcome: events.SuspendDone | events.SuspendRefused
 
 
 _Result = _Checked | _SleepNotWanted | _Suspended
-_Message = Event | _Result
 
 
-class Suspender(DurableActor[SuspenderState, _Message]):
+class Suspender(DurableActor[SuspenderState, Event | _Result]):
     def __init__(
         self,
         journal: Journal,
@@ -92,18 +90,22 @@ class Suspender(DurableActor[SuspenderState, _Message]):
         if self.state.ending:
             self._job = self.start_job(partial(self._look, 0))
 
-    async def decide(self, step: Step[SuspenderState], message: _Message) -> None:
+    async def decide(self, step: Step[SuspenderState], message: Event | _Result) -> None:
         match message:
             case Event():
                 self._note(step, message)
-            case _Checked():
-                self._weigh(step, message)
+            case _Checked(refusal=SleepRefusal() as why):
+                self._refuse(step, message, why)
+            case _Checked(run, warned=True):
+                step.update(ending=None)
+                self._next = partial(self._suspend, run)
+            case _Checked(run):
+                step.emit(events.SuspendWarned(), run)
+                self._next = self._give_notice
             case _SleepNotWanted():
                 step.update(ending=None)
-            case _Suspended(run, None):
-                step.emit(events.SuspendDone(), run)
-            case _Suspended(run, failure):
-                step.emit(events.SuspendRefused("system", str(failure)), run)
+            case _Suspended(run, outcome):
+                step.emit(outcome, run)
             case _:
                 assert_never(message)
 
@@ -119,33 +121,25 @@ class Suspender(DurableActor[SuspenderState, _Message]):
             self._job, self._next = self.start_job(self._next), None
 
     def _note(self, step: Step[SuspenderState], event: Event) -> None:
-        data = event.data
-        who = (
-            data.tower if isinstance(data, events.TowerBusy | events.TowerIdle) else str(event.run)
-        )
+        data, who = event.data, str(event.run)
+        if isinstance(data, events.TowerBusy | events.TowerIdle):
+            who = data.tower
         others = tuple(other for other in step.state.active if other != who)
         step.update(active=(*others, who) if isinstance(data, _BEGINNINGS) else others)
         if isinstance(data, _ENDINGS):
             step.update(ending=RunEnding(who, event.at))
             self._next, self._logged = partial(self._look, 0), None
 
-    def _weigh(self, step: Step[SuspenderState], looked: _Checked) -> None:
-        why = looked.refusal
-        if why is None:
-            step.update(ending=None if looked.warned else step.state.ending)
-            self._next = partial(self._suspend, looked.run) if looked.warned else self._give_notice
-            if not looked.warned:
-                step.emit(events.SuspendWarned(), looked.run)
-            return
-        if why != self._logged or looked.warned:
-            step.emit(events.SuspendRefused(why.reason, why.detail), looked.run)
+    def _refuse(self, step: Step[SuspenderState], checked: _Checked, why: SleepRefusal) -> None:
+        if why != self._logged or checked.warned:
+            step.emit(events.SuspendRefused(why.reason, why.detail), checked.run)
         self._logged, present = why, why.reason == "input"
         # Some systems show input only as no longer being idle.
-        if why.final or (looked.warned and (present or looked.idle_s is None)):
+        if why.final or (checked.warned and (present or checked.idle_s is None)):
             step.update(ending=None)
         else:
-            delay_s = IDLE_S - (looked.idle_s or 0) + 1 if present else LOOK_AGAIN_S
-            self._job = self.start_job(partial(self._look, delay_s))
+            delay_s = IDLE_S - (checked.idle_s or 0) + 1 if present else LOOK_AGAIN_S
+            self._next = partial(self._look, delay_s)
 
     async def _give_notice(self) -> _Result:
         await self._machine.power.warn(WARNING)
@@ -161,13 +155,10 @@ class Suspender(DurableActor[SuspenderState, _Message]):
         await self._notifier.ask(AwaitSent(), timeout_s=3600)
         elsewhere, phone = await power.busy_elsewhere(), await self._machine.phone_can_answer()
         idle_s = await power.idle_s()
-        facts = SleepFacts(
-            run=await self._journal.state(run.id, RunState) or run,
-            others_active=elsewhere or any(other != run.id for other in self.state.active),
-            phone_can_answer=phone,
-            idle_s=idle_s,
-        )
-        return _Checked(run.id, refusal(facts), idle_s, warned)
+        run = await self._journal.state(run.id, RunState) or run
+        others = elsewhere or any(other != run.id for other in self.state.active)
+        why = refusal(run, others_active=others, phone_can_answer=phone, idle_s=idle_s)
+        return _Checked(run.id, why, idle_s, warned)
 
     async def _is_wanted(self, run: RunState) -> bool:
         return self._machine.settings(run.project, await self._env_of(run)).suspend_on_completion
@@ -176,5 +167,5 @@ class Suspender(DurableActor[SuspenderState, _Message]):
         try:
             await self._machine.power.suspend()
         except AutoDevError as error:
-            return _Suspended(run, str(error))
-        return _Suspended(run, None)
+            return _Suspended(run, events.SuspendRefused("system", str(error)))
+        return _Suspended(run, events.SuspendDone())

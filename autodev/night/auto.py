@@ -66,8 +66,7 @@ class SetModeFromMessage(Question[Auto]):
 
 
 @frozen
-class _Lapse:
-    pass
+class _Lapse: ...
 
 
 AutoMessage = SetMode | SetModeFromMessage | _Lapse

@@ -70,6 +70,7 @@ class RunView:
 
     run: RunState
     waits: Sequence[Wait]
+    """Only the unanswered ones."""
     train: TrainState | None
     tower: TowerState | None
     tower_failure: str | None
@@ -98,9 +99,7 @@ def follow(progress: RunProgress, event: Event, run: RunState) -> RunProgress:
             stalls = tuple(dict.fromkeys([*progress.stalls, name]))
             return evolve(progress, stalled=(*progress.stalled, name), stalls=stalls)
         case events.TurnEnded(participant=name):
-            return evolve(
-                progress, stalled=tuple(other for other in progress.stalled if other != name)
-            )
+            return evolve(progress, stalled=tuple(it for it in progress.stalled if it != name))
     return progress
 
 
@@ -124,7 +123,7 @@ def read(view: RunView, progress: RunProgress, now: datetime) -> tuple[list[Find
 
 def _waits(view: RunView) -> Iterator[Finding]:
     for wait in view.waits:
-        if wait.by_night in ("shelved", "refused") and wait.unanswered:
+        if wait.by_night in ("shelved", "refused"):
             only = " Only the user can answer it." * wait.only_for_the_user
             text = f"{wait.id}, {wait.participant}'s {wait.kind}, was {wait.by_night}.{only}"
             yield _finding(view.run, "wait", text, about=wait.id, quote=asked_in(wait))
@@ -186,15 +185,12 @@ def _quiet(view: RunView, progress: RunProgress, now: datetime) -> Iterator[Find
     run = view.run
     if now - progress.output_at < QUIET:
         return
-    slept = view.awake_since and now - view.awake_since < QUIET
+    cause, detail = _CAUSES.get(run.lifecycle.waiting or ""), ""
     if run.halted and run.halt:
-        cause = f"it is paused ({run.halt.reason})"
-    else:
-        cause = _CAUSES.get(
-            run.lifecycle.waiting or "", "the machine slept or was off" if slept else ""
-        )
+        cause, detail = f"it is paused ({run.halt.reason})", one_line(run.halt.detail, 500)
+    elif not cause and view.awake_since and now - view.awake_since < QUIET:
+        cause = "the machine slept or was off"
     text = "It has had no output for 2 hours or more" + (f": {cause}." if cause else ".")
-    detail = one_line(run.halt.detail, 500) if run.halted and run.halt else ""
     yield _finding(run, "quiet", text, since=progress.output_at, quote=detail)
 
 

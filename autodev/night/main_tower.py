@@ -50,13 +50,11 @@ class AwaitReply(Question[ChatExchange | None]):
 
 
 @frozen
-class OpenMainTower(Question[None]):
-    pass
+class OpenMainTower(Question[None]): ...
 
 
 @frozen
-class CloseMainTower(Question[None]):
-    pass
+class CloseMainTower(Question[None]): ...
 
 
 MainTowerMessage = (
@@ -109,10 +107,8 @@ class MainTower(TowerBase[MainTowerState, MainTowerMessage]):
                 if message.night == tower.notices.night:
                     notices, result = tower.notices.read(message)
                     step.update(notices=notices)
-                    carried = (
-                        list(notices.notice.keys) if result == "notice" and notices.notice else []
-                    )
-                    step.emit(events.WatchRead(result, carried))
+                    keys = notices.notice.keys if result == "notice" and notices.notice else ()
+                    step.emit(events.WatchRead(result, list(keys)))
             case Relay():
                 _relay(step, message)
             case RecordRefusal(id, why):
@@ -146,9 +142,8 @@ class MainTower(TowerBase[MainTowerState, MainTowerMessage]):
             await memory_of(self._journal),
             step.now,
         )
-        return TowerTurn(
-            prompt, MainTowerTools(self.towers, self._auto, self.ref, said, self.now).use
-        )
+        tools = MainTowerTools(self.towers, self._auto, self.ref, said, self.now)
+        return TowerTurn(prompt, tools.use)
 
     def end_work(self, step: MainStep, outcome: Outcome | None, text: str) -> None:
         tower = step.state
@@ -218,9 +213,8 @@ def _open(step: MainStep) -> None:
 def _close(step: MainStep) -> None:
     tower = step.state
     if tower.open:
-        step.update(
-            open=False, closed_since=step.now if tower.notices.night else tower.closed_since
-        )
+        closed_since = step.now if tower.notices.night else tower.closed_since
+        step.update(open=False, closed_since=closed_since)
         step.emit(events.TowerClosed())
         _set_notices(step, tower.notices.purged())
     chat.fail(step, tower.pending, "The main tower was closed.")

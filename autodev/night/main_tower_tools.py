@@ -90,10 +90,8 @@ class MainTowerTools:
         return {"mode": auto.mode, "note": _NOTES[auto.mode]}
 
     async def _overview(self) -> dict[str, Any]:
-        run_reader, unanswered = (
-            self._towers.run_reader,
-            (await waits_of(self._journal)).unanswered,
-        )
+        run_reader = self._towers.run_reader
+        unanswered = (await waits_of(self._journal)).unanswered
         projects = []
         for run in await run_reader.current_runs():
             status = encode(await run_reader.status(run.id))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Literal
 
 from attrs import asdict, frozen
@@ -114,9 +115,8 @@ async def _result(journal: Journal, run: RunState, status: Status, now: datetime
     async for event in journal.events(run.id, run.after_seq):
         if event.run and isinstance(data := event.data, _ENDS_A_WAIT):
             lost += event.at - (since or event.at)
-            since = (
-                event.at if isinstance(data, events.RunWaiting) and data.reason == "limit" else None
-            )
+            limited = isinstance(data, events.RunWaiting) and data.reason == "limit"
+            since = event.at if limited else None
     lost += now - (since or now)
     return RunResult(
         **asdict(status, recurse=False),
@@ -139,34 +139,23 @@ def _waiting(
                 todo=wait.todo,
             )
     for run, result in zip(runs, results, strict=True):
+        of_run = partial(WaitingItem, id=run.id, project=run.project)
         if result.state == "paused":
-            text, todo = (
-                result.detail or "You paused it.",
-                f"Go on with `autodev start --run {run.id}`.",
-            )
-            yield WaitingItem(
-                kind="pause",
-                what="a paused run",
-                id=run.id,
-                project=run.project,
-                text=text,
-                todo=todo,
-            )
+            text = result.detail or "You paused it."
+            todo = f"Go on with `autodev start --run {run.id}`."
+            yield of_run(kind="pause", what="a paused run", text=text, todo=todo)
         for text in run.lifecycle.problems.values():
             todo = "Once it is mended, check with `autodev doctor`."
-            yield WaitingItem(
-                kind="trouble", what="trouble", id=run.id, project=run.project, text=text, todo=todo
-            )
+            yield of_run(kind="trouble", what="trouble", text=text, todo=todo)
     for entry in memory.all:
         if not entry.confirmed:
-            todo = f"If you meant it, `autodev memory confirm {entry.id}`."
             yield WaitingItem(
                 kind="memory",
                 what="an instruction to confirm",
                 id=entry.id,
                 project=entry.project,
                 text=entry.text,
-                todo=todo,
+                todo=f"If you meant it, `autodev memory confirm {entry.id}`.",
             )
 
 

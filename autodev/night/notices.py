@@ -111,9 +111,8 @@ class NoticeTracker:
         crashes = notice.crashes + (how == "crashed")
         if crashes >= CRASHES_TO_PARK:
             parked = tuple(dict.fromkeys([*self.parked, *notice.keys]))
-            return evolve(
-                without, parked=parked, parked_in_a_row=self.parked_in_a_row + 1
-            ), "parked"
+            in_a_row = self.parked_in_a_row + 1
+            return evolve(without, parked=parked, parked_in_a_row=in_a_row), "parked"
         if how == "ended" or not self.night:
             return without, "dropped"
         return evolve(self, notice=evolve(notice, held=False, crashes=crashes)), None
@@ -129,14 +128,11 @@ class NoticeTracker:
 
     def places(self) -> FindingsByStatus:
         held = self.notice.keys if self.notice and self.notice.held else ()
-        places: dict[str, tuple[Finding, ...]] = {}
-        for key, finding in self.findings.items():
-            if key in held:
-                place = "in_flight"
-            elif key in self.told:
-                place = "" if finding.gone else "open"
-            else:
-                place = "parked" if key in self.parked else "untold"
-            if place:
-                places[place] = (*places.get(place, ()), finding)
-        return FindingsByStatus(**places)
+        others = [it for it in self.findings.values() if it.key not in held]
+        owed = [it for it in others if it.key not in self.told]
+        return FindingsByStatus(
+            open=tuple(it for it in others if it.key in self.told and not it.gone),
+            parked=tuple(it for it in owed if it.key in self.parked),
+            in_flight=tuple(it for it in self.findings.values() if it.key in held),
+            untold=tuple(it for it in owed if it.key not in self.parked),
+        )

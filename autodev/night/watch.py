@@ -44,8 +44,7 @@ class WatchState:
 
 
 @frozen
-class _Due:
-    pass
+class _Due: ...
 
 
 class Watch(DurableActor[WatchState, Event | _Due]):
@@ -82,21 +81,14 @@ class Watch(DurableActor[WatchState, Event | _Due]):
                 progress[event.run] = findings.follow(progress[event.run], event, runs[event.run])
         found: list[Finding] = []
         for id, run in runs.items():
-            more, progress[id] = findings.read(
-                await self._view(step.state, run), progress[id], step.now
-            )
+            view = await self._view(step.state, run)
+            more, progress[id] = findings.read(view, progress[id], step.now)
             found += more
         step.update(next_at=due_at + late + EVERY, after_seq=last_seq, progress=progress)
         output = {run.project: progress[id].output for id, run in runs.items()}
-        step.send(
-            MAIN_TOWER,
-            WatchReading(
-                night=night,
-                findings=tuple(found),
-                output=output,
-                late_min=late / timedelta(minutes=1),
-            ),
-        )
+        late_min = late / timedelta(minutes=1)
+        reading = WatchReading(night=night, findings=tuple(found), output=output, late_min=late_min)
+        step.send(MAIN_TOWER, reading)
 
     async def _view(self, rounds: WatchState, run: RunState) -> RunView:
         state, tower = self._journal.state, tower_address(run.project)

@@ -144,9 +144,8 @@ class TowerBase(TurnTaker[S, M | _Own], Generic[S, M]):
         metered = services.metered(env := env or services.env_after_restart(config.path))
         # After a restart the environment is another process's, whose keys nobody meant to use.
         allowed = services.providers.keys() - (set(metered) - set(config.metered))
-        turn = await self.offer_turn(
-            step, [e for e in config.chain if e.provider in allowed], metered
-        )
+        engines = [engine for engine in config.chain if engine.provider in allowed]
+        turn = await self.offer_turn(step, engines, metered)
         if not isinstance(turn, OpenTurn):
             return _no_engine(turn, step.state, config, step.now)
         step.update(charged_to=budget.tonight)

@@ -64,21 +64,16 @@ class Tower(TowerBase[TowerState, Errand | _Nudge]):
         """An errand lapses with its night, or when its wait has been answered meanwhile."""
         if step.state.errands:
             tonight = (await budget_of(self._journal)).tonight
-            waits = [it.id for it in (await waits_of(self._journal)).unanswered]
-            live = (
-                e for e in step.state.errands if e.night == tonight and e.wait in (None, *waits)
-            )
+            waits = {None, *(it.id for it in (await waits_of(self._journal)).unanswered)}
+            live = (it for it in step.state.errands if it.night == tonight and it.wait in waits)
             step.update(errands=tuple(live))
         return bool(step.state.errands)
 
     async def begin_work(self, step: Step[TowerState]) -> TowerTurn:
         errands, run = step.state.errands, await self._current_run()
         step.update(in_hand=len(errands))
-        status, memory = (
-            await self.towers.run_reader.status(run.id),
-            await memory_of(self._journal),
-        )
-        waits = await waits_of(self._journal)
+        status = await self.towers.run_reader.status(run.id)
+        memory, waits = await memory_of(self._journal), await waits_of(self._journal)
         prompt = prompts.for_tower(status, errands, waits, memory.of(self._project))
         return TowerTurn(prompt, self._use_tool)
 
