@@ -1,4 +1,4 @@
-"""Whether an answer fits a wait, and what it comes to."""
+"""Checks that an answer fits its wait, and turns it into the text that is recorded."""
 
 import re
 from typing import Literal
@@ -44,7 +44,7 @@ def read_answer(wait: Wait, verb: Verb, text: str) -> tuple[State, str | None]:
 
 
 def read_decision(wait: Wait, text: str, *, away: bool) -> str | None:
-    """What a tower's answer comes to, if a tower may give one at all."""
+    """Like `read_answer`, for a tower. It raises if only the user may answer."""
     if wait.only_for_the_user:
         raise AutoDevError(f"{wait.id} is a {wait.kind}, which only the user can answer.")
     if not away or wait.state == "open":
@@ -53,7 +53,7 @@ def read_decision(wait: Wait, text: str, *, away: bool) -> str | None:
 
 
 def _chosen(wait: Wait, text: str) -> str:
-    # An option's own words come first: one of them may be a number.
+    # An option's text takes priority over its position, since the text may itself be a number.
     by_name = {str(number): option for number, option in enumerate(wait.options, 1)}
     by_name |= {option.casefold(): option for option in wait.options}
     several = wait.multi_select and text.casefold() not in by_name

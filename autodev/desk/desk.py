@@ -1,7 +1,7 @@
-"""The user's mailbox: the actor that numbers and keeps every wait, and takes its first answer.
+"""The actor that numbers and keeps every wait, and accepts the first answer to each.
 
-By day, a turn that blocks on a wait is an `AwaitAnswer` on this mailbox's shelf. It is delivered
-when the wait has been answered or has become a card. In auto mode the policy rejects it instead.
+A turn that blocks on a wait sends `AwaitAnswer`. The mailbox shelves that message until the wait
+is answered or becomes a card, which blocks nobody. In auto mode the mailbox rejects it instead.
 """
 
 from collections.abc import Awaitable, Callable
@@ -57,7 +57,7 @@ class UserAnswer(Question[Wait]):
 
 @frozen
 class TowerAnswer(Question[Wait]):
-    """A tower's answer. The basis is the user's own words, as its memory has them."""
+    """A tower's answer. `basis` is the entry of its memory that it cites, in the user's words."""
 
     id: str
     text: str
@@ -85,12 +85,12 @@ class WithdrawWaits:
     run: str
     only_cars: bool = False
     cars: tuple[str, ...] = ()
-    """If there are any, only the gates of these."""
+    """If not empty, withdraw only the gates of these commits."""
 
 
 @frozen
 class _ShowCard:
-    """A card on its way to the user."""
+    """Shows a card to the user. In auto mode, the mailbox shelves it until the morning."""
 
     id: str
 
@@ -134,7 +134,7 @@ class Desk(DurableActor[DeskState, DeskMessage]):
         return policy(self.state, message)
 
     async def turned_away(self, message: object, verdict: object) -> None:
-        """A rejected wait is kept whole, and its turn gets it back to read what became of it."""
+        """Record a wait that auto mode rejected, and reply with it so that its turn learns why."""
         if verdict is _AWAY and isinstance(message, OpenWait | AwaitAnswer):
             reply = self.reply_later()
             try:
@@ -150,17 +150,18 @@ class Desk(DurableActor[DeskState, DeskMessage]):
         waits = step.state
         match message:
             case OpenWait(request, blocking=True):
-                if same := waits.same_as(request):
-                    return ledger.reopen(step, evolve(same, blocking=True))
+                if duplicate := waits.duplicate_of(request):
+                    return ledger.reopen(step, evolve(duplicate, blocking=True))
                 return ledger.show(step, ledger.new_wait(step, request, blocking=True))
             case OpenWait(request) | OpenGate(request):
-                same = waits.same_as(request)
-                return same or _offer_card(step, ledger.new_wait(step, request), ledger.show)
+                duplicate = waits.duplicate_of(request)
+                return duplicate or _offer_card(step, ledger.new_wait(step, request), ledger.show)
             case AwaitAnswer(id):
                 return waits.find(id)
             case _Rejected(OpenWait(request)):
-                same = waits.same_as(request)
-                return same or ledger.turn_away(step, ledger.new_wait(step, request), "refused")
+                if duplicate := waits.duplicate_of(request):
+                    return duplicate
+                return ledger.turn_away(step, ledger.new_wait(step, request), "refused")
             case _Rejected(AwaitAnswer(id)):
                 return ledger.turn_away(step, waits.find(id), "cancelled")
             case WaitTimedOut(id) | WaitAbandoned(id):
@@ -182,8 +183,8 @@ class Desk(DurableActor[DeskState, DeskMessage]):
                 return ledger.settle(step, decided, "answered", answer, by="tower")
             case WithdrawWaits(run, only_cars, cars):
                 for wait in waits.unanswered:
-                    meant = wait.commit in cars if cars else wait.commit or not only_cars
-                    if wait.run == run and meant:
+                    selected = wait.commit in cars if cars else wait.commit or not only_cars
+                    if wait.run == run and selected:
                         ledger.withdraw(step, wait, tell_run=only_cars)
             case Event(data=events.AutoOn()):
                 ledger.begin_night(step)
@@ -203,7 +204,7 @@ class Desk(DurableActor[DeskState, DeskMessage]):
 
 
 def _offer_card(step: DeskStep, card: Wait, deliver: Callable[[DeskStep, Wait], Wait]) -> Wait:
-    """Every card passes the policy here, within the step, so that its asker hears the verdict."""
+    """Apply the mailbox's policy within this step, so that the reply says if it was shelved."""
     if isinstance(policy(step.state, _ShowCard(card.id)), Shelve):
         return ledger.turn_away(step, card, "shelved")
     return deliver(step, card)

@@ -37,7 +37,7 @@ class DeskState:
         asker = request.run, request.participant
         return [wait for wait in self.unanswered if (wait.run, wait.participant) == asker]
 
-    def same_as(self, request: WaitRequest) -> Wait | None:
+    def duplicate_of(self, request: WaitRequest) -> Wait | None:
         asked = attrgetter(*(field.name for field in fields(WaitRequest)))
         return next((it for it in self.asked_by(request) if asked(it) == asked(request)), None)
 
@@ -53,7 +53,7 @@ class DeskState:
 @stored("WaitChanged")
 @frozen
 class WaitChanged:
-    """To the wait's run."""
+    """Tells a run that one of its waits has changed."""
 
     wait: Wait
 
@@ -81,48 +81,48 @@ def new_wait(step: DeskStep, request: WaitRequest, *, blocking: bool = False) ->
 
 def show(step: DeskStep, wait: Wait) -> Wait:
     opened = events.WaitOpened(
-        *_about(wait), wait.text, wait.options, wait.command, wait.url, wait.todo
+        *_event_fields(wait), wait.text, wait.options, wait.command, wait.url, wait.todo
     )
     step.emit(opened, wait.run)
-    return _keep(step, wait)
+    return _store(step, wait)
 
 
 def turn_away(step: DeskStep, wait: Wait, how: TurnedAway) -> Wait:
-    step.emit(_TURNED_AWAY[how](*_about(wait), wait.text), wait.run)
-    return _keep(step, evolve(wait, state=how, by_night=how, blocking=False))
+    step.emit(_TURNED_AWAY[how](*_event_fields(wait), wait.text), wait.run)
+    return _store(step, evolve(wait, state=how, by_night=how, blocking=False))
 
 
 def reopen(step: DeskStep, wait: Wait) -> Wait:
     if wait.state != "open":
-        step.emit(events.WaitReopened(*_about(wait)), wait.run)
-    return _keep(step, evolve(wait, state="open"))
+        step.emit(events.WaitReopened(*_event_fields(wait)), wait.run)
+    return _store(step, evolve(wait, state="open"))
 
 
 def make_card(step: DeskStep, wait: Wait) -> Wait:
-    step.emit(events.WaitLapsed(*_about(wait)), wait.run)
-    return _keep(step, evolve(wait, blocking=False))
+    step.emit(events.WaitLapsed(*_event_fields(wait)), wait.run)
+    return _store(step, evolve(wait, blocking=False))
 
 
 def settle(step: DeskStep, wait: Wait, state: State, answer: str | None, *, by: str) -> Wait:
-    step.emit(events.WaitAnswered(*_about(wait), state, answer, by, wait.basis), wait.run)
-    return _keep(step, evolve(wait, state=state, answer=answer))
+    step.emit(events.WaitAnswered(*_event_fields(wait), state, answer, by, wait.basis), wait.run)
+    return _store(step, evolve(wait, state=state, answer=answer))
 
 
 def withdraw(step: DeskStep, wait: Wait, *, tell_run: bool) -> None:
-    step.emit(events.WaitWithdrawn(*_about(wait)), wait.run)
-    _keep(step, evolve(wait, state="withdrawn"), tell_run=tell_run)
+    step.emit(events.WaitWithdrawn(*_event_fields(wait)), wait.run)
+    _store(step, evolve(wait, state="withdrawn"), tell_run=tell_run)
 
 
 def begin_night(step: DeskStep) -> None:
-    """Last night's list makes way for tonight's."""
+    """Clear the previous night's marks, so that the morning list shows only this night's."""
     waits = {id: evolve(wait, by_night=None) for id, wait in step.state.by_id.items()}
     step.update(by_id=waits, away=True)
 
 
-def _keep(step: DeskStep, wait: Wait, *, tell_run: bool = True) -> Wait:
+def _store(step: DeskStep, wait: Wait, *, tell_run: bool = True) -> Wait:
     waits = {**step.state.by_id, wait.id: wait}
-    past = [id for id, it in waits.items() if not (it.unanswered or it.by_night or it is wait)]
-    for id in past[:-KEPT_SETTLED]:
+    settled = [id for id, it in waits.items() if not (it.unanswered or it.by_night or it is wait)]
+    for id in settled[:-KEPT_SETTLED]:
         del waits[id]
     step.update(by_id=waits)
     if tell_run:
@@ -130,5 +130,5 @@ def _keep(step: DeskStep, wait: Wait, *, tell_run: bool = True) -> Wait:
     return wait
 
 
-def _about(wait: Wait) -> tuple[str, str, str]:
+def _event_fields(wait: Wait) -> tuple[str, str, str]:
     return wait.id, wait.kind, wait.participant

@@ -45,7 +45,7 @@ _TO_DO: dict[Form, str] = {
 
 @frozen(kw_only=True)
 class WaitRequest:
-    """Two that are equal, from one participant, are the same wait."""
+    """What a participant asks for. Repeating an unanswered request opens no second wait."""
 
     run: str
     project: str
@@ -55,7 +55,7 @@ class WaitRequest:
     options: tuple[str, ...] = ()
     multi_select: bool = False
     command: str | None = None
-    """For the user to run. AutoDev never does."""
+    """A command for the user to run. AutoDev never runs it."""
     url: str | None = None
     destination: str | None = None
     key: str | None = None
@@ -74,15 +74,15 @@ class Wait(WaitRequest):
     todo: str
     then: str
     answer: str | None = None
-    """Or the reason for declining. Never a secret."""
+    """The answer, or the reason for declining. It never holds a secret's value."""
     unattended: bool = False
-    """The answer is a confirmation's default, because nobody gave one in time."""
+    """Nobody answered this confirmation in time, so it got the default answer, no."""
     by_night: TurnedAway | None = None
     """What auto mode did to it, if that was in the latest night."""
     basis: str | None = None
     """If a tower gave the answer, the user's entry in its memory that it cited."""
     diff: str | None = None
-    """A gate's, filled in when it is listed. A long one is cut."""
+    """For a gate, the car's diff. It is filled in when waits are listed, and cut if long."""
     files: Mapping[str, str] = Factory(dict)
     """Every file of that diff: `added`, `changed` or `deleted`."""
 
@@ -96,7 +96,7 @@ class Wait(WaitRequest):
 
     @property
     def only_for_the_user(self) -> bool:
-        """An approval, a secret, or something for the user's own hands to do."""
+        """An approval, a secret, or a command or a link that the user must handle."""
         return self.form in ("approval", "secret") or bool(self.command or self.url)
 
 

@@ -22,7 +22,7 @@ from autodev.store.step import Step
 
 @frozen
 class MayStartTurn(Question[bool]):
-    """May a turn start? The answer says whether the engine wants to hear that it went well."""
+    """May a turn start? If the answer is True, it tests a limit, so send `TurnSucceeded` after."""
 
     engine: EngineSpec
     sender: str
@@ -52,7 +52,7 @@ class TurnSucceeded:
 @stored("EngineBack")
 @frozen
 class EngineBack:
-    """To those who were turned away: the engine is back sooner than they were told."""
+    """Tells those whose turns were rejected that the engine is back sooner than expected."""
 
 
 @frozen
@@ -63,9 +63,9 @@ AccountMessage = MayStartTurn | LimitHit | TurnSucceeded | _ResetPassed
 
 
 def account_address(engine: EngineSpec, *, metered: bool) -> str:
-    """An API key, paid overage and a subscription do not run out together."""
-    purse = "metered" if metered else "overage" if engine.overage else "plan"
-    return "/".join(["engine", engine.provider, purse, *engine.command])
+    """An API key, paid overage and a subscription have separate limits, so each is an account."""
+    billing = "metered" if metered else "overage" if engine.overage else "plan"
+    return "/".join(["engine", engine.provider, billing, *engine.command])
 
 
 class Account(DurableActor[AccountState, AccountMessage]):
@@ -76,9 +76,9 @@ class Account(DurableActor[AccountState, AccountMessage]):
 
     def mailbox_policy(self, message: AccountMessage) -> Verdict:
         if isinstance(message, MayStartTurn) and (
-            closed := limits.rejection(self.state, message.engine, message.turn, self.now())
+            rejection := limits.rejection(self.state, message.engine, message.turn, self.now())
         ):
-            return Reject(closed)
+            return Reject(rejection)
         return DELIVER
 
     async def turned_away(self, message: object, verdict: object) -> None:
@@ -97,7 +97,7 @@ class Account(DurableActor[AccountState, AccountMessage]):
                 while self._waiting:
                     step.send(self._waiting.popitem()[0], EngineBack())
             case _ResetPassed():
-                limits.lapse(step)
+                limits.mark_lapsed(step)
             case _:
                 assert_never(message)
         return None

@@ -1,7 +1,8 @@
-"""One participant's view of its chain: which engine to try next, and when. Only limits are shared.
+"""Which engine of its chain a participant tries next, and when.
 
-A failure says as much about a participant's conversation or worktree as about the engine, and
-what makes an engine unusable is often one project's arguments or environment.
+Usage limits are shared through `account`, but each participant keeps its own record of failures.
+A failure may come from its conversation or worktree rather than from the engine, and an engine is
+often unusable only with one project's arguments or environment.
 """
 
 from collections.abc import Mapping, Sequence
@@ -15,7 +16,7 @@ from autodev.engines.limits import LimitRejection
 from autodev.engines.provider import Failed, Finished, Limited, Outcome, Unusable
 
 RETRY_WAITS_MIN = (0, 1, 2, 4, 8, 15, 30, 60, 60, 60, 60)
-"""After each failure in a row. At the next, the twelfth, the run pauses."""
+"""The wait after each consecutive failure. The twelfth failure pauses the run."""
 FAILURES_TO_DEMOTE = 2
 HOUR = timedelta(hours=1)
 
@@ -39,7 +40,7 @@ class RetryState:
     def of(self, engine: EngineSpec) -> EngineRecord:
         return self.records.get(engine.key) or EngineRecord()
 
-    def noting(self, engine: EngineSpec, record: EngineRecord) -> "RetryState":
+    def with_record(self, engine: EngineSpec, record: EngineRecord) -> "RetryState":
         return evolve(self, records={**self.records, engine.key: record})
 
     @property
@@ -57,15 +58,15 @@ class EngineDelay:
 
 
 def candidates(chain: Sequence[EngineSpec], retries: RetryState, now: datetime) -> list[EngineSpec]:
-    """In the order to offer the turn. Between retries, only engines that may be back count."""
-    backing_off = _pending(retries.retry_at, now)
+    """The engines to try, in order. While a retry is not due, only those that were limited."""
+    backing_off = _if_future(retries.retry_at, now)
     usable = [
         engine
         for engine in chain
-        if not _pending(retries.of(engine).unusable_until, now)
+        if not _if_future(retries.of(engine).unusable_until, now)
         and (not backing_off or retries.of(engine).limited)
     ]
-    return sorted(usable, key=lambda e: _pending(retries.of(e).demoted_until, now) or now)
+    return sorted(usable, key=lambda e: _if_future(retries.of(e).demoted_until, now) or now)
 
 
 def delay(
@@ -75,25 +76,25 @@ def delay(
     now: datetime,
 ) -> EngineDelay | None:
     """What to wait for when no engine took the turn. None if every engine is unusable."""
-    benched = [until for e in chain if (until := _pending(retries.of(e).unusable_until, now))]
-    if len(benched) == len(chain):
+    unusable = [until for e in chain if (until := _if_future(retries.of(e).unusable_until, now))]
+    if len(unusable) == len(chain):
         return None
-    tries = [closed.try_at for closed in rejections]
-    backs = [closed.back_at for closed in rejections]
-    retry_at = _pending(retries.retry_at, now)
-    if retry_at and len(benched) + len(rejections) < len(chain):
-        return EngineDelay("retry", min([retry_at, *backs]), min([retry_at, *tries]))
-    return EngineDelay("limit", min(backs), min(tries + benched))
+    try_times = [rejection.try_at for rejection in rejections]
+    back_times = [rejection.back_at for rejection in rejections]
+    retry_at = _if_future(retries.retry_at, now)
+    if retry_at and len(unusable) + len(rejections) < len(chain):
+        return EngineDelay("retry", min([retry_at, *back_times]), min([retry_at, *try_times]))
+    return EngineDelay("limit", min(back_times), min(try_times + unusable))
 
 
 def reset_retries(retries: RetryState) -> RetryState:
-    """The user is here, and may have mended something. An engine that failed still goes last."""
+    """Retry at once, as the user may have fixed the cause. A demoted engine still goes last."""
     records = {key: evolve(it, unusable_until=None) for key, it in retries.records.items()}
     return RetryState(records=records)
 
 
 def after_rejection(retries: RetryState, engine: EngineSpec) -> RetryState:
-    return retries.noting(engine, evolve(retries.of(engine), limited=True))
+    return retries.with_record(engine, evolve(retries.of(engine), limited=True))
 
 
 def after_turn(
@@ -101,10 +102,10 @@ def after_turn(
 ) -> RetryState:
     match outcome:
         case Finished():
-            return RetryState(records=retries.records).noting(engine, EngineRecord())
+            return RetryState(records=retries.records).with_record(engine, EngineRecord())
         case Unusable():
-            return retries.noting(engine, EngineRecord(unusable_until=now + HOUR))
-        case Limited(resets_at=None):  # straight to the next engine, but there is no reset to await
+            return retries.with_record(engine, EngineRecord(unusable_until=now + HOUR))
+        case Limited(resets_at=None):  # no reset to wait for, so demote the engine at once
             return _after_failure(retries, engine, FAILURES_TO_DEMOTE, now)
         case Limited():
             return after_rejection(retries, engine)
@@ -114,17 +115,20 @@ def after_turn(
             assert_never(outcome)
 
 
-def _after_failure(retries: RetryState, engine: EngineSpec, own: int, now: datetime) -> RetryState:
+def _after_failure(
+    retries: RetryState, engine: EngineSpec, count: int, now: datetime
+) -> RetryState:
+    """`count` is this engine's failures in a row. `retries.failures` counts every engine's."""
     wait_min = RETRY_WAITS_MIN[min(retries.failures, len(RETRY_WAITS_MIN) - 1)]
     record = EngineRecord(
-        failures=own, demoted_until=now + HOUR if own >= FAILURES_TO_DEMOTE else None
+        failures=count, demoted_until=now + HOUR if count >= FAILURES_TO_DEMOTE else None
     )
     return evolve(
-        retries.noting(engine, record),
+        retries.with_record(engine, record),
         failures=retries.failures + 1,
         retry_at=now + timedelta(minutes=wait_min),
     )
 
 
-def _pending(moment: datetime | None, now: datetime) -> datetime | None:
+def _if_future(moment: datetime | None, now: datetime) -> datetime | None:
     return moment if moment and moment > now else None

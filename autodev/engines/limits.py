@@ -17,13 +17,13 @@ MINUTE = timedelta(minutes=1)
 @frozen(kw_only=True)
 class Limit:
     engine: EngineSpec
-    """The one that ran into it."""
+    """The engine that hit the limit."""
     model_only: bool
     learned_at: datetime
     resets_at: datetime
     try_at: datetime
     tried_by: str | None = None
-    """The turn that has the hourly try. If its host dies before it starts, it asks again."""
+    """The turn that may make the hourly try. It is let in again if a crash makes it ask twice."""
     lapsed: bool = False
     """The reset has passed. The limit is remembered until a turn proves that it is gone."""
     misses: int = 0
@@ -45,7 +45,7 @@ class AccountState:
 
 @frozen
 class LimitRejection:
-    """Why a turn was rejected: the engine should be back at one time, and is tried at another."""
+    """Why a turn was rejected. The limit should end at `back_at`, and is tested at `try_at`."""
 
     try_at: datetime
     back_at: datetime
@@ -65,8 +65,8 @@ def rejection(
 
 
 def admit(step: Step[AccountState], engine: EngineSpec, turn: str) -> bool:
-    """Whether this turn puts a limit to the test. Before the reset, one turn an hour may."""
-    lapse(step)
+    """Let a turn start, and say whether it tests a limit. Before the reset, one an hour does."""
+    mark_lapsed(step)
     tested = [limit for limit in step.state.limits if limit.covers(engine)]
     for limit in tested:
         if not limit.lapsed:
@@ -75,7 +75,7 @@ def admit(step: Step[AccountState], engine: EngineSpec, turn: str) -> bool:
     return bool(tested)
 
 
-def lapse(step: Step[AccountState]) -> None:
+def mark_lapsed(step: Step[AccountState]) -> None:
     for limit in step.state.limits:
         if not limit.lapsed and step.now >= max(limit.resets_at, limit.try_at):
             _replace(step, limit, evolve(limit, lapsed=True))
@@ -89,12 +89,12 @@ def learn(
     model_only: bool,
     at: datetime,
 ) -> None:
-    """`at` is when the turn was refused. After a restart, that may be long ago."""
+    """Record a limit. `at` is when the turn was refused, which after a restart may be long ago."""
     same = (old for old in step.state.limits if old.model_only == model_only and old.covers(engine))
     known = next(same, None)
     try_at, misses = _next_try(max(resets_at, at), at), 0
     if known and resets_at < at + MINUTE:
-        # A reset that keeps being "about now" is no longer believed: back off, never spin.
+        # If the provider keeps promising a reset "about now", back off instead of spinning.
         misses = known.misses + known.lapsed
         if misses:
             try_at = max(try_at, at + min(MINUTE * 2 ** min(misses - 1, 6), HOURLY_TRY))

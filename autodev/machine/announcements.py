@@ -1,4 +1,4 @@
-"""Which events are worth a message, and what it says: what happened, and what answers it."""
+"""Which events the user is notified of, and the text: what happened, and what to do about it."""
 
 from pathlib import PurePath
 
@@ -9,8 +9,8 @@ from autodev.runs.state import RunState
 from autodev.text import count, head, one_line, plain
 
 ANNOUNCED = (events.RunCompleted, events.RunPaused, events.WaitOpened, events.EngineUnusable)
-_ROOM = 900
-"""Characters of an agent's text. At four bytes each, the command after them still fits."""
+_MAX_QUOTE_CHARS = 900
+"""Of an agent's text. Even at four bytes each, the command that follows fits in a message."""
 
 
 def announcement(event: Event, run: RunState, *, away: bool) -> Notification | None:
@@ -35,16 +35,16 @@ def _wording(event: events.EventData, run: RunState) -> tuple[Kind, str] | None:
             review = f"Review it with `autodev diff --run {run.id}`."
             return "finished", f"The audit passed: {landed}. {review}"
         case events.RunPaused(reason, detail) if reason != "user":
-            why = one_line(detail, _ROOM)
+            why = one_line(detail, _MAX_QUOTE_CHARS)
             return "stopped", f"The run paused. {why}\nGo on with `autodev start --run {run.id}`."
         case events.WaitOpened() as wait:
             options = [f"{number}. {option}" for number, option in enumerate(wait.options, 1)]
-            particulars = filter(None, [wait.command, wait.url])
-            asked = head(plain("\n".join([wait.text, *particulars, *options])), _ROOM)
+            details = filter(None, [wait.command, wait.url])
+            asked = head(plain("\n".join([wait.text, *details, *options])), _MAX_QUOTE_CHARS)
             intro = f"{wait.id}, {wait.participant}'s {wait.kind}"
             return "needs-you", f"{intro}: {asked}\n{wait.todo} `autodev inbox` shows it all."
         case events.EngineUnusable(engine=engine, cause=cause):
-            why = f"{engine} is unusable: {one_line(cause, _ROOM)}"
+            why = f"{engine} is unusable: {one_line(cause, _MAX_QUOTE_CHARS)}"
             return "needs-you", f"{why}\nOnce it is mended, check with `autodev doctor`."
     return None
 

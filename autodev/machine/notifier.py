@@ -1,7 +1,8 @@
-"""The actor that tells the user of each thing once. It subscribes to events; no run calls it.
+"""The actor that notifies the user of each event once. It subscribes to events; no run calls it.
 
-Whoever claims an event announces it. The claim is stored before the POST, so a host that dies in
-the middle of one never sends it again: a message may be missed, but is not repeated.
+A notification is POSTed if an address is set. Otherwise, or if that fails, the first editor or
+panel to claim it shows it. It is stored as "sending" before the POST, so a host that dies during
+one never sends it again: a message may be missed, but is not repeated.
 """
 
 from collections.abc import Mapping
@@ -135,10 +136,10 @@ class Notifier(DurableActor[NotifierState, NotifierMessage]):
 
     async def decide(self, step: Step[NotifierState], message: NotifierMessage) -> object:
         match message:
-            case Event(data=events.AutoOn() | events.AutoOff() as switch):
-                step.update(away=isinstance(switch, events.AutoOn))
+            case Event(data=events.AutoOn() | events.AutoOff() as change):
+                step.update(away=isinstance(change, events.AutoOn))
             case Event():
-                await self._consider(step, message)
+                await self._announce(step, message)
             case _Posted(id, failure, surely_unsent):
                 self._unrecorded.pop(id, None)
                 _move(step, id, "sending", "unclaimed" if failure and surely_unsent else "sent")
@@ -161,15 +162,15 @@ class Notifier(DurableActor[NotifierState, NotifierMessage]):
             if settings := self._to_post.pop(id, None):
                 self.start_job(partial(self._post, settings, self.state.by_id[id].notification))
 
-    async def _consider(self, step: Step[NotifierState], event: Event) -> None:
+    async def _announce(self, step: Step[NotifierState], event: Event) -> None:
         run = await self._journal.state(event.run or "", RunState)
         if not run or not (notification := announcement(event, run, away=step.state.away)):
             return
         settings = self._machine.settings(run.project, {})
         stage: Stage = "sending" if settings.notify_url else "unclaimed"
-        notices = step.state.by_id
-        recent = list(notices)[-KEPT_NOTIFICATIONS:]
-        kept = {id: it for id, it in notices.items() if id >= recent[0] or it.stage == "sending"}
+        records = step.state.by_id
+        recent = list(records)[-KEPT_NOTIFICATIONS:]
+        kept = {id: it for id, it in records.items() if id >= recent[0] or it.stage == "sending"}
         step.update(by_id={**kept, event.seq: NotificationRecord(notification, run.id, stage)})
         if settings.notify_url:
             self._to_post[event.seq] = settings
@@ -177,22 +178,23 @@ class Notifier(DurableActor[NotifierState, NotifierMessage]):
             step.emit(events.NotifyOff(event.seq, notification.kind, None), run.id)
 
     async def _post(self, settings: MachineSettings, notification: Notification) -> _Posted:
-        # An app that leaves as soon as its run completes should still have the user told.
+        # Shielded, so that the user is told even if an app exits as soon as its run completes.
         with anyio.CancelScope(shield=True):
             failure = await send(self._machine.sender, settings, notification)
         posted = self._unrecorded[notification.id] = _Posted(notification.id, failure)
         return posted
 
     def _sending(self) -> list[int]:
-        return [id for id, notice in self.state.by_id.items() if notice.stage == "sending"]
+        return [id for id, record in self.state.by_id.items() if record.stage == "sending"]
 
 
 def _move(step: Step[NotifierState], id: int, before: Stage, after: Stage) -> Notification | None:
-    notice = step.state.by_id.get(id)
-    if not notice or notice.stage != before:
+    """Change the stage and return the notification, but only if it is at `before`."""
+    record = step.state.by_id.get(id)
+    if not record or record.stage != before:
         return None
-    step.update(by_id={**step.state.by_id, id: evolve(notice, stage=after)})
-    return notice.notification
+    step.update(by_id={**step.state.by_id, id: evolve(record, stage=after)})
+    return record.notification
 
 
 def _outcome(notification: Notification, failure: str | None) -> events.EventData:

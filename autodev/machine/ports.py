@@ -30,12 +30,12 @@ class Notification:
 
 class Sender(Protocol):
     async def __call__(self, settings: MachineSettings, notification: Notification) -> None:
-        """One POST, with no deadline of its own. Its `AutoDevError` never holds the address."""
+        """One POST, with no timeout. An `AutoDevError` from it never names the secret URL."""
 
 
 class Power(Protocol):
     async def idle_s(self) -> float | None:
-        """Since the keyboard or the mouse was last touched, if the system can tell."""
+        """Seconds since the keyboard or the mouse was last touched, if the system can tell."""
 
     async def warn(self, text: str) -> None:
         """Show a message on screen, as far as the system allows, and return at once."""
@@ -53,7 +53,7 @@ class Power(Protocol):
 @frozen(kw_only=True)
 class Machine:
     settings: Callable[[str | None, Mapping[str, str]], MachineSettings]
-    """For a project and an environment, as they are now. They are not a run's to keep."""
+    """Reads the current settings for a project and an environment. Runs do not store these."""
     sender: Sender
     power: Power
     phone_can_answer: Callable[[], Awaitable[bool | None]]

@@ -1,4 +1,4 @@
-"""Whether the machine may be put to sleep. One decision, for every system."""
+"""Whether the machine may be put to sleep. The rules are the same on every operating system."""
 
 from attrs import frozen
 
@@ -13,7 +13,7 @@ class SleepRefusal:
     reason: str
     detail: str
     final: bool = False
-    """Otherwise it may pass, and is worth another look."""
+    """If False, the reason may pass, so the check is repeated later."""
 
 
 def refusal(

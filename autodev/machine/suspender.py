@@ -26,9 +26,9 @@ _BEGINNINGS = (events.RunStarted, events.RunResumed, events.RunUnblocked, events
 _ENDINGS = (events.RunCompleted, events.RunPaused, events.RunStopped, events.RunBlocked)
 EVENTS = (*_BEGINNINGS, *_ENDINGS, events.TowerIdle)
 
-LAST_MINUTE_S = 60
-LOOK_AGAIN_S = 300
-ENDING_LASTS = timedelta(hours=12)
+WARNING_S = 60
+RECHECK_S = 300
+MAX_ENDING_AGE = timedelta(hours=12)
 WARNING = "AutoDev will put this machine to sleep in a minute. Touch the keyboard to cancel."
 
 
@@ -42,9 +42,9 @@ class RunEnding:
 @frozen(kw_only=True)
 class SuspenderState:
     active: tuple[str, ...] = ()
-    """Runs, and towers with something in hand."""
+    """The runs and towers that are at work."""
     ending: RunEnding | None = None
-    """The latest, until it has had its one suspend or has been finally refused."""
+    """The latest run to end, until the machine has slept for it or a refusal is final."""
 
 
 @frozen
@@ -82,26 +82,27 @@ class Suspender(DurableActor[SuspenderState, Event | _Result]):
         self._notifier = notifier
         self._awake: Handle | None = None
         self._job: Handle | None = None
-        self._next: Callable[[], Awaitable[_Result]] | None = None
-        self._logged: SleepRefusal | None = None
+        self._next_job: Callable[[], Awaitable[_Result]] | None = None
+        """Started by `reconcile`, so only once the step that chose it is stored."""
+        self._logged_refusal: SleepRefusal | None = None
 
     async def started(self) -> None:
         await super().started()
         if self.state.ending:
-            self._job = self.start_job(partial(self._look, 0))
+            self._job = self.start_job(partial(self._check, 0))
 
     async def decide(self, step: Step[SuspenderState], message: Event | _Result) -> None:
         match message:
             case Event():
-                self._note(step, message)
+                self._track_activity(step, message)
             case _Checked(refusal=SleepRefusal() as why):
                 self._refuse(step, message, why)
             case _Checked(run, warned=True):
                 step.update(ending=None)
-                self._next = partial(self._suspend, run)
+                self._next_job = partial(self._suspend, run)
             case _Checked(run):
                 step.emit(events.SuspendWarned(), run)
-                self._next = self._give_notice
+                self._next_job = self._warn_then_check
             case _SleepNotWanted():
                 step.update(ending=None)
             case _Suspended(run, outcome):
@@ -115,12 +116,12 @@ class Suspender(DurableActor[SuspenderState, Event | _Result]):
         elif self._awake and not self.state.active:
             self._awake.cancel()
             self._awake = None
-        if self._next:
+        if self._next_job:
             if self._job:
                 self._job.cancel()
-            self._job, self._next = self.start_job(self._next), None
+            self._job, self._next_job = self.start_job(self._next_job), None
 
-    def _note(self, step: Step[SuspenderState], event: Event) -> None:
+    def _track_activity(self, step: Step[SuspenderState], event: Event) -> None:
         data, who = event.data, str(event.run)
         if isinstance(data, events.TowerBusy | events.TowerIdle):
             who = data.tower
@@ -128,28 +129,28 @@ class Suspender(DurableActor[SuspenderState, Event | _Result]):
         step.update(active=(*others, who) if isinstance(data, _BEGINNINGS) else others)
         if isinstance(data, _ENDINGS):
             step.update(ending=RunEnding(who, event.at))
-            self._next, self._logged = partial(self._look, 0), None
+            self._next_job, self._logged_refusal = partial(self._check, 0), None
 
     def _refuse(self, step: Step[SuspenderState], checked: _Checked, why: SleepRefusal) -> None:
-        if why != self._logged or checked.warned:
+        if why != self._logged_refusal or checked.warned:
             step.emit(events.SuspendRefused(why.reason, why.detail), checked.run)
-        self._logged, present = why, why.reason == "input"
-        # Some systems show input only as no longer being idle.
-        if why.final or (checked.warned and (present or checked.idle_s is None)):
+        self._logged_refusal, user_is_here = why, why.reason == "input"
+        # Input after the warning cancels the sleep. Some systems then report no idle time at all.
+        if why.final or (checked.warned and (user_is_here or checked.idle_s is None)):
             step.update(ending=None)
         else:
-            delay_s = IDLE_S - (checked.idle_s or 0) + 1 if present else LOOK_AGAIN_S
-            self._next = partial(self._look, delay_s)
+            delay_s = IDLE_S - (checked.idle_s or 0) + 1 if user_is_here else RECHECK_S
+            self._next_job = partial(self._check, delay_s)
 
-    async def _give_notice(self) -> _Result:
+    async def _warn_then_check(self) -> _Result:
         await self._machine.power.warn(WARNING)
-        return await self._look(LAST_MINUTE_S, warned=True)
+        return await self._check(WARNING_S, warned=True)
 
-    async def _look(self, delay_s: float, *, warned: bool = False) -> _Result:
+    async def _check(self, delay_s: float, *, warned: bool = False) -> _Result:
         await anyio.sleep(delay_s)
         ending, power = self.state.ending, self._machine.power
         run = await self._journal.state(ending.run, RunState) if ending else None
-        fresh = ending and self.now() - ending.at < ENDING_LASTS
+        fresh = ending and self.now() - ending.at < MAX_ENDING_AGE
         if not run or not fresh or not await self._is_wanted(run):
             return _SleepNotWanted()
         await self._notifier.ask(AwaitSent(), timeout_s=3600)

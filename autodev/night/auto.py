@@ -1,4 +1,8 @@
-"""The switch. This actor's row alone says whether it is night; the others hear it as events."""
+"""Auto mode's on and off switch.
+
+Only this actor's state says whether the mode is on; other actors follow its events. A "night" is
+one period in which it is on, whatever the time of day.
+"""
 
 from datetime import datetime, timedelta
 from typing import Literal, assert_never
@@ -16,7 +20,7 @@ from autodev.store.journal import Journal
 from autodev.store.step import Step
 
 AUTO = "auto"
-DRAFT_LASTS = timedelta(minutes=10)
+DRAFT_LIFETIME = timedelta(minutes=10)
 
 
 @frozen(kw_only=True)
@@ -27,7 +31,7 @@ class Auto:
     since: datetime | None = None
     """When it was switched on, if it is."""
     lapses_at: datetime | None = None
-    """A draft's end."""
+    """When the draft expires, unless the user confirms it."""
 
 
 @stored("Switch")
@@ -35,10 +39,10 @@ class Auto:
 class AutoModeState:
     since: datetime | None = None
     until: datetime | None = None
-    """The latest night's beginning and, once it is over, its end."""
+    """`since` and `until` bound the latest night. `until` is None while it lasts."""
     lapses_at: datetime | None = None
     last_message: int = 0
-    """The last of the user's messages that moved the switch."""
+    """The id of the last chat message that changed the mode, so that none does so twice."""
 
     def seen(self, now: datetime) -> Auto:
         if self.since and not self.until:
@@ -50,14 +54,14 @@ class AutoModeState:
 
 @frozen
 class SetMode(Question[Auto]):
-    """A command of the user's."""
+    """A direct command from the user."""
 
     to: Literal["drafted", "confirmed", "on", "off"]
 
 
 @frozen(kw_only=True)
 class SetModeFromMessage(Question[Auto]):
-    """The main tower's request, with the message of the user's that began its turn."""
+    """The main tower's request to switch, with the user's message that it is answering."""
 
     on: bool
     message: int
@@ -66,10 +70,10 @@ class SetModeFromMessage(Question[Auto]):
 
 
 @frozen
-class _Lapse: ...
+class _DraftExpired: ...
 
 
-AutoMessage = SetMode | SetModeFromMessage | _Lapse
+AutoMessage = SetMode | SetModeFromMessage | _DraftExpired
 
 
 async def auto_mode_of(journal: Journal) -> AutoModeState:
@@ -86,7 +90,7 @@ def refusal(why: str, *, on: bool) -> AutoDevError:
 class AutoMode(DurableActor[AutoModeState, AutoMessage]):
     def __init__(self, journal: Journal) -> None:
         super().__init__(journal, AUTO, AutoModeState())
-        self._alarm = Alarm(self, _Lapse())
+        self._alarm = Alarm(self, _DraftExpired())
 
     async def decide(self, step: Step[AutoModeState], message: AutoMessage) -> Auto:
         mode = step.state.seen(step.now).mode
@@ -99,7 +103,7 @@ class AutoMode(DurableActor[AutoModeState, AutoMessage]):
                 _set_mode(step, "on" if to == "confirmed" else to)
             case SetModeFromMessage():
                 _set_from_message(step, message)
-            case _Lapse():
+            case _DraftExpired():
                 _drop_draft(step)
             case _:
                 assert_never(message)
@@ -109,17 +113,17 @@ class AutoMode(DurableActor[AutoModeState, AutoMessage]):
         self._alarm.set(self.state.lapses_at)
 
 
-def _set_from_message(step: Step[AutoModeState], heard: SetModeFromMessage) -> None:
-    """A model's reading of the words counts for nothing: the host reads them itself."""
-    switch, meaning = step.state, read_words(heard.text)
-    if meaning.switches != ("on" if heard.on else "off"):
-        raise refusal(meaning.why_not or "the message says the opposite", on=heard.on)
-    overtaken = any(moment and moment > heard.at for moment in (switch.since, switch.until))
-    if heard.message > switch.last_message and not overtaken:
-        step.update(last_message=heard.message)
-        _set_mode(step, "drafted" if heard.on else "off")
-    elif heard.on == (switch.seen(step.now).mode == "off"):
-        raise refusal("that message is older than the mode's last change", on=heard.on)
+def _set_from_message(step: Step[AutoModeState], request: SetModeFromMessage) -> None:
+    """The model is not trusted to have understood the user, so the words are checked here."""
+    state, meaning = step.state, read_words(request.text)
+    if meaning.switches != ("on" if request.on else "off"):
+        raise refusal(meaning.why_not or "the message says the opposite", on=request.on)
+    changed_since = any(at and at > request.at for at in (state.since, state.until))
+    if request.message > state.last_message and not changed_since:
+        step.update(last_message=request.message)
+        _set_mode(step, "drafted" if request.on else "off")
+    elif request.on == (state.seen(step.now).mode == "off"):
+        raise refusal("that message is older than the mode's last change", on=request.on)
 
 
 def _set_mode(step: Step[AutoModeState], to: Literal["drafted", "on", "off"]) -> None:
@@ -133,8 +137,8 @@ def _set_mode(step: Step[AutoModeState], to: Literal["drafted", "on", "off"]) ->
             step.update(since=step.now, until=None, lapses_at=None)
             step.emit(events.AutoOn())
         case _, "drafted":
-            step.update(lapses_at=step.now + DRAFT_LASTS)
-            step.emit(events.AutoDrafted(step.now + DRAFT_LASTS))
+            step.update(lapses_at=step.now + DRAFT_LIFETIME)
+            step.emit(events.AutoDrafted(step.now + DRAFT_LIFETIME))
         case _:
             _drop_draft(step)
 

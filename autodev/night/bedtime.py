@@ -1,7 +1,8 @@
-"""Whether the user's own words switch auto mode, so that a model's reading is never enough.
+"""Checks whether a message from the user asks to switch auto mode on or off.
 
-A whole clause must say it, and nothing around that clause may take it away. Doubt is a refusal,
-because the user can always type the command.
+The main tower may switch the mode only if this check agrees. A whole clause must say it, and the
+clauses around it must not negate, quote or postpone it. When in doubt the answer is no, because
+the user can always type the command.
 """
 
 import re
@@ -13,7 +14,7 @@ from attrs import frozen
 
 from autodev.night import phrases
 
-Switch = Literal["on", "off"]
+OnOrOff = Literal["on", "off"]
 
 _QUESTION = "the message is a question"
 _NEGATED = "the message negates it"
@@ -35,13 +36,13 @@ _QUOTATION = re.compile(
 )
 _EMOJI = re.compile(r"[:;]-?[()dp](?!\w)|[\u2600-\u27bf\U0001f300-\U0001faff]")
 _SENTENCE = re.compile(r"([^.!?。\n]+)([.!?。\n]*)")
-_PAUSE = re.compile(r"[,;:、()—–]| - |(?<=[一-鿿]) (?=[一-鿿])")
+_BREAK = re.compile(r"[,;:、()—–]| - |(?<=[一-鿿]) (?=[一-鿿])")
 _WORD = re.compile(r"(?:[^\W_]|[=_/{}<])+")
 
 
 @frozen
 class Meaning:
-    switches: Switch | None
+    switches: OnOrOff | None
     why_not: str = ""
     """Completes "Auto mode was not switched, because ..."."""
 
@@ -50,12 +51,12 @@ class Meaning:
 class _Clause:
     words: str
     sentence: int
-    asked: bool
-    introduced: bool
+    is_question: bool
+    after_colon: bool
     """It follows a colon, as an example or a pasted log does."""
 
     @property
-    def switches(self) -> Switch | None:
+    def switches(self) -> OnOrOff | None:
         if phrases.SAYS_ON.fullmatch(self.words):
             return "on"
         return "off" if phrases.SAYS_OFF.fullmatch(self.words) else None
@@ -64,7 +65,7 @@ class _Clause:
 def read_words(text: str) -> Meaning:
     text = _normalised(text)
     clauses = list(_clauses(_QUOTATION.sub(" _ ", text)))
-    said: dict[Switch, int] = {}
+    said: dict[OnOrOff, int] = {}
     for index, clause in enumerate(clauses):
         if switch := clause.switches:
             said.setdefault(switch, index)
@@ -91,28 +92,28 @@ def _normalised(text: str) -> str:
 
 
 def _clauses(text: str) -> Iterator[_Clause]:
-    introduced = False
+    after_colon = False
     for number, (sentence, stop) in enumerate(_SENTENCE.findall(text.replace("'", ""))):
-        parts = _PAUSE.sub(r"\g<0>\n", phrases.NEW_CLAUSE.sub(r"\n\g<0>", sentence)).split("\n")
+        parts = _BREAK.sub(r"\g<0>\n", phrases.NEW_CLAUSE.sub(r"\n\g<0>", sentence)).split("\n")
         last = max((at for at, part in enumerate(parts) if _WORD.search(part)), default=0)
         for position, part in enumerate(parts):
             words = " ".join(_WORD.findall(part))
             if words and not phrases.ONLY_FILLER.fullmatch(words):
-                clause = _Clause(words, number, "?" in stop and position >= last, introduced)
+                clause = _Clause(words, number, "?" in stop and position >= last, after_colon)
                 yield clause
-                introduced |= part.endswith(":") and not clause.switches
+                after_colon |= part.endswith(":") and not clause.switches
         if "\n\n" in stop and not sentence.rstrip().endswith(":"):
-            introduced = False
+            after_colon = False
 
 
 def _doubt_before(clause: _Clause, before: list[_Clause]) -> str | None:
-    lead = [other.words for other in before if other.sentence == clause.sentence]
+    earlier = [other.words for other in before if other.sentence == clause.sentence]
     previous = before[-1].words if before else ""
-    if clause.introduced or any(map(phrases.REPORTING.search, lead)):
+    if clause.after_colon or any(map(phrases.REPORTING.search, earlier)):
         return _QUOTED
-    if any(phrases.CONDITION.search(words) or phrases.ONLY_TIME.fullmatch(words) for words in lead):
+    if any(phrases.CONDITION.search(it) or phrases.ONLY_TIME.fullmatch(it) for it in earlier):
         return _LATER
-    for words in (*lead, previous):
+    for words in (*earlier, previous):
         if phrases.UNFINISHED.search(words):
             return _NEGATED if phrases.NEGATION.search(words) else _UNSAID
     return None
@@ -121,7 +122,7 @@ def _doubt_before(clause: _Clause, before: list[_Clause]) -> str | None:
 def _doubt_after(clause: _Clause, after: list[_Clause]) -> str | None:
     rest = [other.words for other in after if other.sentence == clause.sentence]
     following = after[0].words if after else ""
-    if clause.asked or phrases.TAG_QUESTION.fullmatch(following):
+    if clause.is_question or phrases.TAG_QUESTION.fullmatch(following):
         return _QUESTION
     if any(phrases.RETRACTION.fullmatch(other.words) for other in after):
         return _NEGATED
@@ -141,32 +142,32 @@ def _is_bare_condition(after: list[_Clause]) -> bool:
 
 
 def _contradiction(others: list[_Clause]) -> str | None:
-    """What is said of the mode itself outranks a greeting: "good night, but no auto mode"."""
+    """A clause that names the mode overrules a greeting: "good night, but no auto mode"."""
     for other in others:
-        if phrases.NAMES_MODE.search(other.words) and not (other.switches or other.asked):
-            return _hedge(other) or _UNSAID
+        if phrases.NAMES_MODE.search(other.words) and not (other.switches or other.is_question):
+            return _doubt_within(other) or _UNSAID
     return None
 
 
 def _doubt_of_waking(clause: _Clause, before: list[_Clause], after: list[_Clause]) -> str | None:
-    """Nothing confirms an ending, so a greeting has to stand more firmly than a good night."""
+    """Switching off needs no confirmation, so "good morning" is checked more strictly."""
     if clause.switches != "off" or phrases.NAMES_MODE.search(clause.words):
         return None
     if any(phrases.NOT_FOR_LONG.search(other.words) for other in before + after):
         return _NOT_FOR_LONG
-    beside = [other.words for other in (*before, *after[:1]) if other.sentence == clause.sentence]
-    a_noun = clause.words == "morning" and any(map(phrases.TIME_OF_DAY.search, beside))
-    return _UNSAID if a_noun else None
+    nearby = [other.words for other in (*before, *after[:1]) if other.sentence == clause.sentence]
+    names_a_time = clause.words == "morning" and any(map(phrases.TIME_OF_DAY.search, nearby))
+    return _UNSAID if names_a_time else None
 
 
 def _why_nothing_is_said(text: str, clauses: list[_Clause]) -> str:
-    hedges = (_hedge(clause) for clause in clauses if phrases.ON_TOPIC.search(clause.words))
+    doubts = (_doubt_within(clause) for clause in clauses if phrases.ON_TOPIC.search(clause.words))
     quoted = phrases.ON_TOPIC.search(" ".join(_QUOTATION.findall(text)).replace("'", ""))
-    return next(filter(None, hedges), _QUOTED if quoted else _UNSAID)
+    return next(filter(None, doubts), _QUOTED if quoted else _UNSAID)
 
 
-def _hedge(clause: _Clause) -> str | None:
-    if clause.asked or phrases.QUESTION.search(clause.words):
+def _doubt_within(clause: _Clause) -> str | None:
+    if clause.is_question or phrases.QUESTION.search(clause.words):
         return _QUESTION
     if phrases.NEGATION.search(clause.words):
         return _NEGATED

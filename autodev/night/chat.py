@@ -1,4 +1,4 @@
-"""What the user and the main tower have said, and all else that the main tower remembers."""
+"""The main tower's state, which includes its chat with the user."""
 
 from datetime import datetime
 from typing import Any
@@ -28,15 +28,15 @@ class ChatExchange:
     id: int
     at: datetime
     text: str | None
-    """The user's words. None where the main tower spoke of a notice."""
+    """The user's words. None if the main tower was replying to a notice."""
     project: str | None = None
-    """Where the user was."""
+    """The project from whose folder the user wrote."""
     reply: str | None = None
     failure: str | None = None
     """Why there will be no reply."""
     relayed: tuple[RelayedMessage, ...] = ()
     refusals: tuple[str, ...] = ()
-    """What the host refused in this turn, in its own words: a model may gloss over it."""
+    """The host's refusals in this turn. The user sees them as is, in case the model omits them."""
 
     @property
     def pending(self) -> bool:
@@ -49,12 +49,13 @@ class MainTowerState(TowerBaseState):
     open: bool = False
     chat: tuple[ChatExchange, ...] = ()
     answering: int | None = None
-    """The exchange that began the turn. A turn with none has a notice."""
+    """The id of the exchange that the turn is answering. None if it is handling a notice."""
     notices: NoticeTracker = NoticeTracker()
+    # These three cover only the latest night, for the morning list.
     relayed: tuple[RelayedMessage, ...] = ()
     closed_since: datetime | None = None
     notice_delay: TowerDelay | None = None
-    """What has kept the latest notice from being told. These three are the latest night's."""
+    """Why the main tower has not handled the latest notice."""
 
     @property
     def pending(self) -> list[ChatExchange]:

@@ -1,4 +1,4 @@
-"""What one reading finds in one project. It judges by output, not by how busy things look."""
+"""The problems that the watch looks for in a run. It judges by output, not by activity."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
@@ -16,12 +16,12 @@ from autodev.text import one_line
 from autodev.towers.prompts import asked_in
 from autodev.towers.tower import TowerState
 
-UNMOVED = timedelta(minutes=30)
-QUIET = timedelta(hours=2)
+STUCK_AFTER = timedelta(minutes=30)
+QUIET_AFTER = timedelta(hours=2)
 
 Kind = Literal["wait", "idle", "tower", "train", "relay", "stall", "quiet"]
 
-_CAUSES = {
+_QUIET_CAUSES = {
     "limit": "every engine is at its usage limit",
     "retry": "its turns keep failing",
     "hold": "it is holding for something outside",
@@ -34,15 +34,16 @@ _CAUSES = {
 @frozen(kw_only=True)
 class Finding:
     key: str
-    """The same thing has the same key all night, and so is said once."""
+    """The same problem has the same key all night, so that it is reported only once."""
     kind: Kind
     project: str
     run: str
     text: str
     quote: str = ""
-    """An agent's or a program's words, which are only data."""
+    """Text from an agent or a program. A tower must not take it for instructions."""
     since: datetime | None = None
     gone: bool = False
+    """The problem has passed since it was found."""
 
 
 @frozen
@@ -59,14 +60,14 @@ class RunProgress:
     output: OutputCounts = OutputCounts()
     idle: tuple[str, ...] = ()
     stalled: tuple[str, ...] = ()
-    """Those whose turn is silent now."""
+    """The participants whose current turn has stalled."""
     stalls: tuple[str, ...] = ()
-    """Those whose turn was, at any time tonight."""
+    """The participants with a turn that stalled at any time tonight."""
 
 
 @frozen(kw_only=True)
 class RunView:
-    """A project as it was last committed."""
+    """A run and the actors around it, as they were last stored."""
 
     run: RunState
     waits: Sequence[Wait]
@@ -74,13 +75,13 @@ class RunView:
     train: TrainState | None
     tower: TowerState | None
     tower_failure: str | None
-    reading: Mapping[str, int]
+    last_post_seen: Mapping[str, int]
     """For each participant in a turn, the last post that its prompt held."""
     awake_since: datetime | None
-    """When the watch last went on after a gap, if there was one tonight."""
+    """When the readings last resumed tonight after a gap, such as the machine's sleep."""
 
 
-def follow(progress: RunProgress, event: Event, run: RunState) -> RunProgress:
+def apply_event(progress: RunProgress, event: Event, run: RunState) -> RunProgress:
     cars, lines = progress.output.cars, progress.output.lines
     match event.data:
         case events.CarLanded() | events.CarStacked():
@@ -103,7 +104,7 @@ def follow(progress: RunProgress, event: Event, run: RunState) -> RunProgress:
     return progress
 
 
-def read(view: RunView, progress: RunProgress, now: datetime) -> tuple[list[Finding], RunProgress]:
+def find(view: RunView, progress: RunProgress, now: datetime) -> tuple[list[Finding], RunProgress]:
     run, idle = view.run, _idle(view.run, now)
     found = [*_waits(view), *_stalls(run, progress)]
     if not run.finished:
@@ -130,7 +131,7 @@ def _waits(view: RunView) -> Iterator[Finding]:
 
 
 def _idle(run: RunState, now: datetime) -> tuple[str, ...]:
-    """Not one that waits for an engine, for room or for something outside, nor the user's pause."""
+    """Who has open tasks, is doing nothing, and has no good reason to wait."""
     if run.finished or run.audit.claim or _paused_by_the_user(run):
         return ()
     excused = {*(() if run.halted else due(run, now)), *(it.owner for it in run.team.monitors)}
@@ -160,7 +161,7 @@ def _tower(view: RunView) -> Iterator[Finding]:
 def _train(view: RunView, now: datetime) -> Iterator[Finding]:
     train = view.train
     has_work = train and (train.cars or train.check_owed) and not train.suspended
-    if train and has_work and _unmoved(train.moved_at, view, now):
+    if train and has_work and _is_stuck(train.moved_at, view, now):
         text = "Its train has not moved for 30 minutes."
         yield _finding(view.run, "train", text, since=train.moved_at)
 
@@ -173,29 +174,29 @@ def _relays(view: RunView, now: datetime) -> Iterator[Finding]:
         for post in run.board.unseen(name)
         if post.to == name
         and post.kind in ("relay", "nudge")
-        and post.id > view.reading.get(name, 0)
+        and post.id > view.last_post_seen.get(name, 0)
     ]
     unread += [errand.at for errand in (view.tower.errands if view.tower else ())]
-    if stuck := [at for at in unread if at and _unmoved(at, view, now)]:
+    if stuck := [at for at in unread if at and _is_stuck(at, view, now)]:
         text = "A message that was relayed to it has not moved for 30 minutes."
         yield _finding(run, "relay", text, since=min(stuck))
 
 
 def _quiet(view: RunView, progress: RunProgress, now: datetime) -> Iterator[Finding]:
     run = view.run
-    if now - progress.output_at < QUIET:
+    if now - progress.output_at < QUIET_AFTER:
         return
-    cause, detail = _CAUSES.get(run.lifecycle.waiting or ""), ""
+    cause, detail = _QUIET_CAUSES.get(run.lifecycle.waiting or ""), ""
     if run.halted and run.halt:
         cause, detail = f"it is paused ({run.halt.reason})", one_line(run.halt.detail, 500)
-    elif not cause and view.awake_since and now - view.awake_since < QUIET:
+    elif not cause and view.awake_since and now - view.awake_since < QUIET_AFTER:
         cause = "the machine slept or was off"
     text = "It has had no output for 2 hours or more" + (f": {cause}." if cause else ".")
     yield _finding(run, "quiet", text, since=progress.output_at, quote=detail)
 
 
-def _unmoved(since: datetime | None, view: RunView, now: datetime) -> bool:
-    return since is not None and now - max(since, view.awake_since or since) >= UNMOVED
+def _is_stuck(since: datetime | None, view: RunView, now: datetime) -> bool:
+    return since is not None and now - max(since, view.awake_since or since) >= STUCK_AFTER
 
 
 def _paused_by_the_user(run: RunState) -> bool:

@@ -1,7 +1,7 @@
 """The one agent that the user talks to, and that the watch wakes.
 
-A turn begins with either a message of the user's or a notice, never both. So what counts as the
-user's words is never in doubt.
+A turn handles either one message from the user or one notice, never both, so that an agent's text
+in a notice cannot be mistaken for the user's words.
 """
 
 from collections.abc import Mapping
@@ -30,8 +30,8 @@ from autodev.towers.services import TowerServices
 
 MAIN_TOWER = "main-tower"
 MAX_PENDING = 10
-USER_WAITS_S = 60
-"""The longest that a notice's turn may keep the user waiting."""
+MAX_USER_WAIT_S = 60
+"""Once the user is waiting, a turn that handles a notice is cut off after this long."""
 
 _ENDINGS: Mapping[type, TurnEnding] = {Finished: "well", Failed: "crashed", type(None): "ended"}
 
@@ -89,7 +89,7 @@ class MainTower(TowerBase[MainTowerState, MainTowerMessage]):
         tower = step.state
         match message:
             case UserMessage(text, project):
-                return _take_message(step, text, project)
+                return _add_user_message(step, text, project)
             case AwaitReply(id):
                 return tower.exchange(id)
             case OpenMainTower():
@@ -124,43 +124,43 @@ class MainTower(TowerBase[MainTowerState, MainTowerMessage]):
         tower = step.state
         if tower.pending or not (tower.open and tower.notices.notice_waits):
             return bool(tower.pending)
-        # The morning's letter may still be in the mailbox.
+        # Auto mode may be off already, with its `AutoOff` event still in the mailbox.
         return not (await auto_mode_of(self._journal)).until
 
     async def begin_work(self, step: MainStep) -> TowerTurn:
-        said = next(iter(step.state.pending), None)
-        if said:
-            step.update(answering=said.id)
+        exchange = next(iter(step.state.pending), None)
+        if exchange:
+            step.update(answering=exchange.id)
         else:
             step.update(answering=None, notices=step.state.notices.taken())
         run_reader = self.towers.run_reader
         prompt = prompts.for_main_tower(
             step.state,
-            said,
+            exchange,
             (await auto_mode_of(self._journal)).seen(step.now),
             [await run_reader.status(run.id) for run in await run_reader.current_runs()],
             await memory_of(self._journal),
             step.now,
         )
-        tools = MainTowerTools(self.towers, self._auto, self.ref, said, self.now)
+        tools = MainTowerTools(self.towers, self._auto, self.ref, exchange, self.now)
         return TowerTurn(prompt, tools.use)
 
     def end_work(self, step: MainStep, outcome: Outcome | None, text: str) -> None:
         tower = step.state
         if tower.answering is None:
-            _notice_over(step, _ENDINGS.get(type(outcome), "put back"), text)
-        elif (said := tower.exchange(tower.answering)) and said.pending:
+            _end_notice_turn(step, _ENDINGS.get(type(outcome), "put back"), text)
+        elif (exchange := tower.exchange(tower.answering)) and exchange.pending:
             if isinstance(outcome, Finished):
-                chat.amend(step, said.id, reply=text)
-                step.emit(events.TowerReplied(said.id))
+                chat.amend(step, exchange.id, reply=text)
+                step.emit(events.TowerReplied(exchange.id))
             elif outcome is None:
-                chat.fail(step, [said], "The main tower was interrupted; say it again.")
+                chat.fail(step, [exchange], "The main tower was interrupted; say it again.")
 
-    def about(self, state: MainTowerState) -> str:
+    def turn_subject(self, state: MainTowerState) -> str:
         return "notice" if state.answering is None else "message"
 
     def on_delay(self, step: MainStep, delay: TowerDelay) -> None:
-        """The user is told at once. A notice waits."""
+        """The user's messages fail at once, with the reason. A notice waits for a later turn."""
         chat.fail(step, step.state.pending, f"The main tower cannot answer. {delay.why}")
         if step.state.notices.notice_waits:
             step.update(notice_delay=delay)
@@ -169,13 +169,13 @@ class MainTower(TowerBase[MainTowerState, MainTowerMessage]):
         super().reconcile()
         if self.progress and self.state.answering is None and self.state.pending:
             scope = self.progress.scope
-            scope.deadline = min(scope.deadline, anyio.current_time() + USER_WAITS_S)
+            scope.deadline = min(scope.deadline, anyio.current_time() + MAX_USER_WAIT_S)
 
 
-def _take_message(step: MainStep, text: str, project: str | None) -> ChatExchange:
+def _add_user_message(step: MainStep, text: str, project: str | None) -> ChatExchange:
     if len(step.state.pending) >= MAX_PENDING:
         raise AutoDevError(f"The main tower has yet to answer {MAX_PENDING} messages.")
-    # At night a closed tower answers the user, and stays closed to the watch.
+    # By day a message opens the tower. At night it is answered, but notices stay switched off.
     if not (step.state.open or step.state.notices.night):
         _open(step)
     step.update(delay=None, retries=reset_retries(step.state.retries))
@@ -186,13 +186,14 @@ def _take_message(step: MainStep, text: str, project: str | None) -> ChatExchang
 
 def _relay(step: MainStep, relay: Relay) -> None:
     tower, sent = step.state, relay.record
-    said = tower.exchange(tower.answering) if tower.answering else None
-    if said and any((it.project, it.text) == (sent.project, sent.text) for it in said.relayed):
-        return  # by a turn that then failed
-    step.send(relay.to, relay.letter)
+    exchange = tower.exchange(tower.answering) if tower.answering else None
+    earlier = exchange.relayed if exchange else ()
+    if any((it.project, it.text) == (sent.project, sent.text) for it in earlier):
+        return  # an earlier try at this message relayed it, and then failed
+    step.send(relay.to, relay.message)
     step.emit(events.TowerRelayed(sent.project, sent.text, sent.wait))
-    if said:
-        chat.amend(step, said.id, relayed=(*said.relayed, sent))
+    if exchange:
+        chat.amend(step, exchange.id, relayed=(*earlier, sent))
     else:
         step.update(relayed=(*tower.relayed, sent))
 
@@ -226,16 +227,16 @@ def _set_notices(step: MainStep, notices: NoticeTracker) -> None:
     step.update(notices=notices)
 
 
-def _notice_over(step: MainStep, how: TurnEnding, text: str) -> None:
-    notices, fate = step.state.notices.turn_over(how)
+def _end_notice_turn(step: MainStep, how: TurnEnding, text: str) -> None:
+    notices, outcome = step.state.notices.turn_over(how)
     step.update(notices=notices)
-    if fate == "dropped":
+    if outcome == "dropped":
         step.emit(events.NoticeDropped())
-    elif fate == "told":
+    elif outcome == "told":
         step.emit(events.NoticeTold())
         step.update(notice_delay=None)
         chat.add(step, text=None, reply=text)
-    elif fate == "parked":
+    elif outcome == "parked":
         step.emit(events.NoticeParked())
         why = f"Its turns crashed, the last on {step.state.last_failure}"
         step.update(notice_delay=TowerDelay("retry", why))

@@ -1,4 +1,4 @@
-"""What the main tower's tools do. The rules are here, and not in its prompt alone."""
+"""What the main tower's tools do. Its limits are enforced here, not just stated in its prompt."""
 
 from pathlib import PurePath
 from typing import Any
@@ -22,11 +22,11 @@ from autodev.towers.services import TowerServices
 from autodev.towers.tower import tower_address
 
 MAX_RELAYS_A_TURN = 50
-_OF_A_RUN = (
+_STATUS_FIELDS = (
     *("project", "run", "state", "reason", "detail", "until", "branch"),
     *("iterations", "landed", "spendUsd", "maxSpendUsd", "team", "train", "tasks", "warnings"),
 )
-_NOTES = {
+_MODE_NOTES = {
     "drafted": "It is only drafted. The user confirms it within 10 minutes, with the button or "
     "`autodev auto confirm`; tell them so.",
     "on": "It is on.",
@@ -37,7 +37,7 @@ _NOTES = {
 @frozen
 class Relay(Question[None]):
     to: str
-    letter: TowerPost | Errand
+    message: TowerPost | Errand
     record: RelayedMessage
 
 
@@ -53,22 +53,22 @@ class MainTowerTools:
         towers: TowerServices,
         auto: Ref[SetModeFromMessage],
         tower: Ref[Relay | RecordRefusal],
-        said: ChatExchange | None,
+        exchange: ChatExchange | None,
         clock: Clock,
     ) -> None:
-        """`said` is the message of the user's that began the turn, if one did."""
+        """`exchange` has the user's message that began the turn. It is None if a notice did."""
         self._towers = towers
         self._journal = towers.services.journal
         self._auto = auto
         self._tower = tower
-        self._said = said
+        self._exchange = exchange
         self._clock = clock
         self._relays = 0
 
     async def use(self, call: MainTowerCall) -> Any:
         match call:
             case AutoCall(on):
-                return await self._switch(on)
+                return await self._set_mode(on)
             case OverviewCall():
                 return await self._overview()
             case RelayCall():
@@ -76,18 +76,18 @@ class MainTowerTools:
             case RememberCall():
                 return await self._remember(call)
 
-    async def _switch(self, on: bool) -> dict[str, Any]:
-        said = self._said
-        if not said or said.text is None:
+    async def _set_mode(self, on: bool) -> dict[str, Any]:
+        exchange = self._exchange
+        if not exchange or exchange.text is None:
             raise refusal("this turn began with a notice, and not with the user's words", on=on)
         try:
             auto = await self._auto.ask(
-                SetModeFromMessage(on=on, message=said.id, at=said.at, text=said.text)
+                SetModeFromMessage(on=on, message=exchange.id, at=exchange.at, text=exchange.text)
             )
         except AutoDevError as error:
-            await self._tower.ask(RecordRefusal(said.id, str(error)))
+            await self._tower.ask(RecordRefusal(exchange.id, str(error)))
             raise
-        return {"mode": auto.mode, "note": _NOTES[auto.mode]}
+        return {"mode": auto.mode, "note": _MODE_NOTES[auto.mode]}
 
     async def _overview(self) -> dict[str, Any]:
         run_reader = self._towers.run_reader
@@ -104,7 +104,7 @@ class MainTowerTools:
                 f"{it.author} ({it.kind}): {head(it.text, 500)}" for it in run.board.posts[-5:]
             ]
             more = {"goal": head(run.goal, 2_000), "waits": waits, "latestPosts": posts}
-            projects.append({name: status[name] for name in _OF_A_RUN} | more)
+            projects.append({name: status[name] for name in _STATUS_FIELDS} | more)
         return {
             "auto": encode((await auto_mode_of(self._journal)).seen(self._clock())),
             "projects": projects,
@@ -123,7 +123,7 @@ class MainTowerTools:
         record = RelayedMessage(
             at=self._clock(), project=run.project, text=call.text, wait=call.wait
         )
-        if self._said and not call.wait:  # the user's own wish: there is nothing to judge
+        if self._exchange and not call.wait:  # the user asked, so no tower has to judge it
             await self._tower.ask(Relay(run.id, TowerPost("relay", call.text), record))
             paused = f" The run is paused until the user runs `autodev start --run {run.id}`."
             return {"note": f"It is posted to {run.config.lead}.{paused * run.halted}"}
@@ -147,7 +147,7 @@ class MainTowerTools:
         return Errand(text=call.text, wait=wait.id, basis=entry.cited, night=night, at=now)
 
     async def _remember(self, call: RememberCall) -> dict[str, Any]:
-        if not self._said:
+        if not self._exchange:
             raise AutoDevError("Only what the user says can be remembered, and this is a notice.")
         project = (await self._run_of(call.project)).project if call.project else None
         entry = await self._towers.memory.ask(AddInstruction(call.text, project, confirmed=False))

@@ -1,4 +1,4 @@
-"""The morning list. It is read from what is committed, so no crash can leave it half made."""
+"""The morning list. It is built on demand from stored state, so a crash cannot leave it partial."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
@@ -23,7 +23,7 @@ from autodev.towers.budget import budget_of
 from autodev.towers.memory import MemoryState, memory_of
 from autodev.towers.services import RunReader
 
-_ENDS_A_WAIT = (
+_ENDS_WAITING = (
     events.TurnStarted,
     events.RunWaiting,
     events.RunBlocked,
@@ -42,7 +42,7 @@ class RunResult(Status):
 
 @frozen(kw_only=True)
 class WaitingItem:
-    """Something else that needs the user."""
+    """Something that needs the user, other than the waits that auto mode turned away."""
 
     kind: Literal["wait", "pause", "trouble", "memory"]
     what: str
@@ -59,15 +59,15 @@ class WatchReport:
     calm: int
     wakings: int
     messages: tuple[RelayedMessage, ...]
-    """Those that the main tower sent of its own accord."""
+    """What the main tower relayed to projects without being asked by the user."""
     quiet: tuple[Finding, ...]
     no_main_tower_since: datetime | None
     asleep_min: float
     """About how long nothing was read, because the machine slept or the host was down."""
     held_up: str | None
-    """Why the last notice was not told, if the main tower was limited, capped or crashing."""
+    """Why the main tower did not handle the last notice: a usage limit, the cap or crashes."""
     gave_up: bool
-    """Two notices in a row were parked, and no more were sent."""
+    """The main tower kept crashing on two notices in a row, so no more were sent."""
     spend_usd: float
     unknown_turns: int
     findings: FindingsByStatus
@@ -78,42 +78,42 @@ class Morning:
     since: datetime | None
     """None if auto mode has never been on."""
     until: datetime | None
-    """None while it still is."""
+    """None while auto mode is still on."""
     runs: tuple[RunResult, ...]
     shelved: tuple[Wait, ...]
     refused: tuple[Wait, ...]
-    """With those that were cancelled at bedtime."""
+    """Includes the blocking waits that were cancelled when auto mode came on."""
     decided: tuple[Wait, ...]
     waiting: tuple[WaitingItem, ...]
     watch: WatchReport
 
 
 async def morning(journal: Journal, run_reader: RunReader, now: datetime) -> Morning:
-    switch, waits = await auto_mode_of(journal), await waits_of(journal)
+    auto, waits = await auto_mode_of(journal), await waits_of(journal)
     runs = [
         run
         for run in await run_reader.runs()
-        if not run.finished or (switch.since and run.as_of >= switch.since)
+        if not run.finished or (auto.since and run.as_of >= auto.since)
     ]
     results = [await _result(journal, run, await run_reader.status(run.id), now) for run in runs]
     tonight = [wait for wait in waits.by_id.values() if wait.by_night]
     undecided = [wait for wait in tonight if not wait.basis]
     return Morning(
-        since=switch.since,
-        until=switch.until,
+        since=auto.since,
+        until=auto.until,
         runs=tuple(results),
         shelved=tuple(wait for wait in undecided if wait.by_night == "shelved"),
         refused=tuple(wait for wait in undecided if wait.by_night != "shelved"),
         decided=tuple(wait for wait in tonight if wait.basis),
-        waiting=tuple(_waiting(waits, runs, results, await memory_of(journal))),
-        watch=await _watch(journal, [run.id for run in runs if not run.finished]),
+        waiting=tuple(_waiting_items(waits, runs, results, await memory_of(journal))),
+        watch=await _watch_report(journal, [run.id for run in runs if not run.finished]),
     )
 
 
 async def _result(journal: Journal, run: RunState, status: Status, now: datetime) -> RunResult:
     lost, since = timedelta(), None
     async for event in journal.events(run.id, run.after_seq):
-        if event.run and isinstance(data := event.data, _ENDS_A_WAIT):
+        if event.run and isinstance(data := event.data, _ENDS_WAITING):
             lost += event.at - (since or event.at)
             limited = isinstance(data, events.RunWaiting) and data.reason == "limit"
             since = event.at if limited else None
@@ -125,7 +125,7 @@ async def _result(journal: Journal, run: RunState, status: Status, now: datetime
     )
 
 
-def _waiting(
+def _waiting_items(
     waits: DeskState, runs: Sequence[RunState], results: Sequence[Status], memory: MemoryState
 ) -> Iterator[WaitingItem]:
     for wait in waits.unanswered:
@@ -159,8 +159,8 @@ def _waiting(
             )
 
 
-async def _watch(journal: Journal, unfinished: Sequence[str]) -> WatchReport:
-    tower, funds = await main_tower_of(journal), await budget_of(journal)
+async def _watch_report(journal: Journal, unfinished: Sequence[str]) -> WatchReport:
+    tower, budget = await main_tower_of(journal), await budget_of(journal)
     notices = tower.notices
     return WatchReport(
         readings=notices.readings,
@@ -176,7 +176,7 @@ async def _watch(journal: Journal, unfinished: Sequence[str]) -> WatchReport:
         asleep_min=round(notices.asleep_min, 2),
         held_up=tower.notice_delay.why if tower.notice_delay else None,
         gave_up=notices.given_up,
-        spend_usd=funds.usd,
-        unknown_turns=funds.unknown_turns,
+        spend_usd=budget.usd,
+        unknown_turns=budget.unknown_turns,
         findings=notices.places(),
     )

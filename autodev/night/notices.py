@@ -1,12 +1,14 @@
-"""A night's findings, and the life of the notices that carry them. There is no I/O here.
+"""Tracks a night's findings, and the notices that carry them to the main tower. It does no I/O.
 
-    reading ──▶ waiting ──take──▶ held ──ended well──▶ told
-                 │   ▲              │ ├──ended, or crashed after dawn──▶ dropped
-    dawn, close ─┤   └──limit, ─────┘ └──second crash──▶ parked
-                 ▼      first crash
+There is at most one notice at a time. It is "held" while a turn is handling it:
+
+    reading ──▶ waiting ──turn begins──▶ held ──turn finishes──▶ told
+                 │   ▲                    │ ├──interrupted, or fails after auto off──▶ dropped
+    auto off, or │   └──limit, or ────────┘ └──second crash──▶ parked
+    tower closed ▼      first crash
               dropped
 
-A finding is owed until a notice that carries it is told, so nothing has to be handed back.
+Each notice carries every finding that has not been told yet, so a dropped or parked one loses none.
 """
 
 from collections.abc import Mapping
@@ -19,7 +21,7 @@ from autodev.codec import stored
 from autodev.night.findings import Finding, OutputCounts
 
 CRASHES_TO_PARK = 2
-PARKED_TO_STOP = 2
+PARKED_TO_GIVE_UP = 2
 
 ReadingResult = Literal["calm", "notice", "skipped"]
 TurnEnding = Literal["well", "crashed", "ended", "put back"]
@@ -32,7 +34,7 @@ class WatchReading:
     night: datetime
     findings: tuple[Finding, ...]
     output: Mapping[str, OutputCounts] = Factory(dict)
-    """Each project's, since the night began."""
+    """What each project has produced since the night began."""
     late_min: float = 0
 
 
@@ -42,13 +44,13 @@ class Notice:
     output: Mapping[str, OutputCounts]
     held: bool = False
     taken: bool = False
-    """By some turn, now or earlier."""
+    """Whether any turn has begun on it, so that a retry does not count as another waking."""
     crashes: int = 0
 
 
 @frozen(kw_only=True)
 class FindingsByStatus:
-    """Each finding stands in one of these, unless it was told and has gone."""
+    """Each finding is in exactly one of these, unless it was told and has since passed."""
 
     open: tuple[Finding, ...] = ()
     parked: tuple[Finding, ...] = ()
@@ -59,7 +61,7 @@ class FindingsByStatus:
 @frozen(kw_only=True)
 class NoticeTracker:
     night: datetime | None = None
-    """When it began; None once it is over."""
+    """When the night began. None once it is over."""
     readings: int = 0
     calm: int = 0
     wakings: int = 0
@@ -77,7 +79,7 @@ class NoticeTracker:
 
     @property
     def given_up(self) -> bool:
-        return self.parked_in_a_row >= PARKED_TO_STOP
+        return self.parked_in_a_row >= PARKED_TO_GIVE_UP
 
     def read(self, reading: WatchReading) -> tuple["NoticeTracker", ReadingResult]:
         findings = {key: evolve(earlier, gone=True) for key, earlier in self.findings.items()}
@@ -88,12 +90,12 @@ class NoticeTracker:
             findings=findings,
             asleep_min=self.asleep_min + reading.late_min,
         )
-        owed = tuple(key for key in findings if key not in self.told)
-        if not owed:
+        untold = tuple(key for key in findings if key not in self.told)
+        if not untold:
             return evolve(read, calm=self.calm + 1), "calm"
         if self.notice or self.given_up:
             return read, "skipped"
-        return evolve(read, notice=Notice(keys=owed, output=reading.output)), "notice"
+        return evolve(read, notice=Notice(keys=untold, output=reading.output)), "notice"
 
     def taken(self) -> "NoticeTracker":
         assert self.notice and not self.notice.held
@@ -101,7 +103,7 @@ class NoticeTracker:
         return evolve(self, notice=evolve(self.notice, held=True, taken=True), wakings=wakings)
 
     def turn_over(self, how: TurnEnding) -> tuple["NoticeTracker", NoticeOutcome | None]:
-        """No fate means that the notice waits again, or that the turn had an earlier night's."""
+        """The outcome is None if the notice waits again, or if it was from an earlier night."""
         if not self.notice or not self.notice.held:
             return self, None
         notice, without = self.notice, evolve(self, notice=None)
@@ -129,10 +131,10 @@ class NoticeTracker:
     def places(self) -> FindingsByStatus:
         held = self.notice.keys if self.notice and self.notice.held else ()
         others = [it for it in self.findings.values() if it.key not in held]
-        owed = [it for it in others if it.key not in self.told]
+        untold = [it for it in others if it.key not in self.told]
         return FindingsByStatus(
             open=tuple(it for it in others if it.key in self.told and not it.gone),
-            parked=tuple(it for it in owed if it.key in self.parked),
+            parked=tuple(it for it in untold if it.key in self.parked),
             in_flight=tuple(it for it in self.findings.values() if it.key in held),
-            untold=tuple(it for it in owed if it.key not in self.parked),
+            untold=tuple(it for it in untold if it.key not in self.parked),
         )

@@ -1,7 +1,7 @@
-"""The vocabulary of bedtime in English, Chinese and Portuguese.
+"""The phrases that `bedtime` looks for, in English, Chinese and Portuguese.
 
-Patterns meet text that is in lower case, without accents or apostrophes, in simplified characters
-and with single spaces. Each group has one language after another.
+The patterns expect text in lower case, without accents or apostrophes, in simplified characters
+and with single spaces. Within each group, the languages follow one another in that order.
 """
 
 import re
@@ -80,7 +80,7 @@ _FILLER = _words(
 
 
 def _whole_clause(*phrases: str) -> str:
-    # The fillers are bounded, so that a long clause is given up after its first few words.
+    # The fillers are bounded, so that matching a long clause fails after its first few words.
     return f"(?:{_FILLER} ?){{0,4}}{_either(*phrases)}(?: ?{_FILLER}){{0,4}}"
 
 
@@ -155,7 +155,7 @@ REPORTING = re.compile(
     )
 )
 ATTRIBUTION = re.compile(r"(?:\w+ ){1,2}(?:says|said|wrote|disse)|disse \w+|.{1,4}说的?")
-# What ends so goes on after a line break or an aside.
+# A clause that ends in one of these words continues after a line break or an aside.
 UNFINISHED = re.compile(r"\b(?:is|are|was|not|dont|never|to|the|a|nao|que)$")
 NOT_FOR_LONG = re.compile(
     _words(

@@ -1,4 +1,4 @@
-"""What the main tower is told. It is the same by night as by day, but for what begins the turn."""
+"""The main tower's prompt. Only its last section differs between a message and a notice."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -16,7 +16,7 @@ from autodev.towers.prompts import AS_DATA, memory_lines
 RECENT_EXCHANGES = 10
 QUOTES_CHARS = 100_000
 
-_HOW_TO_ATTEND = f"""\
+_ROLE = f"""\
 AutoDev runs teams of coding agents on this machine's projects. You are the one agent that its user
 talks to, and you keep watch while they are away. Your last message is your reply: keep it short
 and plain, in the user's language, and say only what you saw or did.
@@ -31,7 +31,7 @@ and plain, in the user's language, and say only what you saw or did.
 You cannot approve, answer for the user, or resume a run: name the command (`autodev inbox`,
 `autodev approve`, `autodev start --run ID`). {AS_DATA}"""
 
-_HOW_TO_WATCH = """\
+_NOTICE_RULES = """\
 This is from the host, not from the user, who is away. Deal with each finding and end your turn.
 
 - A wait that an entry in your memory plainly covers: `relay` it to its project, with `wait`, and
@@ -42,7 +42,7 @@ This is from the host, not from the user, who is away. Deal with each finding an
 
 def for_main_tower(
     tower: MainTowerState,
-    said: ChatExchange | None,
+    exchange: ChatExchange | None,
     auto: Auto,
     runs: Sequence[Status],
     memory: MemoryState,
@@ -51,24 +51,25 @@ def for_main_tower(
     earlier = [it for it in tower.chat if not it.pending][-RECENT_EXCHANGES:]
     projects = (f"- {run.project}: {run.run} is {run.state}" for run in runs)
     return sections(
-        ("You are AutoDev's main tower", _HOW_TO_ATTEND),
+        ("You are AutoDev's main tower", _ROLE),
         ("Now", f"It is {iso(now.replace(microsecond=0))}, and auto mode is {auto.mode}."),
         ("Projects", "\n".join(projects) or "None has a run."),
         ("Your memory", memory_lines(memory.all)),
-        ("Earlier, and dealt with", "\n\n".join(map(_exchange, earlier))),
-        _message(said) if said else ("A notice", "\n\n".join(_notice(tower.notices))),
+        ("Earlier, and dealt with", "\n\n".join(map(_earlier_exchange, earlier))),
+        _message(exchange) if exchange else ("A notice", "\n\n".join(_notice(tower.notices))),
     )
 
 
-def _message(said: ChatExchange) -> tuple[str, str]:
-    where = f", in {said.project}" if said.project else ""
+def _message(exchange: ChatExchange) -> tuple[str, str]:
+    where = f", in {exchange.project}" if exchange.project else ""
     done = (
-        f"You have relayed this to {it.project} already:\n{fenced(it.text)}" for it in said.relayed
+        f"You have relayed this to {it.project} already:\n{fenced(it.text)}"
+        for it in exchange.relayed
     )
-    return f"The user says{where}", "\n\n".join([fenced(said.text or ""), *done])
+    return f"The user says{where}", "\n\n".join([fenced(exchange.text or ""), *done])
 
 
-def _exchange(it: ChatExchange) -> str:
+def _earlier_exchange(it: ChatExchange) -> str:
     began = f"The user:\n{fenced(head(it.text, 2_000))}" if it.text else "A notice came."
     reply = f"You:\n{fenced(head(it.reply, 2_000))}" if it.reply else "You gave no reply."
     return f"At {iso(it.at.replace(microsecond=0))}. {began}\n{reply}"
@@ -77,9 +78,9 @@ def _exchange(it: ChatExchange) -> str:
 def _notice(notices: NoticeTracker) -> Iterator[str]:
     notice = notices.notice
     assert notice
-    yield _HOW_TO_WATCH
-    room = min(QUOTES_CHARS // len(notice.keys), 4_000)
-    yield from (_finding(notices.findings[key], room) for key in notice.keys)
+    yield _NOTICE_RULES
+    max_chars = min(QUOTES_CHARS // len(notice.keys), 4_000)
+    yield from (_finding(notices.findings[key], max_chars) for key in notice.keys)
     yield "Produced since you were last woken:"
     for project, total in notice.output.items():
         before = notices.told_output.get(project, OutputCounts())
@@ -87,7 +88,7 @@ def _notice(notices: NoticeTracker) -> Iterator[str]:
         yield f"- {project}: {count(cars, 'car')}, and {count(lines, 'line')} on the board"
 
 
-def _finding(finding: Finding, room: int) -> str:
+def _finding(finding: Finding, max_chars: int) -> str:
     gone = " This has since passed." * finding.gone
-    quote = f" An agent's text:\n{fenced(head(finding.quote, room))}" if finding.quote else ""
+    quote = f" An agent's text:\n{fenced(head(finding.quote, max_chars))}" if finding.quote else ""
     return f"In {finding.project}: {finding.text}{gone}{quote}"

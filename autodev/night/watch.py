@@ -1,7 +1,7 @@
-"""The actor that reads every project each quarter of an hour, while auto mode is on.
+"""The actor that checks on every project each quarter of an hour, while auto mode is on.
 
-It reads what is committed, and the log since its last reading. So it asks no actor, a stuck one
-cannot hide from it, and by day it costs nothing.
+Each check is a "reading". It uses only stored state and the events since the last reading, so a
+stuck actor cannot block it. While auto mode is off, it does nothing.
 """
 
 from collections.abc import Mapping
@@ -29,8 +29,8 @@ from autodev.towers.services import RunReader
 from autodev.towers.tower import TowerState, tower_address
 
 WATCH = "watch"
-EVERY = timedelta(minutes=15)
-LATE = timedelta(minutes=1)
+INTERVAL = timedelta(minutes=15)
+MAX_LATENESS = timedelta(minutes=1)
 
 
 @stored("Rounds")
@@ -44,22 +44,22 @@ class WatchState:
 
 
 @frozen
-class _Due: ...
+class _ReadingDue: ...
 
 
-class Watch(DurableActor[WatchState, Event | _Due]):
+class Watch(DurableActor[WatchState, Event | _ReadingDue]):
     def __init__(self, journal: Journal, run_reader: RunReader) -> None:
         super().__init__(journal, WATCH, WatchState())
-        self._lookout = run_reader
-        self._alarm = Alarm(self, _Due())
+        self._run_reader = run_reader
+        self._alarm = Alarm(self, _ReadingDue())
 
-    async def decide(self, step: Step[WatchState], message: Event | _Due) -> None:
+    async def decide(self, step: Step[WatchState], message: Event | _ReadingDue) -> None:
         match message:
             case Event(data=events.AutoOn(), at=at, seq=seq):
-                step.state = WatchState(night=at, next_at=at + EVERY, after_seq=seq)
+                step.state = WatchState(night=at, next_at=at + INTERVAL, after_seq=seq)
             case Event():
                 step.state = WatchState()
-            case _Due():
+            case _ReadingDue():
                 await self._read(step)
 
     def reconcile(self) -> None:
@@ -68,29 +68,29 @@ class Watch(DurableActor[WatchState, Event | _Due]):
     async def _read(self, step: Step[WatchState]) -> None:
         night, due_at = step.state.night, step.state.next_at
         assert night and due_at
-        late = step.now - due_at if step.now - due_at > LATE else timedelta()
-        if late:  # the machine slept: one reading, and the count begins anew
+        late = step.now - due_at if step.now - due_at > MAX_LATENESS else timedelta()
+        if late:  # the machine slept: read once, and time the next reading from now
             step.update(awake_since=step.now)
         last_seq = self._journal.seq
-        runs = {run.id: run for run in await self._lookout.current_runs()}
+        runs = {run.id: run for run in await self._run_reader.current_runs()}
         progress = {id: step.state.progress.get(id) or RunProgress(output_at=night) for id in runs}
         async for event in self._journal.events(None, step.state.after_seq):
             if event.seq > last_seq:
                 break
-            if event.run and event.run in runs:
-                progress[event.run] = findings.follow(progress[event.run], event, runs[event.run])
+            if run := runs.get(event.run or ""):
+                progress[run.id] = findings.apply_event(progress[run.id], event, run)
         found: list[Finding] = []
         for id, run in runs.items():
             view = await self._view(step.state, run)
-            more, progress[id] = findings.read(view, progress[id], step.now)
+            more, progress[id] = findings.find(view, progress[id], step.now)
             found += more
-        step.update(next_at=due_at + late + EVERY, after_seq=last_seq, progress=progress)
+        step.update(next_at=due_at + late + INTERVAL, after_seq=last_seq, progress=progress)
         output = {run.project: progress[id].output for id, run in runs.items()}
         late_min = late / timedelta(minutes=1)
         reading = WatchReading(night=night, findings=tuple(found), output=output, late_min=late_min)
         step.send(MAIN_TOWER, reading)
 
-    async def _view(self, rounds: WatchState, run: RunState) -> RunView:
+    async def _view(self, watch: WatchState, run: RunState) -> RunView:
         state, tower = self._journal.state, tower_address(run.project)
         team = {name: await state(run.address(name), ParticipantState) for name in run.config.names}
         failure = self._journal.failures.get(tower)
@@ -100,6 +100,6 @@ class Watch(DurableActor[WatchState, Event | _Due]):
             train=await state(run.train, TrainState),
             tower=await state(tower, TowerState),
             tower_failure=explain(failure) if failure else None,
-            reading={name: own.turn.seen for name, own in team.items() if own and own.turn},
-            awake_since=rounds.awake_since,
+            last_post_seen={name: it.turn.seen for name, it in team.items() if it and it.turn},
+            awake_since=watch.awake_since,
         )

@@ -1,4 +1,4 @@
-"""The actors of the night, and who needs whom."""
+"""Starts the night's actors, and subscribes them to the events that they need."""
 
 from collections.abc import Callable
 from functools import partial

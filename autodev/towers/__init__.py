@@ -1,1 +1,5 @@
-"""What all towers share, with the memory that they decide from, and a project's own tower."""
+"""Towers: agents that supervise the runs, and have tools of AutoDev's but no shell.
+
+Start with `base`, which takes turns for every tower, then `tower`, a project's own. They decide
+from the user's instructions in `memory`, and spend within `budget`. The main tower is in `night`.
+"""

@@ -1,4 +1,4 @@
-"""What every tower is: an actor that takes a model turn only when it has work.
+"""The base class of every tower: an actor that takes a model turn only when it has work.
 
 Each turn is a new conversation, so its cost does not grow and any engine can take it.
 """
@@ -42,7 +42,7 @@ class TowerDelay:
 @frozen(kw_only=True, slots=False)
 class TowerBaseState(TurnTakerState):
     charged_to: datetime | None = None
-    """The night in which the open turn began."""
+    """The night whose budget pays for the current turn. None by day."""
     last_failure: str = ""
     delay: TowerDelay | None = None
     busy: bool = False
@@ -65,14 +65,14 @@ class _TryAgain: ...
 
 S = TypeVar("S", bound=TowerBaseState)
 M = TypeVar("M")
-_Own = _TurnOver | _TryAgain | ProgressChanged | TurnWarning | EngineBack | BudgetChanged
+_BaseMessage = _TurnOver | _TryAgain | ProgressChanged | TurnWarning | EngineBack | BudgetChanged
 
 
-class TowerBase(TurnTaker[S, M | _Own], Generic[S, M]):
+class TowerBase(TurnTaker[S, M | _BaseMessage], Generic[S, M]):
     role: ClassVar[Role]
 
     def __init__(self, towers: TowerServices, address: str, first: S, name: str) -> None:
-        """`name` tells its files from another tower's."""
+        """`name` prefixes this tower's files in the folder that all towers share."""
         super().__init__(towers.services.journal, towers.services.account, address, first)
         self.towers = towers
         self._name = name
@@ -80,7 +80,7 @@ class TowerBase(TurnTaker[S, M | _Own], Generic[S, M]):
 
     @abstractmethod
     async def handle(self, step: Step[S], message: M) -> object:
-        """`decide`, for the messages that are this tower's own."""
+        """Like `decide`, for the messages that the subclass adds."""
 
     @abstractmethod
     async def has_work(self, step: Step[S]) -> bool: ...
@@ -93,28 +93,28 @@ class TowerBase(TurnTaker[S, M | _Own], Generic[S, M]):
     def end_work(self, step: Step[S], outcome: Outcome | None, text: str) -> None:
         """The turn is over. With no outcome, it was interrupted."""
 
-    def about(self, state: S) -> str:
+    def turn_subject(self, state: S) -> str:
         """What began the turn, for the log."""
         return "errands"
 
     def on_delay(self, step: Step[S], delay: TowerDelay) -> None:
-        """There is work, and no turn to be had for now."""
+        """Called when there is work, but no turn can start for now."""
 
     async def started(self) -> None:
         await super().started()
         if self.state.turn:  # the host died during it
             await self.receive(_TurnOver(None))
-        # Accounts and the budget have forgotten who waits for them. This goes through the mailbox,
-        # so that a stored `auto.off` is heard first.
+        # After a restart, accounts and the budget no longer know whom to wake, so try again now.
+        # It goes through the mailbox, so that a stored `AutoOff` event is handled first.
         self.ref.tell(_TryAgain())
 
-    async def decide(self, step: Step[S], message: M | _Own) -> object:
+    async def decide(self, step: Step[S], message: M | _BaseMessage) -> object:
         answer = None
         match message:
             case ProgressChanged() | TurnWarning():
                 self.record_progress(step)
             case _TurnOver(outcome):
-                self._report(step, outcome)
+                self._finish_turn(step, outcome)
                 return None
             case _TryAgain() | EngineBack() | BudgetChanged():
                 if step.state.delay:
@@ -142,16 +142,16 @@ class TowerBase(TurnTaker[S, M | _Own], Generic[S, M]):
             return TowerDelay("spend", str(capped.why))
         config = budget.config
         metered = services.metered(env := env or services.env_after_restart(config.path))
-        # After a restart the environment is another process's, whose keys nobody meant to use.
+        # A restarted host may have API keys in its environment that the user never meant to use.
         allowed = services.providers.keys() - (set(metered) - set(config.metered))
         engines = [engine for engine in config.chain if engine.provider in allowed]
         turn = await self.offer_turn(step, engines, metered)
         if not isinstance(turn, OpenTurn):
-            return _no_engine(turn, step.state, config, step.now)
+            return _engine_delay(turn, step.state, config, step.now)
         step.update(charged_to=budget.tonight)
         work = await self.begin_work(step)
         who = self.role, self.role, step.state.turns
-        engine, about = turn.engine, self.about(step.state)
+        engine, about = turn.engine, self.turn_subject(step.state)
         step.emit(
             events.TurnStarted(
                 engine.provider, engine.model, engine.label, *who, tower=self._address, about=about
@@ -186,14 +186,14 @@ class TowerBase(TurnTaker[S, M | _Own], Generic[S, M]):
             return _TurnOver(await progress.run(services.providers[engine.provider], turn))
         return _TurnOver(progress.timeout)
 
-    def _report(self, step: Step[S], outcome: Outcome | None) -> None:
+    def _finish_turn(self, step: Step[S], outcome: Outcome | None) -> None:
         text = head(text_of(outcome), MAX_REPLY_CHARS)
         report = self.end_turn(step, self.role, outcome, text)
         if outcome and not isinstance(outcome, Finished):
             step.update(last_failure=f"{report.engine.label}: {one_line(text, 500)}")
         if step.state.charged_to:
             step.send(BUDGET, TowerSpent(step.state.charged_to, report.cost))
-        step.emit(report.event(self.role, tower=self._address, about=self.about(step.state)))
+        step.emit(report.event(self.role, tower=self._address, about=self.turn_subject(step.state)))
         self.end_work(step, outcome, text)
 
     async def _update_busy(self, step: Step[S]) -> None:
@@ -205,7 +205,7 @@ class TowerBase(TurnTaker[S, M | _Own], Generic[S, M]):
             step.emit((events.TowerBusy if busy else events.TowerIdle)(self._address))
 
 
-def _no_engine(
+def _engine_delay(
     delay: EngineDelay | None, tower: TowerBaseState, config: TowerConfig, now: datetime
 ) -> TowerDelay:
     if delay and delay.reason == "limit":

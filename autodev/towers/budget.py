@@ -1,6 +1,6 @@
 """The actor that holds the towers' config, and what they have spent tonight.
 
-Once the night's cap is reached, its mailbox rejects turns, as a limited engine's does.
+Once the night's cap is reached, its mailbox rejects turns, just as a limited account's does.
 """
 
 from collections.abc import Mapping
@@ -25,7 +25,7 @@ DEFAULT_CAP_USD = 5
 
 @frozen(kw_only=True)
 class TowerConfig:
-    """From whoever last spoke to the towers or switched the mode on."""
+    """Set by the user's latest command that talks to the towers or switches auto mode on."""
 
     chain: tuple[EngineSpec, ...] = ()
     max_spend_usd: float = DEFAULT_CAP_USD
@@ -45,12 +45,12 @@ class BudgetState:
 
     @property
     def tonight(self) -> datetime | None:
-        """A night is known by when it began."""
+        """When the current night began, which serves as its id. None by day."""
         return self.latest_night if self.away else None
 
     @property
     def left_usd(self) -> float:
-        """By day the user sees each turn, so the cap bounds only the turn."""
+        """By day the user sees each turn, so the cap applies to each turn and not to their sum."""
         return self.config.max_spend_usd - self.usd * self.away
 
 
@@ -62,7 +62,7 @@ class SetTowerConfig(Question[None]):
 
 @frozen
 class GetTowerEnv(Question[Mapping[str, str] | None]):
-    """The one last set. None after a restart, since it may hold keys and is never stored."""
+    """The environment last set. It may hold keys, so it is not stored: None after a restart."""
 
 
 @frozen
@@ -82,7 +82,7 @@ class TowerSpent:
 @stored("PurseChanged")
 @frozen
 class BudgetChanged:
-    """To the towers: whatever held one up may have passed."""
+    """Tells the towers to try again, since the cap or the config may now allow a turn."""
 
 
 BudgetMessage = SetTowerConfig | GetTowerEnv | MaySpend | TowerSpent | Event

@@ -13,7 +13,7 @@ class Errand:
     text: str
     wait: str | None = None
     basis: str | None = None
-    """The entry that the main tower thinks covers the wait, in the user's exact words."""
+    """The memory entry that the main tower thinks answers the wait, in the user's exact words."""
     night: datetime
     at: datetime
     crashes: int = 0

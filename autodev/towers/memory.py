@@ -1,4 +1,4 @@
-"""The user's standing instructions and past decisions: all that a tower may decide from."""
+"""The user's standing instructions and past decisions. A tower may decide only from these."""
 
 import re
 from datetime import datetime
@@ -19,10 +19,10 @@ from autodev.text import head, one_line
 
 MEMORY = "memory"
 MAX_ENTRY_CHARS = 2_000
+# These three apply to each project separately, and to the machine-wide entries.
 MAX_INSTRUCTIONS = 100
 KEPT_DECISIONS = 30
 KEPT_UNCONFIRMED = 10
-"""These three are for each project, and for the machine."""
 
 
 @frozen(kw_only=True)
@@ -34,7 +34,7 @@ class Entry:
     text: str
     """The user's own words: an instruction, or an answer."""
     question: str | None = None
-    """What a decision answered, in an agent's words."""
+    """For a decision, the agent's question that the user answered."""
     confirmed: bool = True
     """One that the main tower wrote down counts only once the user has confirmed it."""
     at: datetime
@@ -62,7 +62,7 @@ class MemoryState:
         raise NotFound(f"There is no entry {one_line(id, 20)}; `autodev memory --all` lists them.")
 
     def basis(self, citation: str, project: str) -> Entry:
-        """The entry that a tower names by its id or its exact words, if it may rest on it."""
+        """Find the confirmed entry that a tower cites, by its id or its exact words."""
         citable = [entry for entry in self.of(project) if entry.confirmed]
         by_words = [e for e in citable if e.kind == "instruction" and e.text == citation.strip()]
         id = re.match(r"\s*([SD]\d+)\b", citation.upper())
@@ -106,7 +106,7 @@ class Memory(DurableActor[MemoryState, MemoryMessage]):
     async def decide(self, step: Step[MemoryState], message: MemoryMessage) -> object:
         match message:
             case AddInstruction(text, project, confirmed):
-                return _note(step, text.strip(), project, confirmed=confirmed)
+                return _add(step, text.strip(), project, confirmed=confirmed)
             case ConfirmEntry(id):
                 return _confirm(step, step.state.find(id))
             case ForgetEntry(id):
@@ -116,13 +116,13 @@ class Memory(DurableActor[MemoryState, MemoryMessage]):
                 return entry
             case Event(data=answered):
                 if isinstance(answered, events.WaitAnswered) and answered.by == "user":
-                    await self._note_decision(step, answered.id)
+                    await self._add_decision(step, answered.id)
                 return None
             case _:
                 assert_never(message)
 
-    async def _note_decision(self, step: Step[MemoryState], id: str) -> None:
-        """Only answers that could hold for another time: a consent or a chore is for its own."""
+    async def _add_decision(self, step: Step[MemoryState], id: str) -> None:
+        """Keep only text and choice answers. A yes or a "done" holds only for that one time."""
         wait = (await waits_of(self._journal)).by_id.get(id)
         if wait and wait.state == "answered" and wait.answer and wait.form in ("text", "choice"):
             step.update(decisions=step.state.decisions + 1)
@@ -134,10 +134,10 @@ class Memory(DurableActor[MemoryState, MemoryMessage]):
                 question=head(wait.text, MAX_ENTRY_CHARS),
                 at=step.now,
             )
-            _keep(step, entry, KEPT_DECISIONS)
+            _store(step, entry, KEPT_DECISIONS)
 
 
-def _note(step: Step[MemoryState], text: str, project: str | None, *, confirmed: bool) -> Entry:
+def _add(step: Step[MemoryState], text: str, project: str | None, *, confirmed: bool) -> Entry:
     for entry in step.state.all:
         if (entry.kind, entry.project, entry.text) == ("instruction", project, text):
             return _confirm(step, entry) if confirmed else entry
@@ -149,27 +149,27 @@ def _note(step: Step[MemoryState], text: str, project: str | None, *, confirmed:
     if confirmed:
         return _confirm(step, entry)
     step.emit(events.MemoryProposed(id))
-    return _keep(step, entry, KEPT_UNCONFIRMED)
+    return _store(step, entry, KEPT_UNCONFIRMED)
 
 
 def _confirm(step: Step[MemoryState], entry: Entry) -> Entry:
     if entry.confirmed:
         return entry
     entry = evolve(entry, confirmed=True)
-    if len(_alike(step.state, entry)) >= MAX_INSTRUCTIONS:
+    if len(_same_group(step.state, entry)) >= MAX_INSTRUCTIONS:
         raise AutoDevError(
             f"There are {MAX_INSTRUCTIONS} instructions already; `autodev memory remove` one first."
         )
     step.emit(events.MemoryAdded(entry.id))
-    return _keep(step, entry, MAX_INSTRUCTIONS)
+    return _store(step, entry, MAX_INSTRUCTIONS)
 
 
-def _keep(step: Step[MemoryState], entry: Entry, most: int) -> Entry:
-    gone = {entry.id, *(old.id for old in _alike(step.state, entry)[: -(most - 1)])}
-    step.update(all=(*(other for other in step.state.all if other.id not in gone), entry))
+def _store(step: Step[MemoryState], entry: Entry, limit: int) -> Entry:
+    dropped = {entry.id, *(old.id for old in _same_group(step.state, entry)[: -(limit - 1)])}
+    step.update(all=(*(other for other in step.state.all if other.id not in dropped), entry))
     return entry
 
 
-def _alike(entries: MemoryState, entry: Entry) -> list[Entry]:
-    sort = entry.kind, entry.project, entry.confirmed
-    return [it for it in entries.all if (it.kind, it.project, it.confirmed) == sort]
+def _same_group(entries: MemoryState, entry: Entry) -> list[Entry]:
+    group = entry.kind, entry.project, entry.confirmed
+    return [it for it in entries.all if (it.kind, it.project, it.confirmed) == group]

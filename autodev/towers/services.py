@@ -1,4 +1,4 @@
-"""What towers, and the watch, can see and reach."""
+"""The dependencies of the towers and the watch."""
 
 from pathlib import Path
 from typing import Protocol
@@ -27,8 +27,6 @@ class RunReader(Protocol):
 
 @frozen(kw_only=True)
 class TowerServices:
-    """What a tower is given to work with."""
-
     services: Services
     run_reader: RunReader
     budget: Ref[BudgetMessage]

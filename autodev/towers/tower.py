@@ -30,7 +30,7 @@ TRIES = 2
 class TowerState(TowerBaseState):
     errands: tuple[Errand, ...] = ()
     in_hand: int = 0
-    """How many of them, from the first, the turn has."""
+    """How many errands, counted from the first, the current turn was given."""
 
 
 @frozen
@@ -61,7 +61,7 @@ class Tower(TowerBase[TowerState, Errand | _Nudge]):
                 assert_never(message)
 
     async def has_work(self, step: Step[TowerState]) -> bool:
-        """An errand lapses with its night, or when its wait has been answered meanwhile."""
+        """Also drops each errand whose night is over, or whose wait has been answered meanwhile."""
         if step.state.errands:
             tonight = (await budget_of(self._journal)).tonight
             waits = {None, *(it.id for it in (await waits_of(self._journal)).unanswered)}
@@ -78,13 +78,13 @@ class Tower(TowerBase[TowerState, Errand | _Nudge]):
         return TowerTurn(prompt, self._use_tool)
 
     def end_work(self, step: Step[TowerState], outcome: Outcome | None, text: str) -> None:
-        errands, in_hand = step.state.errands, step.state.in_hand
-        held, later = errands[:in_hand], errands[in_hand:]
+        errands, count = step.state.errands, step.state.in_hand
+        given, later = errands[:count], errands[count:]
         if isinstance(outcome, Finished):
-            held = ()
+            given = ()
         elif isinstance(outcome, Failed):
-            held = tuple(evolve(e, crashes=e.crashes + 1) for e in held if e.crashes + 1 < TRIES)
-        step.update(errands=(*held, *later), in_hand=0)
+            given = tuple(evolve(e, crashes=e.crashes + 1) for e in given if e.crashes + 1 < TRIES)
+        step.update(errands=(*given, *later), in_hand=0)
 
     async def _use_tool(self, call: TowerCall) -> dict[str, Any]:
         match call:

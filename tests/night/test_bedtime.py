@@ -44,8 +44,8 @@ def test_words_that_are_quoted_or_taken_back_switch_nothing(text, frame):
 
 
 @given(switching, st.sampled_from([str.upper, "ok, {}".format, "  {} 🌙\r\n".format]))
-def test_case_fillers_and_emoji_change_nothing(text, dress):
-    assert read_words(dress(text)) == read_words(text)
+def test_case_fillers_and_emoji_change_nothing(text, decorate):
+    assert read_words(decorate(text)) == read_words(text)
 
 
 @pytest.mark.parametrize(
@@ -71,5 +71,5 @@ def test_the_longest_message_is_read_at_once(unit):
         "Run the migration tomorrow, morning",
     ],
 )
-def test_a_waking_that_will_not_last_or_is_none_ends_nothing(text):
+def test_being_up_briefly_or_naming_a_time_of_day_does_not_end_the_mode(text):
     assert read_words(text).switches is None

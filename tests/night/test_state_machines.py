@@ -1,4 +1,4 @@
-"""Hypothesis picks the order of events: for a notice's life alone, and for the real actors."""
+"""Hypothesis picks the order of events: for the notice tracker alone, and for the real actors."""
 
 import asyncio
 from contextlib import ExitStack
@@ -50,14 +50,14 @@ class NoticesAgainstAModel(RuleBasedStateMachine):
     @precondition(lambda self: self.held)
     @rule(how=st.sampled_from(["crashed", "crashed", "well", "ended", "put back"]))
     def end_turn(self, how):
-        self.notices, fate = self.notices.turn_over(how)
+        self.notices, outcome = self.notices.turn_over(how)
         self.held, self.crashes = False, self.crashes + (how == "crashed")
-        assert (fate == "told", fate == "parked") == (how == "well", self.crashes == 2)
-        if fate == "told":
+        assert (outcome == "told", outcome == "parked") == (how == "well", self.crashes == 2)
+        if outcome == "told":
             self.told, self.parked_in_a_row = self.told | self.notice, 0
-        elif fate == "parked":
+        elif outcome == "parked":
             self.parked, self.parked_in_a_row = self.parked | self.notice, self.parked_in_a_row + 1
-        if fate in ("told", "parked") or how == "ended" or not self.night:
+        if outcome in ("told", "parked") or how == "ended" or not self.night:
             self.notice = None
 
     @precondition(lambda self: self.notices.readings > 2)
@@ -71,17 +71,17 @@ class NoticesAgainstAModel(RuleBasedStateMachine):
             self.notice = None
 
     @invariant()
-    def the_one_notice_carries_what_is_owed(self):
+    def the_one_notice_carries_every_untold_finding(self):
         assert self.notice == (self.notices.notice and set(self.notices.notice.keys))
 
     @invariant()
-    def each_finding_is_in_one_place_unless_told_and_gone(self):
-        held, places = self.notice if self.held else set(), self.notices.places()
-        owed = self.seen - self.told - held
-        listed = (places.in_flight, places.open, places.parked, places.untold)
-        wanted = (held, self.told & self.present, owed & self.parked, owed - self.parked)
-        assert [sorted(it.key for it in place) for place in listed] == [*map(sorted, wanted)]
-        assert all(it.gone == (it.key not in self.present) for place in listed for it in place)
+    def each_finding_has_one_status_unless_told_and_gone(self):
+        held, by_status = self.notice if self.held else set(), self.notices.places()
+        untold = self.seen - self.told - held
+        listed = (by_status.in_flight, by_status.open, by_status.parked, by_status.untold)
+        wanted = (held, self.told & self.present, untold & self.parked, untold - self.parked)
+        assert [sorted(it.key for it in group) for group in listed] == [*map(sorted, wanted)]
+        assert all(it.gone == (it.key not in self.present) for group in listed for it in group)
 
 
 def scripts(*steps):
@@ -114,7 +114,7 @@ class ActorsAgainstTheCheckers(RuleBasedStateMachine):
         self.referee = Referee()
         self.stack.enter_context(self.referee.minding_crashes())
         opened, self.closing = asyncio.Future(), asyncio.Event()
-        self.life = asyncio.create_task(live())
+        self.world_task = asyncio.create_task(live())
         self.world = await opened
 
     def act(self, do, **more):
@@ -152,7 +152,7 @@ class ActorsAgainstTheCheckers(RuleBasedStateMachine):
                 self.world.store.spare_host()
                 self.act("auto off")
                 self.closing.set()
-                self.runner.get_loop().run_until_complete(self.life)
+                self.runner.get_loop().run_until_complete(self.world_task)
             self.no_checker_complains()
 
 

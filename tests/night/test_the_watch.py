@@ -19,11 +19,11 @@ def noticed(n):
     return first
 
 
-def places(n):
+def findings_by_status(n):
     found = n.to_json()["morning"]["watch"]["findings"]
     return {
-        place: [it["key"].removeprefix("r1/") + " (gone)" * it["gone"] for it in findings]
-        for place, findings in found.items()
+        status: [it["key"].removeprefix("r1/") + " (gone)" * it["gone"] for it in findings]
+        for status, findings in found.items()
         if findings
     }
 
@@ -36,22 +36,22 @@ def test_a_calm_night_costs_no_model_turn():
     assert max(minutes(n, "watch.read")) == 480
 
 
-def test_the_count_goes_on_after_a_restart_and_a_sleep_is_one_reading():
+def test_readings_keep_their_times_after_a_restart_and_a_sleep_adds_one():
     user = [BED, at(20, "kill"), at(35, "sleep", minutes=100), at(170, "auto off")]
     n = night(WORK, user=user, hours=3)
     assert [int(minute) for minute in minutes(n, "watch.read")] == [15, 30, 135, 150, 165]
 
 
-def test_a_finding_is_said_once_and_listed_only_while_it_lasts():
+def test_a_finding_is_reported_once_and_listed_only_while_it_lasts():
     n = night(CARD, step("ask", 30), WORK, user=[BED, at(100, "answer", wait="W2"), UP])
     assert noticed(n) == {"wait/W1": 15, "wait/W2": 45}
     assert (n.morning.watch.wakings, n.morning.watch.calm) == (2, 30)
-    assert places(n) == {"open": ["wait/W1"]}
+    assert findings_by_status(n) == {"open": ["wait/W1"]}
 
 
 def test_a_stall_between_two_readings_is_kept_for_the_next():
     n = night(step("hang", 1), WORK, user=[BED, at(12, "pause"), at(13, "start"), UP])
-    assert (noticed(n), places(n)) == ({"stall/dev": 15}, {})
+    assert (noticed(n), findings_by_status(n)) == ({"stall/dev": 15}, {})
 
 
 def test_a_train_that_does_not_move_is_found():
@@ -122,13 +122,13 @@ def test_a_main_tower_that_hangs_gives_skipped_readings_and_then_is_left_alone()
     assert results(n) == [*["notice", "skipped", "skipped"] * 2, *["skipped"] * 26]
     assert (minutes(n, "notice.parked"), len(turns(n, "main-tower"))) == ([55, 102], 4)
     assert (n.morning.watch.calm, n.morning.watch.gave_up) == (0, True)
-    assert places(n) == {"parked": ["wait/W1"]}
+    assert findings_by_status(n) == {"parked": ["wait/W1"]}
 
 
 def test_the_notice_after_a_parked_one_repeats_it():
     n = night(CARD, WORK, mainTower=["crash", "crash", "ok"], user=[BED, UP])
     assert (minutes(n, "notice.parked"), minutes(n, "notice.told")) == ([15], [30])
-    assert places(n) == {"open": ["wait/W1"]}
+    assert findings_by_status(n) == {"open": ["wait/W1"]}
 
 
 def test_reopening_the_main_tower_lets_notices_go_again():
@@ -145,21 +145,21 @@ def test_closing_it_in_mid_turn_tells_nothing_and_it_is_not_reopened():
     assert results(n)[:3] == ["notice", "notice", "skipped"]
     assert (len(turns(n, "main-tower")), minutes(n, "notice.dropped")) == (1, [17, 481])
     assert f"{n.morning.watch.no_main_tower_since:%H:%M}" == "22:17"
-    assert places(n) == {"untold": ["wait/W1 (gone)"]}
+    assert findings_by_status(n) == {"untold": ["wait/W1 (gone)"]}
 
 
 @pytest.mark.parametrize("end", ["ok", "crash"])
-def test_the_turn_that_holds_a_notice_at_dawn_is_its_last(end):
+def test_the_turn_that_holds_a_notice_when_the_mode_ends_is_not_retried(end):
     user = [BED, at(17, "auto off"), at(60, "tower open")]
     n = night(CARD, WORK, mainTower=[step(end, 5)], user=user, hours=2)
-    assert places(n) == {"inFlight": ["wait/W1"]}
+    assert findings_by_status(n) == {"inFlight": ["wait/W1"]}
     assert turns(n, "main-tower") == [(15, "towers")]
 
 
 def test_no_notice_is_left_for_the_next_night():
     user = [BED, at(1, "tower close"), at(20, "auto off"), at(21, "answer"), at(30, "auto on"), UP]
     n = night(CARD, WORK, user=user)
-    assert not turns(n, "main-tower") and places(n) == {} and n.morning.shelved == ()
+    assert not turns(n, "main-tower") and findings_by_status(n) == {} and n.morning.shelved == ()
 
 
 def test_a_limited_main_tower_has_not_crashed_and_is_told_after_its_reset():
@@ -182,7 +182,7 @@ def test_a_tower_that_cannot_take_a_turn_says_why_at_once_and_in_the_morning(mai
     ((minute, refusal),) = n.refusals
     assert minute == 100 and why in refusal and "autodev auto off" in refusal
     assert why in n.morning.watch.held_up and not n.named("notice.parked")
-    assert places(n) == {"open": ["wait/W1"], "untold": ["wait/W2"]}
+    assert findings_by_status(n) == {"open": ["wait/W1"], "untold": ["wait/W2"]}
 
 
 def test_a_hung_notice_keeps_the_user_waiting_for_a_minute_at_most():
@@ -221,7 +221,7 @@ def test_an_earlier_answer_of_the_users_is_a_decision_that_a_tower_may_follow():
     assert [wait.basis for wait in n.morning.decided] == ['decision D1: Left. (to "Which way?")']
 
 
-def test_a_projects_tower_that_takes_no_events_is_found_and_its_errand_lapses_at_dawn():
+def test_a_projects_tower_that_takes_no_events_is_found_and_its_errand_ends_with_the_night():
     user = [at(0, "remember"), BED, at(50, "auto off")]
     n = night(
         CARD, WORK, mainTower=["act"], tower=[step("limit", resetMin=58), "act"], user=user, hours=3
@@ -230,7 +230,7 @@ def test_a_projects_tower_that_takes_no_events_is_found_and_its_errand_lapses_at
     assert len(turns(n, "tower")) == 1 and n.morning.decided == ()
 
 
-def test_the_machine_does_not_sleep_under_a_towers_turn():
+def test_the_machine_does_not_sleep_during_a_towers_turn():
     n = night(
         *(CARD, step("done", 12)),
         mainTower=[step("ok", 25)],
@@ -241,7 +241,7 @@ def test_the_machine_does_not_sleep_under_a_towers_turn():
     assert n.named("suspend.refused", reason="active") and minutes(n, "suspend.done")[0] > 40
 
 
-def test_waking_by_voice_does_not_hide_that_there_was_no_main_tower():
+def test_ending_the_mode_by_chat_does_not_hide_that_there_was_no_main_tower():
     user = [
         BED,
         at(1, "tower close"),

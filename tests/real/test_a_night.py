@@ -42,7 +42,7 @@ async def test_a_night_with_a_real_cli_as_the_towers(
     agents.join(project, dev=[ASKING + FOREVER])
     (tmp_path / "home").mkdir()
     (tmp_path / "home" / "tower.json").write_text(json.dumps({"provider": provider}))
-    monkeypatch.setattr(watch, "EVERY", timedelta(seconds=2))
+    monkeypatch.setattr(watch, "INTERVAL", timedelta(seconds=2))
 
     async def user(*args):
         return (await anyio.to_thread.run_sync(autodev, *args)).stdout
