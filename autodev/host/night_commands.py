@@ -116,7 +116,7 @@ class NightCommands:
         await self._night.main_tower.ask(Flush())
 
     async def _auto(self) -> Auto:
-        return (await auto_mode_of(self._journal)).seen(self._context.clock())
+        return (await auto_mode_of(self._journal)).as_of(self._context.clock())
 
     async def _tower(self) -> c.TowerStatus:
         tower, budget = (
@@ -126,7 +126,7 @@ class NightCommands:
         return c.TowerStatus(
             open=tower.open,
             working_on=tower.turn.engine.label if tower.turn else None,
-            held_up=tower.delay.why if tower.delay and tower.notices.notice_waits else None,
+            held_up=tower.delay.why if tower.delay and tower.notices.has_waiting_notice else None,
             terms=budget.config,
             spend_usd=budget.usd,
             chat=tower.chat,

@@ -44,7 +44,7 @@ class AutoModeState:
     last_message: int = 0
     """The id of the last chat message that changed the mode, so that none does so twice."""
 
-    def seen(self, now: datetime) -> Auto:
+    def as_of(self, now: datetime) -> Auto:
         if self.since and not self.until:
             return Auto(mode="on", since=self.since)
         if self.lapses_at and now < self.lapses_at:
@@ -93,7 +93,7 @@ class AutoMode(DurableActor[AutoModeState, AutoMessage]):
         self._alarm = Alarm(self, _DraftExpired())
 
     async def decide(self, step: Step[AutoModeState], message: AutoMessage) -> Auto:
-        mode = step.state.seen(step.now).mode
+        mode = step.state.as_of(step.now).mode
         match message:
             case SetMode("confirmed") if mode == "off":
                 raise AutoDevError(
@@ -107,7 +107,7 @@ class AutoMode(DurableActor[AutoModeState, AutoMessage]):
                 _drop_draft(step)
             case _:
                 assert_never(message)
-        return step.state.seen(step.now)
+        return step.state.as_of(step.now)
 
     def reconcile(self) -> None:
         self._alarm.set(self.state.lapses_at)
@@ -122,12 +122,12 @@ def _set_from_message(step: Step[AutoModeState], request: SetModeFromMessage) ->
     if request.message > state.last_message and not changed_since:
         step.update(last_message=request.message)
         _set_mode(step, "drafted" if request.on else "off")
-    elif request.on == (state.seen(step.now).mode == "off"):
+    elif request.on == (state.as_of(step.now).mode == "off"):
         raise refusal("that message is older than the mode's last change", on=request.on)
 
 
 def _set_mode(step: Step[AutoModeState], to: Literal["drafted", "on", "off"]) -> None:
-    match step.state.seen(step.now).mode, to:
+    match step.state.as_of(step.now).mode, to:
         case "on", "off":
             step.update(until=step.now)
             step.emit(events.AutoOff())

@@ -33,7 +33,11 @@ MAX_PENDING = 10
 MAX_USER_WAIT_S = 60
 """Once the user is waiting, a turn that handles a notice is cut off after this long."""
 
-_ENDINGS: Mapping[type, TurnEnding] = {Finished: "well", Failed: "crashed", type(None): "ended"}
+_ENDINGS: Mapping[type, TurnEnding] = {
+    Finished: "finished",
+    Failed: "crashed",
+    type(None): "interrupted",
+}
 
 
 @frozen
@@ -122,7 +126,7 @@ class MainTower(TowerBase[MainTowerState, MainTowerMessage]):
 
     async def has_work(self, step: MainStep) -> bool:
         tower = step.state
-        if tower.pending or not (tower.open and tower.notices.notice_waits):
+        if tower.pending or not (tower.open and tower.notices.has_waiting_notice):
             return bool(tower.pending)
         # Auto mode may be off already, with its `AutoOff` event still in the mailbox.
         return not (await auto_mode_of(self._journal)).until
@@ -132,12 +136,12 @@ class MainTower(TowerBase[MainTowerState, MainTowerMessage]):
         if exchange:
             step.update(answering=exchange.id)
         else:
-            step.update(answering=None, notices=step.state.notices.taken())
+            step.update(answering=None, notices=step.state.notices.turn_began())
         run_reader = self.towers.run_reader
         prompt = prompts.for_main_tower(
             step.state,
             exchange,
-            (await auto_mode_of(self._journal)).seen(step.now),
+            (await auto_mode_of(self._journal)).as_of(step.now),
             [await run_reader.status(run.id) for run in await run_reader.current_runs()],
             await memory_of(self._journal),
             step.now,
@@ -148,7 +152,7 @@ class MainTower(TowerBase[MainTowerState, MainTowerMessage]):
     def end_work(self, step: MainStep, outcome: Outcome | None, text: str) -> None:
         tower = step.state
         if tower.answering is None:
-            _end_notice_turn(step, _ENDINGS.get(type(outcome), "put back"), text)
+            _end_notice_turn(step, _ENDINGS.get(type(outcome), "no engine"), text)
         elif (exchange := tower.exchange(tower.answering)) and exchange.pending:
             if isinstance(outcome, Finished):
                 chat.amend(step, exchange.id, reply=text)
@@ -162,7 +166,7 @@ class MainTower(TowerBase[MainTowerState, MainTowerMessage]):
     def on_delay(self, step: MainStep, delay: TowerDelay) -> None:
         """The user's messages fail at once, with the reason. A notice waits for a later turn."""
         chat.fail(step, step.state.pending, f"The main tower cannot answer. {delay.why}")
-        if step.state.notices.notice_waits:
+        if step.state.notices.has_waiting_notice:
             step.update(notice_delay=delay)
 
     def reconcile(self) -> None:
@@ -217,7 +221,7 @@ def _close(step: MainStep) -> None:
         closed_since = step.now if tower.notices.night else tower.closed_since
         step.update(open=False, closed_since=closed_since)
         step.emit(events.TowerClosed())
-        _set_notices(step, tower.notices.purged())
+        _set_notices(step, tower.notices.without_waiting_notice())
     chat.fail(step, tower.pending, "The main tower was closed.")
 
 
@@ -228,7 +232,7 @@ def _set_notices(step: MainStep, notices: NoticeTracker) -> None:
 
 
 def _end_notice_turn(step: MainStep, how: TurnEnding, text: str) -> None:
-    notices, outcome = step.state.notices.turn_over(how)
+    notices, outcome = step.state.notices.turn_ended(how)
     step.update(notices=notices)
     if outcome == "dropped":
         step.emit(events.NoticeDropped())

@@ -178,5 +178,5 @@ async def _watch_report(journal: Journal, unfinished: Sequence[str]) -> WatchRep
         gave_up=notices.given_up,
         spend_usd=budget.usd,
         unknown_turns=budget.unknown_turns,
-        findings=notices.places(),
+        findings=notices.by_status(),
     )

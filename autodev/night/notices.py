@@ -24,7 +24,7 @@ CRASHES_TO_PARK = 2
 PARKED_TO_GIVE_UP = 2
 
 ReadingResult = Literal["calm", "notice", "skipped"]
-TurnEnding = Literal["well", "crashed", "ended", "put back"]
+TurnEnding = Literal["finished", "crashed", "interrupted", "no engine"]
 NoticeOutcome = Literal["told", "parked", "dropped"]
 
 
@@ -74,7 +74,7 @@ class NoticeTracker:
     told_output: Mapping[str, OutputCounts] = Factory(dict)
 
     @property
-    def notice_waits(self) -> bool:
+    def has_waiting_notice(self) -> bool:
         return self.notice is not None and not self.notice.held
 
     @property
@@ -97,17 +97,17 @@ class NoticeTracker:
             return read, "skipped"
         return evolve(read, notice=Notice(keys=untold, output=reading.output)), "notice"
 
-    def taken(self) -> "NoticeTracker":
+    def turn_began(self) -> "NoticeTracker":
         assert self.notice and not self.notice.held
         wakings = self.wakings + (not self.notice.taken)
         return evolve(self, notice=evolve(self.notice, held=True, taken=True), wakings=wakings)
 
-    def turn_over(self, how: TurnEnding) -> tuple["NoticeTracker", NoticeOutcome | None]:
+    def turn_ended(self, how: TurnEnding) -> tuple["NoticeTracker", NoticeOutcome | None]:
         """The outcome is None if the notice waits again, or if it was from an earlier night."""
         if not self.notice or not self.notice.held:
             return self, None
         notice, without = self.notice, evolve(self, notice=None)
-        if how == "well":
+        if how == "finished":
             told = (*self.told, *notice.keys)
             return evolve(without, told=told, told_output=notice.output, parked_in_a_row=0), "told"
         crashes = notice.crashes + (how == "crashed")
@@ -115,20 +115,20 @@ class NoticeTracker:
             parked = tuple(dict.fromkeys([*self.parked, *notice.keys]))
             in_a_row = self.parked_in_a_row + 1
             return evolve(without, parked=parked, parked_in_a_row=in_a_row), "parked"
-        if how == "ended" or not self.night:
+        if how == "interrupted" or not self.night:
             return without, "dropped"
         return evolve(self, notice=evolve(notice, held=False, crashes=crashes)), None
 
-    def purged(self) -> "NoticeTracker":
-        return evolve(self, notice=None) if self.notice_waits else self
+    def without_waiting_notice(self) -> "NoticeTracker":
+        return evolve(self, notice=None) if self.has_waiting_notice else self
 
     def night_ended(self) -> "NoticeTracker":
-        return evolve(self.purged(), night=None)
+        return evolve(self.without_waiting_notice(), night=None)
 
     def reopened(self) -> "NoticeTracker":
         return evolve(self, parked_in_a_row=0) if self.night else self
 
-    def places(self) -> FindingsByStatus:
+    def by_status(self) -> FindingsByStatus:
         held = self.notice.keys if self.notice and self.notice.held else ()
         others = [it for it in self.findings.values() if it.key not in held]
         untold = [it for it in others if it.key not in self.told]

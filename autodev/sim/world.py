@@ -77,7 +77,7 @@ class World:
     @property
     def is_night(self) -> bool:
         switch = self.store.states.get(AUTO)
-        return isinstance(switch, AutoModeState) and switch.seen(testing.now()).mode == "on"
+        return isinstance(switch, AutoModeState) and switch.as_of(testing.now()).mode == "on"
 
     @property
     def minute(self) -> float:

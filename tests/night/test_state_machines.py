@@ -41,27 +41,27 @@ class NoticesAgainstAModel(RuleBasedStateMachine):
             assert result == "notice"
             self.notice, self.crashes = self.seen - self.told, 0
 
-    @precondition(lambda self: self.notices.notice_waits)
+    @precondition(lambda self: self.notices.has_waiting_notice)
     @rule()
     def take(self):
         assert self.night
-        self.notices, self.held = self.notices.taken(), True
+        self.notices, self.held = self.notices.turn_began(), True
 
     @precondition(lambda self: self.held)
-    @rule(how=st.sampled_from(["crashed", "crashed", "well", "ended", "put back"]))
+    @rule(how=st.sampled_from(["crashed", "crashed", "finished", "interrupted", "no engine"]))
     def end_turn(self, how):
-        self.notices, outcome = self.notices.turn_over(how)
+        self.notices, outcome = self.notices.turn_ended(how)
         self.held, self.crashes = False, self.crashes + (how == "crashed")
-        assert (outcome == "told", outcome == "parked") == (how == "well", self.crashes == 2)
+        assert (outcome == "told", outcome == "parked") == (how == "finished", self.crashes == 2)
         if outcome == "told":
             self.told, self.parked_in_a_row = self.told | self.notice, 0
         elif outcome == "parked":
             self.parked, self.parked_in_a_row = self.parked | self.notice, self.parked_in_a_row + 1
-        if outcome in ("told", "parked") or how == "ended" or not self.night:
+        if outcome in ("told", "parked") or how == "interrupted" or not self.night:
             self.notice = None
 
     @precondition(lambda self: self.notices.readings > 2)
-    @rule(what=st.sampled_from(["purged", "reopened", "night_ended"]))
+    @rule(what=st.sampled_from(["without_waiting_notice", "reopened", "night_ended"]))
     def disturb(self, what):
         self.notices = getattr(self.notices, what)()
         self.night &= what != "night_ended"
@@ -76,7 +76,7 @@ class NoticesAgainstAModel(RuleBasedStateMachine):
 
     @invariant()
     def each_finding_has_one_status_unless_told_and_gone(self):
-        held, by_status = self.notice if self.held else set(), self.notices.places()
+        held, by_status = self.notice if self.held else set(), self.notices.by_status()
         untold = self.seen - self.told - held
         listed = (by_status.in_flight, by_status.open, by_status.parked, by_status.untold)
         wanted = (held, self.told & self.present, untold & self.parked, untold - self.parked)

@@ -103,17 +103,17 @@ def a_turn_is_started_twice(real, taker, progress, work):
     taker.start_job(work)
 
 
-@bug(NoticeTracker, "turn_over", "NoticesLiveRightly")
+@bug(NoticeTracker, "turn_ended", "NoticesLiveRightly")
 def a_notice_is_told_though_its_turn_crashed(real, notices, how):
-    return real(notices, "well" if how == "crashed" else how)
+    return real(notices, "finished" if how == "crashed" else how)
 
 
 @bug(NoticeTracker, "read", "NoticesLiveRightly")
 def a_reading_does_not_wait_behind_a_notice(real, notices, reading):
-    return real(notices.purged(), reading)
+    return real(notices.without_waiting_notice(), reading)
 
 
-@bug(NoticeTracker, "places", "MorningIsWhole")
+@bug(NoticeTracker, "by_status", "MorningIsWhole")
 def an_untold_finding_that_has_gone_is_left_out(real, notices):
     return real(
         evolve(notices, findings={k: it for k, it in notices.findings.items() if not it.gone})
