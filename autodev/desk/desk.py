@@ -1,7 +1,7 @@
-"""The user's mailbox: the actor that numbers and keeps every wait, and takes its first answer.
+"""The actor that numbers and keeps every wait, and accepts the first answer to each.
 
-By day, a turn that blocks on a wait is an `AwaitAnswer` on this mailbox's shelf. It is delivered
-when the wait has been answered or has become a card. In auto mode the policy rejects it instead.
+A turn that blocks on a wait sends `AwaitAnswer`. The mailbox shelves that message until the wait
+is answered or becomes a card, which blocks nobody. In auto mode the mailbox rejects it instead.
 """
 
 from collections.abc import Awaitable, Callable
@@ -20,7 +20,6 @@ from autodev.errors import AutoDevError
 from autodev.events import Event
 from autodev.store.durable import DELIVER, DurableActor
 from autodev.store.journal import Journal
-from autodev.store.port import DurableMessage
 
 DESK = "desk"
 _AWAY = Reject("the user is away")
@@ -58,7 +57,7 @@ class UserAnswer(Question[Wait]):
 
 @frozen
 class TowerAnswer(Question[Wait]):
-    """A tower's answer. The basis is the user's own words, as its memory has them."""
+    """A tower's answer. `basis` is the entry of its memory that it cites, in the user's words."""
 
     id: str
     text: str
@@ -86,12 +85,12 @@ class WithdrawWaits:
     run: str
     only_cars: bool = False
     cars: tuple[str, ...] = ()
-    """If there are any, only the gates of these."""
+    """If not empty, withdraw only the gates of these commits."""
 
 
 @frozen
 class _ShowCard:
-    """A card on its way to the user."""
+    """Shows a card to the user. In auto mode, the mailbox shelves it until the morning."""
 
     id: str
 
@@ -134,10 +133,8 @@ class Desk(DurableActor[DeskState, DeskMessage]):
     def mailbox_policy(self, message: DeskMessage) -> Verdict:
         return policy(self.state, message)
 
-    async def turned_away(
-        self, message: DeskMessage | DurableMessage[DeskMessage], verdict: Reject | Shelve
-    ) -> None:
-        """A rejected wait is kept whole, and its turn gets it back to read what became of it."""
+    async def turned_away(self, message: object, verdict: object) -> None:
+        """Record a wait that auto mode rejected, and reply with it so that its turn learns why."""
         if verdict is _AWAY and isinstance(message, OpenWait | AwaitAnswer):
             reply = self.reply_later()
             try:
@@ -153,25 +150,31 @@ class Desk(DurableActor[DeskState, DeskMessage]):
         waits = step.state
         match message:
             case OpenWait(request, blocking=True):
-                if same := waits.same_as(request):
-                    return ledger.reopen(step, evolve(same, blocking=True))
+                if duplicate := waits.duplicate_of(request):
+                    return ledger.reopen(step, evolve(duplicate, blocking=True))
                 return ledger.show(step, ledger.new_wait(step, request, blocking=True))
             case OpenWait(request) | OpenGate(request):
-                same = waits.same_as(request)
-                return same or _offer_card(step, ledger.new_wait(step, request), ledger.show)
+                duplicate = waits.duplicate_of(request)
+                return duplicate or _offer_card(step, ledger.new_wait(step, request), ledger.show)
             case AwaitAnswer(id):
                 return waits.find(id)
             case _Rejected(OpenWait(request)):
-                same = waits.same_as(request)
-                return same or ledger.turn_away(step, ledger.new_wait(step, request), "refused")
+                if duplicate := waits.duplicate_of(request):
+                    return duplicate
+                return ledger.turn_away(step, ledger.new_wait(step, request), "refused")
             case _Rejected(AwaitAnswer(id)):
                 return ledger.turn_away(step, waits.find(id), "cancelled")
             case WaitTimedOut(id) | WaitAbandoned(id):
-                return _stop_blocking(
-                    step, waits.find(id), timed_out=isinstance(message, WaitTimedOut)
-                )
-            case UserAnswer():
-                return await self._answer(step, waits.find(message.id), message)
+                wait = waits.find(id)
+                means_no = isinstance(message, WaitTimedOut) and wait.kind == "confirm"
+                change = _answer_no if means_no else ledger.make_card
+                return _offer_card(step, wait, change) if wait.holds_a_turn else wait
+            case UserAnswer(id, verb, text):
+                wait = waits.find(id)
+                state, answer = read_answer(wait, verb, text)
+                if verb == "secret":
+                    await self._drop_secret(wait, text.strip())
+                return ledger.settle(step, wait, state, answer, by="user")
             case TowerAnswer(id, text, basis):
                 wait = waits.find(id)
                 answer = read_decision(wait, text, away=waits.away)
@@ -180,8 +183,8 @@ class Desk(DurableActor[DeskState, DeskMessage]):
                 return ledger.settle(step, decided, "answered", answer, by="tower")
             case WithdrawWaits(run, only_cars, cars):
                 for wait in waits.unanswered:
-                    meant = wait.commit in cars if cars else wait.commit or not only_cars
-                    if wait.run == run and meant:
+                    selected = wait.commit in cars if cars else wait.commit or not only_cars
+                    if wait.run == run and selected:
                         ledger.withdraw(step, wait, tell_run=only_cars)
             case Event(data=events.AutoOn()):
                 ledger.begin_night(step)
@@ -199,26 +202,12 @@ class Desk(DurableActor[DeskState, DeskMessage]):
                 assert_never(message)
         return None
 
-    async def _answer(self, step: DeskStep, wait: Wait, given: UserAnswer) -> Wait:
-        state, answer = read_answer(wait, given.verb, given.text)
-        if given.verb == "secret":
-            await self._drop_secret(wait, given.text.strip())
-        return ledger.settle(step, wait, state, answer, by="user")
-
 
 def _offer_card(step: DeskStep, card: Wait, deliver: Callable[[DeskStep, Wait], Wait]) -> Wait:
-    """Every card passes the policy here, within the step, so that its asker hears the verdict."""
+    """Apply the mailbox's policy within this step, so that the reply says if it was shelved."""
     if isinstance(policy(step.state, _ShowCard(card.id)), Shelve):
         return ledger.turn_away(step, card, "shelved")
     return deliver(step, card)
-
-
-def _stop_blocking(step: DeskStep, wait: Wait, *, timed_out: bool) -> Wait:
-    if not wait.holds_a_turn:
-        return wait
-    if timed_out and wait.kind == "confirm":
-        return _offer_card(step, wait, _answer_no)
-    return _offer_card(step, wait, ledger.make_card)
 
 
 def _answer_no(step: DeskStep, wait: Wait) -> Wait:

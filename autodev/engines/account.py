@@ -9,7 +9,7 @@ from typing import assert_never
 
 from attrs import frozen
 
-from actors import Question, Reject, Shelve, Verdict
+from actors import Question, Reject, Verdict
 from autodev.alarm import Alarm
 from autodev.codec import stored
 from autodev.config.team import EngineSpec
@@ -17,13 +17,12 @@ from autodev.engines import limits
 from autodev.engines.limits import AccountState
 from autodev.store.durable import DELIVER, DurableActor
 from autodev.store.journal import Journal
-from autodev.store.port import DurableMessage
 from autodev.store.step import Step
 
 
 @frozen
 class MayStartTurn(Question[bool]):
-    """May a turn start? The answer says whether the engine wants to hear that it went well."""
+    """May a turn start? If the answer is True, it tests a limit, so send `TurnSucceeded` after."""
 
     engine: EngineSpec
     sender: str
@@ -53,21 +52,20 @@ class TurnSucceeded:
 @stored("EngineBack")
 @frozen
 class EngineBack:
-    """To those who were turned away: the engine is back sooner than they were told."""
+    """Tells those whose turns were rejected that the engine is back sooner than expected."""
 
 
 @frozen
-class _ResetPassed:
-    pass
+class _ResetPassed: ...
 
 
 AccountMessage = MayStartTurn | LimitHit | TurnSucceeded | _ResetPassed
 
 
 def account_address(engine: EngineSpec, *, metered: bool) -> str:
-    """An API key, paid overage and a subscription do not run out together."""
-    purse = "metered" if metered else "overage" if engine.overage else "plan"
-    return "/".join(["engine", engine.provider, purse, *engine.command])
+    """An API key, paid overage and a subscription have separate limits, so each is an account."""
+    billing = "metered" if metered else "overage" if engine.overage else "plan"
+    return "/".join(["engine", engine.provider, billing, *engine.command])
 
 
 class Account(DurableActor[AccountState, AccountMessage]):
@@ -78,14 +76,12 @@ class Account(DurableActor[AccountState, AccountMessage]):
 
     def mailbox_policy(self, message: AccountMessage) -> Verdict:
         if isinstance(message, MayStartTurn) and (
-            closed := limits.rejection(self.state, message.engine, message.turn, self.now())
+            rejection := limits.rejection(self.state, message.engine, message.turn, self.now())
         ):
-            return Reject(closed)
+            return Reject(rejection)
         return DELIVER
 
-    async def turned_away(
-        self, message: AccountMessage | DurableMessage[AccountMessage], verdict: Reject | Shelve
-    ) -> None:
+    async def turned_away(self, message: object, verdict: object) -> None:
         if isinstance(message, MayStartTurn):
             self._waiting[message.sender] = None
 
@@ -101,7 +97,7 @@ class Account(DurableActor[AccountState, AccountMessage]):
                 while self._waiting:
                     step.send(self._waiting.popitem()[0], EngineBack())
             case _ResetPassed():
-                limits.lapse(step)
+                limits.mark_lapsed(step)
             case _:
                 assert_never(message)
         return None

@@ -1,12 +1,14 @@
-"""A night's findings, and the life of the notices that carry them. There is no I/O here.
+"""Tracks a night's findings, and the notices that carry them to the main tower. It does no I/O.
 
-    reading ──▶ waiting ──take──▶ held ──ended well──▶ told
-                 │   ▲              │ ├──ended, or crashed after dawn──▶ dropped
-    dawn, close ─┤   └──limit, ─────┘ └──second crash──▶ parked
-                 ▼      first crash
+There is at most one notice at a time. It is "held" while a turn is handling it:
+
+    reading ──▶ waiting ──turn begins──▶ held ──turn finishes──▶ told
+                 │   ▲                    │ ├──interrupted, or fails after auto off──▶ dropped
+    auto off, or │   └──limit, or ────────┘ └──second crash──▶ parked
+    tower closed ▼      first crash
               dropped
 
-A finding is owed until a notice that carries it is told, so nothing has to be handed back.
+Each notice carries every finding that has not been told yet, so a dropped or parked one loses none.
 """
 
 from collections.abc import Mapping
@@ -19,10 +21,10 @@ from autodev.codec import stored
 from autodev.night.findings import Finding, OutputCounts
 
 CRASHES_TO_PARK = 2
-PARKED_TO_STOP = 2
+PARKED_TO_GIVE_UP = 2
 
 ReadingResult = Literal["calm", "notice", "skipped"]
-TurnEnding = Literal["well", "crashed", "ended", "put back"]
+TurnEnding = Literal["finished", "crashed", "interrupted", "no engine"]
 NoticeOutcome = Literal["told", "parked", "dropped"]
 
 
@@ -32,7 +34,7 @@ class WatchReading:
     night: datetime
     findings: tuple[Finding, ...]
     output: Mapping[str, OutputCounts] = Factory(dict)
-    """Each project's, since the night began."""
+    """What each project has produced since the night began."""
     late_min: float = 0
 
 
@@ -42,13 +44,13 @@ class Notice:
     output: Mapping[str, OutputCounts]
     held: bool = False
     taken: bool = False
-    """By some turn, now or earlier."""
+    """Whether any turn has begun on it, so that a retry does not count as another waking."""
     crashes: int = 0
 
 
 @frozen(kw_only=True)
 class FindingsByStatus:
-    """Each finding stands in one of these, unless it was told and has gone."""
+    """Each finding is in exactly one of these, unless it was told and has since passed."""
 
     open: tuple[Finding, ...] = ()
     parked: tuple[Finding, ...] = ()
@@ -59,7 +61,7 @@ class FindingsByStatus:
 @frozen(kw_only=True)
 class NoticeTracker:
     night: datetime | None = None
-    """When it began; None once it is over."""
+    """When the night began. None once it is over."""
     readings: int = 0
     calm: int = 0
     wakings: int = 0
@@ -72,12 +74,12 @@ class NoticeTracker:
     told_output: Mapping[str, OutputCounts] = Factory(dict)
 
     @property
-    def notice_waits(self) -> bool:
+    def has_waiting_notice(self) -> bool:
         return self.notice is not None and not self.notice.held
 
     @property
     def given_up(self) -> bool:
-        return self.parked_in_a_row >= PARKED_TO_STOP
+        return self.parked_in_a_row >= PARKED_TO_GIVE_UP
 
     def read(self, reading: WatchReading) -> tuple["NoticeTracker", ReadingResult]:
         findings = {key: evolve(earlier, gone=True) for key, earlier in self.findings.items()}
@@ -88,55 +90,51 @@ class NoticeTracker:
             findings=findings,
             asleep_min=self.asleep_min + reading.late_min,
         )
-        owed = tuple(key for key in findings if key not in self.told)
-        if not owed:
+        untold = tuple(key for key in findings if key not in self.told)
+        if not untold:
             return evolve(read, calm=self.calm + 1), "calm"
         if self.notice or self.given_up:
             return read, "skipped"
-        return evolve(read, notice=Notice(keys=owed, output=reading.output)), "notice"
+        return evolve(read, notice=Notice(keys=untold, output=reading.output)), "notice"
 
-    def taken(self) -> "NoticeTracker":
+    def turn_began(self) -> "NoticeTracker":
         assert self.notice and not self.notice.held
         wakings = self.wakings + (not self.notice.taken)
         return evolve(self, notice=evolve(self.notice, held=True, taken=True), wakings=wakings)
 
-    def turn_over(self, how: TurnEnding) -> tuple["NoticeTracker", NoticeOutcome | None]:
-        """No fate means that the notice waits again, or that the turn had an earlier night's."""
+    def turn_ended(self, how: TurnEnding) -> tuple["NoticeTracker", NoticeOutcome | None]:
+        """The outcome is None if the notice waits again, or if it was from an earlier night."""
         if not self.notice or not self.notice.held:
             return self, None
         notice, without = self.notice, evolve(self, notice=None)
-        if how == "well":
+        if how == "finished":
             told = (*self.told, *notice.keys)
             return evolve(without, told=told, told_output=notice.output, parked_in_a_row=0), "told"
         crashes = notice.crashes + (how == "crashed")
         if crashes >= CRASHES_TO_PARK:
             parked = tuple(dict.fromkeys([*self.parked, *notice.keys]))
-            return evolve(
-                without, parked=parked, parked_in_a_row=self.parked_in_a_row + 1
-            ), "parked"
-        if how == "ended" or not self.night:
+            in_a_row = self.parked_in_a_row + 1
+            return evolve(without, parked=parked, parked_in_a_row=in_a_row), "parked"
+        if how == "interrupted" or not self.night:
             return without, "dropped"
         return evolve(self, notice=evolve(notice, held=False, crashes=crashes)), None
 
-    def purged(self) -> "NoticeTracker":
-        return evolve(self, notice=None) if self.notice_waits else self
+    def without_waiting_notice(self) -> "NoticeTracker":
+        return evolve(self, notice=None) if self.has_waiting_notice else self
 
     def night_ended(self) -> "NoticeTracker":
-        return evolve(self.purged(), night=None)
+        return evolve(self.without_waiting_notice(), night=None)
 
     def reopened(self) -> "NoticeTracker":
         return evolve(self, parked_in_a_row=0) if self.night else self
 
-    def places(self) -> FindingsByStatus:
+    def by_status(self) -> FindingsByStatus:
         held = self.notice.keys if self.notice and self.notice.held else ()
-        places: dict[str, tuple[Finding, ...]] = {}
-        for key, finding in self.findings.items():
-            if key in held:
-                place = "in_flight"
-            elif key in self.told:
-                place = "" if finding.gone else "open"
-            else:
-                place = "parked" if key in self.parked else "untold"
-            if place:
-                places[place] = (*places.get(place, ()), finding)
-        return FindingsByStatus(**places)
+        others = [it for it in self.findings.values() if it.key not in held]
+        untold = [it for it in others if it.key not in self.told]
+        return FindingsByStatus(
+            open=tuple(it for it in others if it.key in self.told and not it.gone),
+            parked=tuple(it for it in untold if it.key in self.parked),
+            in_flight=tuple(it for it in self.findings.values() if it.key in held),
+            untold=tuple(it for it in untold if it.key not in self.parked),
+        )
