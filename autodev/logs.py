@@ -1,12 +1,12 @@
 """Diagnostics go to the standard `autodev` logger. Setting that up is the program's business."""
 
-from actors import Died
 import logging
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from logging import DEBUG, ERROR, INFO, WARNING
 from traceback import format_exception
 
+from actors import Died
 from autodev.errors import AutoDevError
 
 __all__ = ["DEBUG", "ERROR", "INFO", "WARNING", "bind", "log", "log_failure"]

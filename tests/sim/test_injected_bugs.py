@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import anyio
 import pytest
 from attrs import evolve
 from click.testing import CliRunner
@@ -19,11 +20,11 @@ from autodev.runs.landing import train
 from autodev.runs.lifecycle import control
 from autodev.runs.messages import CarLanded, CarReturned
 from autodev.runs.team import turn_ends
+from autodev.runs.team.attempt import TurnAttempt
 from autodev.runs.team.participant import Participant
 from autodev.sim import Violation, random_night, simulate
 from autodev.store.journal import Journal
 from autodev.turns.report import Cost
-from autodev.turns.taker import TurnTaker
 
 BUGS = {}
 
@@ -97,10 +98,11 @@ async def a_notification_is_sent_again_though_it_went(real, *args):
     return await real(*args)
 
 
-@bug(TurnTaker, "run_after_commit", "OneTurnPerWorktree|crashed")
-def a_turn_is_started_twice(real, taker, progress, work):
-    real(taker, progress, work)
-    taker.start_job(work)
+@bug(TurnAttempt, "_run_agent", "OneTurnPerWorktree")
+async def a_turn_is_started_twice(real, *args):
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(real, *args)
+        return await real(*args)
 
 
 @bug(NoticeTracker, "turn_ended", "NoticesLiveRightly")
