@@ -27,8 +27,8 @@ def test_each_thing_is_one_message_that_names_its_command_and_the_users_own_paus
     )
     assert [(it.kind, it.message.split("`")[1]) for it in n.notifications] == [
         ("needs-you", "autodev inbox done W1"),
-        ("stopped", "autodev start"),
-        ("finished", "autodev diff"),
+        ("stopped", "autodev start --run r1"),
+        ("finished", "autodev diff --run r1"),
     ]
     assert {it.title for it in n.notifications} == {"AutoDev · project"}
 

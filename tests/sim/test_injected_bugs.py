@@ -97,7 +97,7 @@ async def a_notification_is_sent_again_though_it_went(real, *args):
     return await real(*args)
 
 
-@bug(TurnTaker, "run_after_commit", "OneTurnPerWorktree|crashed")
+@bug(TurnTaker, "run_after_commit", "OneTurnPerWorktree|a turn failed on our side")
 def a_turn_is_started_twice(real, taker, progress, work):
     real(taker, progress, work)
     taker.start_job(work)
