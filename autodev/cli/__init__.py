@@ -1,11 +1,13 @@
 """The `autodev` command. Each subcommand is imported only when it runs."""
 
+from functools import cache
 from importlib import import_module
 from typing import Any
 
 import click
 
 from autodev.cli.terminal import fail
+from autodev.cli.user_only import restrict
 from autodev.errors import AutoDevError, BadInput
 from autodev.version import VERSION
 
@@ -42,17 +44,19 @@ _MODULES = {
 }
 
 
+@cache
+def _load(name: str) -> click.Command:
+    command: click.Command = getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+    restrict(command, name)
+    return command
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _MODULES:
-            return None
-        command: click.Command = getattr(
-            import_module(f"{__name__}.{_MODULES[cmd_name]}"), cmd_name
-        )
-        return command
+        return _load(cmd_name) if cmd_name in _MODULES else None
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from threading import Thread
 from typing import NamedTuple
 
-from autodev.cli.client import Client, Disconnected, Json, Unreachable
+from autodev.cli.client import Disconnected, Json, Unreachable, send
 from autodev.cli.inbox import show_wait
 from autodev.cli.keyboard import CAN_HIDE, read_entry, set_echo
 from autodev.cli.terminal import fail, show
@@ -30,8 +30,7 @@ class Typed(NamedTuple):
 class Asker:
     """Puts the run's oldest open wait to the user. An empty line leaves it for later."""
 
-    def __init__(self, client: Client, run: str) -> None:
-        self._client = client
+    def __init__(self, run: str) -> None:
         self._run = run
         self._asking: Json | None = None
         self._left: set[str] = set()
@@ -54,7 +53,7 @@ class Asker:
         if isinstance(arrival, Typed) and self._asking and arrival.at == self._asking["id"]:
             self._answer(self._asking, arrival.text)
         with suppress(Disconnected, Unreachable):  # following will find the server again
-            inbox = self._client.send("inbox")
+            inbox = send("inbox")
             waits = [it for it in inbox if (it["run"], it["state"]) == (self._run, "open")]
             self._ask(next((wait for wait in waits if wait["id"] not in self._left), None))
         return self._asking is not None
@@ -81,7 +80,7 @@ class Asker:
             return
         try:
             verb, text = _meaning(wait, line)
-            self._client.send("answer", id=wait["id"], verb=verb, text=text)
+            send("answer", id=wait["id"], verb=verb, text=text)
         except AutoDevError as error:
             fail(str(error))
 

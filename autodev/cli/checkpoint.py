@@ -3,8 +3,7 @@
 import click
 
 from autodev.cli import report, words
-from autodev.cli.client import Client, Json
-from autodev.cli.guard import only_the_user
+from autodev.cli.client import Json, find_run, send
 from autodev.cli.terminal import json_option, run_option, show, show_json, show_table
 from autodev.text import one_line
 
@@ -17,8 +16,7 @@ def checkpoint(context: click.Context, run: str | None, as_json: bool) -> None:
     """List the run's restore points, one for each turn, or go back to one."""
     if context.invoked_subcommand:
         return
-    client = Client()
-    points = client.send("checkpoints", run=client.status(run)["run"])
+    points = send("checkpoints", run=find_run(run)["run"])
     if as_json:
         show_json(points)
     elif points:
@@ -34,17 +32,15 @@ def checkpoint(context: click.Context, run: str | None, as_json: bool) -> None:
 @click.pass_context
 def restore(context: click.Context, number: int, run: str | None, as_json: bool) -> None:
     """Take the branch and the worktrees back. The present is saved first."""
-    only_the_user()
-    client = Client()
     assert context.parent
-    run = client.status(context.parent.params["run"] if run is None else run)["run"]
-    saved = client.send("restore", run=run, number=number)
+    run = find_run(context.parent.params["run"] if run is None else run)["run"]
+    saved = send("restore", run=run, number=number)
     if as_json:
         show_json({"run": run, "restored": number, "saved": saved})
         return
     undo = f"autodev checkpoint restore {saved} --run {run}"
     show(f"Restored checkpoint {number}. To undo that: {undo}")
-    show(f"Run {run} is {report.headline(client.send('look', run=run))}.")
+    show(f"Run {run} is {report.headline(send('look', run=run))}.")
 
 
 def _row(point: Json) -> tuple[str, ...]:

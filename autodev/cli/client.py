@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from autodev.checkout import checkout_root, find_checkout
-from autodev.cli.guard import in_a_turn
+from autodev.cli.user_only import in_a_turn
 from autodev.errors import AutoDevError, BadInput
 from autodev.home import Home
 
@@ -50,13 +50,6 @@ class Client:
 
     def send(self, command: str, /, **fields: object) -> Any:
         return json.load(self._request_or_start(f"/api/{command}", fields))
-
-    def status(self, run: str | None) -> Json:
-        """Of the run that `--run` names; without one, of this project's current run."""
-        if run is None:
-            return cast(Json, self.send("latest", project=this_project()))
-        project = find_checkout(Path.cwd())
-        return cast(Json, self.send("look", run=run, project=project and str(project)))
 
     def events(self, run: str, after: int, *, follow: bool) -> Iterator[Json]:
         route = f"/api/events?run={run}&after={after}" + "&follow" * follow
@@ -132,6 +125,23 @@ class Client:
                 raise
         self.start_server()
         return self.request(route, body)
+
+
+def send(command: str, /, **fields: object) -> Any:
+    """Send a command to the server of this shell's home, which is started if need be."""
+    return Client().send(command, **fields)
+
+
+def find_run(run: str | None) -> Json:
+    """The status of the run that `--run` names; without one, of this project's current run."""
+    if run is None:
+        return cast(Json, send("latest", project=this_project()))
+    return cast(Json, send("look", run=run, project=this_project_if_any()))
+
+
+def this_project_if_any() -> str | None:
+    project = find_checkout(Path.cwd())
+    return str(project) if project else None
 
 
 def this_project() -> str:

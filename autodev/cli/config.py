@@ -7,7 +7,6 @@ from pathlib import Path
 import click
 
 from autodev.checkout import find_checkout
-from autodev.cli.guard import only_the_user
 from autodev.cli.terminal import json_option, show, show_json, show_table, warn
 from autodev.config.edit import set_key, unset_key
 from autodev.config.keys import KEYS
@@ -47,7 +46,6 @@ def config(context: click.Context, as_json: bool) -> None:
 @click.argument("words", nargs=-1, metavar="KEY VALUE", shell_complete=_complete)
 def set_(words: tuple[str, ...]) -> None:
     """Store a setting in the project's file or the machine's, whichever it belongs in."""
-    only_the_user()
     match words:
         case (name, "--", text) | (name, text):
             path = set_key(find_checkout(Path.cwd()), Home(), name, text)
@@ -64,7 +62,6 @@ def set_(words: tuple[str, ...]) -> None:
 @click.argument("words", nargs=-1, metavar="KEY", shell_complete=_complete)
 def unset(words: tuple[str, ...]) -> None:
     """Remove a setting, so that its default applies."""
-    only_the_user()
     if len(words) != 1:
         raise BadInput("Give one key and no value: `autodev config unset maxSpendUsd`.")
     (name,) = words
@@ -75,8 +72,7 @@ def unset(words: tuple[str, ...]) -> None:
 
 def _load_and_warn() -> Config:
     loaded = load_config(find_checkout(Path.cwd()), Home(), os.environ)
-    for line in (*loaded.unreadable, *loaded.warnings):
-        warn(line)
+    warn(*loaded.unreadable, *loaded.warnings)
     return loaded
 
 

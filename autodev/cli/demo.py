@@ -10,7 +10,6 @@ from pathlib import Path
 import click
 
 from autodev.cli.client import Client
-from autodev.cli.guard import only_the_user
 from autodev.cli.server import stop_server
 from autodev.cli.terminal import show
 from autodev.demo import GOAL, create_project
@@ -22,7 +21,6 @@ _PASSED_ON = ("PATH", "PYTHONPATH", "TERM", "NO_COLOR", "LANG", "LC_ALL", "TZ", 
 @click.command()
 def demo() -> None:
     """See a whole run, with scripted agents and no account."""
-    only_the_user()
     scratch = Path(tempfile.mkdtemp(prefix="autodev-demo-"))
     project, home = scratch / "project", Home(scratch / "home")
     env = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}

@@ -8,13 +8,12 @@ from pathlib import Path
 
 import anyio
 import click
-from attrs import frozen
 
 from autodev.browser.window import try_browser
 from autodev.checkout import checkout_root
 from autodev.cli import preflight
-from autodev.cli.client import Client, Json, given, this_project
-from autodev.cli.guard import only_the_user
+from autodev.cli.client import Json, given, send, this_project
+from autodev.cli.preflight import Finding
 from autodev.cli.terminal import json_option, show, show_json
 from autodev.codec import encode
 from autodev.engines.providers import descriptors
@@ -26,18 +25,10 @@ from autodev.text import one_line
 _COLORS = {"ok": "green", "warning": "yellow", "problem": "red"}
 
 
-@frozen
-class Finding:
-    about: str
-    result: str
-    text: str
-
-
 @click.command()
 @json_option
 def doctor(as_json: bool) -> None:
     """Check git, the agent CLIs, the settings and the check command before you leave."""
-    only_the_user()
     checkout_root(Path.cwd())
     findings = list(_examine()) if as_json else shown(_examine())
     healthy = all(finding.result != "problem" for finding in findings)
@@ -57,20 +48,19 @@ def shown(findings: Iterable[Finding], *, err: bool = False) -> list[Finding]:
     return seen
 
 
-def examine(client: Client, plan: Json) -> Iterator[Finding]:
+def examine(plan: Json) -> Iterator[Finding]:
     yield from _settings(plan)
     yield from _clis(plan["terms"])
     yield from _browser(plan["terms"]["settings"])
-    yield from _commands(client, plan)
+    yield from preflight.try_commands(plan)
 
 
 def _examine() -> Iterator[Finding]:
-    client = Client()
     try:
         yield Finding("Git", "ok", anyio.run(GitRepositories(os.environ, NoLauncher()).version))
-        yield from (Finding("Store", "warning", text) for text in client.send("setaside"))
-        with preflight.drafted(client, this_project(), None, given()) as plan:
-            yield from examine(client, plan)
+        yield from (Finding("Store", "warning", text) for text in send("setaside"))
+        with preflight.drafted(this_project(), None, given()) as plan:
+            yield from examine(plan)
     except AutoDevError as error:
         yield Finding("Start", "problem", str(error))
 
@@ -115,12 +105,6 @@ def _browser(settings: Json) -> Iterator[Finding]:
         yield Finding("Browser", "problem", str(error))
     else:
         yield Finding("Browser", "ok", f"{program}, profile {settings['computerUseProfile']}")
-
-
-def _commands(client: Client, plan: Json) -> Iterator[Finding]:
-    for trial in preflight.try_commands(client, plan):
-        bad = "problem" if trial.spoils_the_run else "warning"
-        yield Finding(trial.label, "ok" if trial.result == "passed" else bad, trial.text)
 
 
 def _run(*argv: str) -> tuple[bool, str]:

@@ -8,8 +8,7 @@ import click
 
 from autodev.cli import words
 from autodev.cli.arguments import TextCommand, read_text
-from autodev.cli.client import Client, Json, this_project
-from autodev.cli.guard import only_the_user
+from autodev.cli.client import Json, find_run, send, this_project
 from autodev.cli.keyboard import CAN_HIDE, read_entry, unseen
 from autodev.cli.terminal import json_option, run_option, show, show_diff, show_json
 from autodev.errors import AutoDevError, BadInput
@@ -27,12 +26,11 @@ def inbox(context: click.Context, as_json: bool) -> None:
     """List what needs you, in every project, or answer it."""
     if context.invoked_subcommand:
         return
-    client = Client()
-    waits = client.send("inbox")
+    waits = send("inbox")
     if as_json:
         show_json(waits)
         return
-    runs = {id: client.send("look", run=id) for id in {wait["run"] for wait in waits}}
+    runs = {id: send("look", run=id) for id in {wait["run"] for wait in waits}}
     for wait in waits:
         show_wait(wait, _unheard(runs[wait["run"]]))
         show(f"{_INDENT}{wait['todo']}\n", bold=True)
@@ -76,7 +74,6 @@ def _reply(verb: str, purpose: str, *, needs_text: bool) -> Callable[..., Any]:
     @click.argument("text", nargs=-1, required=needs_text)
     @json_option
     def command(id: str, text: tuple[str, ...], as_json: bool) -> None:
-        only_the_user()
         _send(as_json, id=id, verb=verb, text=" ".join(text))
 
     return command
@@ -94,7 +91,6 @@ _reply("decline", "Decline, with a reason if you like.", needs_text=False)
 @json_option
 def secret(id: str, misplaced: tuple[str, ...], as_json: bool) -> None:
     """Give a secret, which is read from stdin and not echoed."""
-    only_the_user()
     if misplaced:
         raise BadInput(
             "A secret is read from stdin, so that no history keeps it; give only the id."
@@ -117,13 +113,12 @@ def secret(id: str, misplaced: tuple[str, ...], as_json: bool) -> None:
 @json_option
 def approve(id: str | None, every_car: bool, run: str | None, as_json: bool) -> None:
     """Approve a gate or a proposal: the one named, or the project's only one."""
-    only_the_user()
     if not every_car:
         _send(as_json, verb="approve", id=id, **_scope(id, run))
         return
     if id:
         raise BadInput("Give either a wait or --all, not both.")
-    waits = Client().send("inbox", **_scope(id, run))
+    waits = send("inbox", **_scope(id, run))
     cars = [wait for wait in waits if wait["commit"]]
     if not cars:
         raise AutoDevError("This project has no car at a gate.")
@@ -138,7 +133,6 @@ def approve(id: str | None, every_car: bool, run: str | None, as_json: bool) -> 
 @json_option
 def deny(id: str | None, reason: str, run: str | None, as_json: bool) -> None:
     """Deny a gate or a proposal: the one named, or the project's only one."""
-    only_the_user()
     _send(as_json, verb="deny", text=reason, id=id, **_scope(id, run))
 
 
@@ -147,16 +141,15 @@ def _scope(wait: str | None, run: str | None) -> Json:
     if wait and run is not None:
         raise click.UsageError("Give a wait or --run, not both.")
     if run is not None:
-        return {"run": Client().status(run)["run"]}
+        return {"run": find_run(run)["run"]}
     return {} if wait else {"project": this_project()}
 
 
 def _send(as_json: bool, **answer: object) -> None:
-    client = Client()
-    wait = client.send("answer", **answer)
+    wait = send("answer", **answer)
     if as_json:
         show_json(wait)
         return
     show(f"{wait['id']} is {wait['state']}: {one_line(wait['answer'] or '')}".rstrip(": "))
-    if caveat := _unheard(client.send("look", run=wait["run"])):
+    if caveat := _unheard(send("look", run=wait["run"])):
         show(caveat)

@@ -2,7 +2,7 @@
 
 import click
 
-from autodev.cli.client import Client
+from autodev.cli.client import Client, find_run
 from autodev.cli.narration import narrate
 from autodev.cli.terminal import json_option, run_option, show, show_json
 from autodev.events import Event
@@ -18,10 +18,9 @@ def log(following: bool, everywhere: bool, run: str | None, as_json: bool) -> No
     if everywhere and run is not None:
         raise click.UsageError("Give --all or --run, not both.")
     client = Client()
-    id = "" if everywhere else client.status(run)["run"]
-    for event in (
-        client.follow(id, 0) if following and id else client.events(id, 0, follow=following)
-    ):
+    id = "" if everywhere else find_run(run)["run"]
+    events = client.follow(id, 0) if following and id else client.events(id, 0, follow=following)
+    for event in events:
         if as_json:
             show_json(event)
         elif line := narrate(Event.from_json(event)):

@@ -1,14 +1,10 @@
 """Standing instructions and decisions: what towers may decide from while you sleep."""
 
-from pathlib import Path
-
 import click
 
-from autodev.checkout import find_checkout
 from autodev.cli.arguments import TextCommand
-from autodev.cli.client import Client, Json
-from autodev.cli.guard import only_the_user
-from autodev.cli.terminal import json_option, show, show_json
+from autodev.cli.client import Json, send, this_project_if_any
+from autodev.cli.terminal import json_option, show, show_json, show_result
 from autodev.errors import BadInput
 from autodev.text import one_line
 
@@ -20,10 +16,9 @@ from autodev.text import one_line
 def memory(context: click.Context, everywhere: bool, as_json: bool) -> None:
     """List your standing instructions and decisions, or change them."""
     if context.invoked_subcommand:
-        only_the_user()
         return
-    project = None if everywhere else find_checkout(Path.cwd())
-    entries = Client().send("recall", project=project and str(project))
+    project = None if everywhere else this_project_if_any()
+    entries = send("recall", project=project)
     if as_json:
         show_json(entries)
         return
@@ -39,11 +34,11 @@ def memory(context: click.Context, everywhere: bool, as_json: bool) -> None:
 @json_option
 def add(text: tuple[str, ...], machine: bool, as_json: bool) -> None:
     """Add a standing instruction."""
-    project = None if machine else find_checkout(Path.cwd())
+    project = None if machine else this_project_if_any()
     if not (machine or project):
         raise BadInput("This is no project's folder; go to one, or give --machine.")
-    entry = Client().send("remember", text=" ".join(text), project=project and str(project))
-    (show_json if as_json else _show_entry)(entry)
+    entry = send("remember", text=" ".join(text), project=project)
+    show_result(as_json, entry, _show_entry)
 
 
 @memory.command()
@@ -51,7 +46,7 @@ def add(text: tuple[str, ...], machine: bool, as_json: bool) -> None:
 @json_option
 def confirm(id: str, as_json: bool) -> None:
     """Confirm an instruction that the main tower wrote down."""
-    (show_json if as_json else _show_entry)(Client().send("confirmentry", id=id))
+    show_result(as_json, send("confirmentry", id=id), _show_entry)
 
 
 @memory.command()
@@ -59,11 +54,8 @@ def confirm(id: str, as_json: bool) -> None:
 @json_option
 def remove(id: str, as_json: bool) -> None:
     """Remove an entry."""
-    entry = Client().send("forget", id=id)
-    if as_json:
-        show_json(entry)
-    else:
-        show(f"Removed {entry['id']}: {one_line(entry['text'])}")
+    entry = send("forget", id=id)
+    show_result(as_json, entry, f"Removed {entry['id']}: {one_line(entry['text'])}")
 
 
 def _show_entry(entry: Json) -> None:

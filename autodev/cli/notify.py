@@ -5,10 +5,10 @@ from pathlib import Path
 import click
 
 from autodev.checkout import find_checkout
-from autodev.cli.client import Client
-from autodev.cli.guard import only_the_user
-from autodev.cli.terminal import json_option, show, show_json, warn
+from autodev.cli.client import send, this_project_if_any
+from autodev.cli.terminal import json_option, show_result, warn
 from autodev.config.load import load_config
+from autodev.home import Home
 
 
 @click.group()
@@ -20,12 +20,7 @@ def notify() -> None:
 @json_option
 def test(as_json: bool) -> None:
     """Send a test message."""
-    only_the_user()
-    client, project = Client(), find_checkout(Path.cwd())
-    for problem in load_config(project, client.home, {}).unreadable:
-        warn(problem)
-    client.send("notifytest", project=project and str(project))
-    if as_json:
-        show_json({"sent": True})
-    else:
-        show("Sent. If it does not arrive, check the subscription on your phone.")
+    warn(*load_config(find_checkout(Path.cwd()), Home(), {}).unreadable)
+    send("notifytest", project=this_project_if_any())
+    text = "Sent. If it does not arrive, check the subscription on your phone."
+    show_result(as_json, {"sent": True}, text)

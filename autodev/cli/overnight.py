@@ -5,17 +5,16 @@ from collections.abc import Iterator, Sequence
 import psutil
 
 from autodev.cli import words
-from autodev.cli.client import Client, Json, for_towers
-from autodev.cli.doctor import Finding
-from autodev.cli.preflight import chain_of
+from autodev.cli.client import Json, for_towers, send
+from autodev.cli.preflight import Finding, chain_of
 from autodev.cli.terminal import show
 from autodev.errors import AutoDevError
 from autodev.text import one_line
 
 
-def examine(client: Client, plan: Json) -> Iterator[Finding]:
+def examine(plan: Json) -> Iterator[Finding]:
     """A tower.json that is wrong stops the start, since the mode could not be switched on."""
-    towers = client.send("toweropen", given=for_towers())["terms"]
+    towers = send("toweropen", given=for_towers())["terms"]
     yield from (Finding("Tower", "warning", warning) for warning in towers["warnings"])
     if towers["chain"]:
         cap = words.dollars(towers["maxSpendUsd"])
@@ -25,7 +24,7 @@ def examine(client: Client, plan: Json) -> Iterator[Finding]:
     if not plan["terms"]["settings"]["maxSpendUsd"]:
         yield Finding("Spend", "warning", "there is no cap; `autodev config set maxSpendUsd 25`")
     try:
-        client.send("notifytest", project=plan["project"])
+        send("notifytest", project=plan["project"])
         yield Finding("Phone", "ok", "a test notification was sent")
     except AutoDevError as error:
         yield Finding("Phone", "warning", str(error))

@@ -6,10 +6,10 @@ from pathlib import Path
 import click
 
 from autodev.cli import words
-from autodev.cli.client import Client, Json
-from autodev.cli.guard import only_the_user
+from autodev.cli.client import Json, send
 from autodev.cli.terminal import json_option, show, show_json, show_table, warn
 from autodev.errors import BadInput
+from autodev.home import Home
 
 _FILE = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path)
 _QUIET_ZONE = 4
@@ -20,8 +20,7 @@ _QUIET_ZONE = 4
 @json_option
 def panel(no_open: bool, as_json: bool) -> None:
     """Open the panel in your browser, signed in."""
-    only_the_user()
-    invitation = Client().send("invite", kind="panel")
+    invitation = send("invite", kind="panel")
     if as_json:
         show_json({name: invitation[name] for name in ("url", "expiresAt")})
         return
@@ -52,16 +51,14 @@ def pair(
     address to it with a tunnel of your own and give that as --url, or add --listen and --cert.
     The choice is remembered until `autodev pair close`.
     """
-    only_the_user()
     if context.invoked_subcommand:
         return
-    client = Client()
     if url:
         files = {"cert": cert and str(cert), "key": key and str(key)}
-        client.send("reach", reach={"url": url, "listen": listen, **files})
+        send("reach", reach={"url": url, "listen": listen, **files})
     elif listen or cert or key:
         raise BadInput("Also give --url, the https address that the certificate is for.")
-    invitation = client.send("invite", kind="phone")
+    invitation = send("invite", kind="phone")
     if as_json:
         show_json({name: value for name, value in invitation.items() if name != "qr"})
         return
@@ -70,7 +67,7 @@ def pair(
     show(f"The code {invitation['code']} pairs one phone, within 5 minutes.")
     if invitation["local"]:
         warn("Only this machine can reach that address; see `autodev pair --help`.")
-    elif url and not listen and (server := client.home.find_server()):
+    elif url and not listen and (server := Home().find_server()):
         show(f"Your tunnel should forward to {server.url}.")
 
 
@@ -78,7 +75,7 @@ def pair(
 @json_option
 def list_(as_json: bool) -> None:
     """List the paired phones."""
-    phones: list[Json] = Client().send("phones")
+    phones: list[Json] = send("phones")
     if as_json:
         show_json(phones)
     elif phones:
@@ -91,14 +88,14 @@ def list_(as_json: bool) -> None:
 @click.argument("id", metavar="PHONE")
 def revoke(id: str) -> None:
     """Shut a phone out, at once."""
-    phone = Client().send("revoke", id=id)
+    phone = send("revoke", id=id)
     show(f"{phone['id']} ({phone['name']}) is no longer paired.")
 
 
 @pair.command()
 def close() -> None:
     """Be reachable from this machine only again. Phones stay paired."""
-    Client().send("reach", reach=None)
+    send("reach", reach=None)
     show("The server now answers only at its address on this machine.")
 
 

@@ -4,12 +4,13 @@ import re
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import Literal
 
 from attrs import frozen
 from rich.console import Console
 
 from autodev.cli import words
-from autodev.cli.client import Client, Json
+from autodev.cli.client import Client, Json, send
 from autodev.cli.follow import SpinnerText
 from autodev.cli.narration import last_lines
 from autodev.codec import decode
@@ -25,27 +26,21 @@ _COMMANDS = (
 
 
 @frozen
-class Trial:
-    label: str
-    result: str
-    """`passed`, `failed` or `unset`."""
+class Finding:
+    about: str
+    result: Literal["ok", "warning", "problem"]
     text: str
-
-    @property
-    def spoils_the_run(self) -> bool:
-        """Making a failing check pass is a common goal; without set-up, nothing can be checked."""
-        return (self.label, self.result) == ("Set-up", "failed")
 
 
 @contextmanager
-def drafted(client: Client, project: str, goal: str | None, given: Json) -> Iterator[Json]:
+def drafted(project: str, goal: str | None, given: Json) -> Iterator[Json]:
     """The plan of a run. Unless the block begins it, nothing is left of it."""
-    plan = client.send("draft", project=project, goal=goal, given=given)
+    plan = send("draft", project=project, goal=goal, given=given)
     try:
         yield plan
     finally:
         with suppress(AutoDevError):  # the next server clears it away
-            client.request("/api/discard", {"draft": plan["draft"]})
+            Client().request("/api/discard", {"draft": plan["draft"]})
 
 
 def describe(plan: Json) -> Iterator[tuple[str, str]]:
@@ -61,26 +56,27 @@ def describe(plan: Json) -> Iterator[tuple[str, str]]:
     yield "Caps", ", ".join(_caps(terms))
 
 
-def try_commands(client: Client, plan: Json) -> Iterator[Trial]:
+def try_commands(plan: Json) -> Iterator[Finding]:
     """Run set-up and then the check, in a fresh worktree."""
     for label, route, key, consequence in _COMMANDS:
-        if command := plan["terms"]["settings"][key]:
-            with Console(stderr=True).status(SpinnerText(f"Running {command}")):
-                check = client.send(route, draft=plan["draft"])
-            result = "passed" if check["passed"] else "failed"
-            output = [] if check["passed"] else last_lines(check["output"], 10)
-            lines = [f"`{command}` {result}", *(f"│ {line}" for line in output)]
-        else:
-            result, lines = "unset", [f"none is set, so {consequence}"]
-        # A check that ran and failed is often what the goal is about.
-        ran = (label, result) == ("Check", "failed") and not _NOT_THERE.search(check["output"])
-        if ran:
-            lines.append("until it first passes, work lands marked unchecked")
-        elif result != "passed" and (advice := plan["advice"][key]) and advice != command:
-            lines.append(f"perhaps: autodev config set {key} {shlex.quote(advice)}")
-        yield Trial(label, result, "\n".join(lines))
-        if result == "failed":
-            return
+        command, advice = plan["terms"]["settings"][key], plan["advice"][key]
+        is_new = advice and advice != command
+        hint = [f"perhaps: autodev config set {key} {shlex.quote(advice)}"] if is_new else []
+        if not command:
+            yield Finding(label, "warning", "\n".join([f"none is set, so {consequence}", *hint]))
+            continue
+        with Console(stderr=True).status(SpinnerText(f"Running {command}")):
+            check = send(route, draft=plan["draft"])
+        if check["passed"]:
+            yield Finding(label, "ok", f"`{command}` passed")
+            continue
+        if route == "verify" and not _NOT_THERE.search(check["output"]):
+            hint = ["until it first passes, work lands marked unchecked"]
+        output = (f"│ {line}" for line in last_lines(check["output"], 10))
+        text = "\n".join([f"`{command}` failed", *output, *hint])
+        # Making a failing check pass is a common goal, but without set-up nothing can be checked.
+        yield Finding(label, "problem" if route == "setup" else "warning", text)
+        return
 
 
 def chain_of(engines: list[Json], metered: list[str]) -> str:

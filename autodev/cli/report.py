@@ -1,7 +1,7 @@
 """A run's status for people, with what they can do next."""
 
 from autodev.cli import words
-from autodev.cli.client import Client, Json
+from autodev.cli.client import Json, send
 from autodev.cli.terminal import show, show_table, warn
 from autodev.text import count, one_line
 
@@ -20,14 +20,13 @@ def show_status(status: Json) -> None:
     if status["detail"]:
         show(one_line(status["detail"], 1000))
     show_table(_facts(status), indent="  ")
-    for warning in status["warnings"]:
-        warn(warning)
+    warn(*status["warnings"])
 
 
-def show_outcome(client: Client, status: Json) -> None:
+def show_outcome(status: Json) -> None:
     show_status(status)
     if status["state"] in ("completed", "stopped"):
-        for name, path in client.send("unlanded", run=status["run"]).items():
+        for name, path in send("unlanded", run=status["run"]).items():
             show(f"Work of {name}'s that did not land is in {path}", color="yellow")
     _show_next_steps(status)
 

@@ -5,9 +5,8 @@ import sys
 
 import click
 
-from autodev.cli.client import Client, this_project
-from autodev.cli.guard import only_the_user
-from autodev.cli.terminal import json_option, run_option, show, show_diff, show_json
+from autodev.cli.client import find_run, send, this_project
+from autodev.cli.terminal import json_option, run_option, show, show_diff, show_json, show_result
 from autodev.errors import BadInput
 from autodev.text import count, some
 
@@ -18,16 +17,15 @@ from autodev.text import count, some
 @json_option
 def diff(gate: str | None, run: str | None, as_json: bool) -> None:
     """Show the run's changes, from its snapshot to its tip, or those at a GATE such as W3."""
-    client = Client()
     if gate and run:
         raise click.UsageError("Give a gate or --run, not both.")
     if gate is None:
-        run, car = client.status(run)["run"], None
-    elif found := [wait for wait in client.send("inbox") if wait["id"] == gate.upper()]:
+        run, car = find_run(run)["run"], None
+    elif found := [wait for wait in send("inbox") if wait["id"] == gate.upper()]:
         run, car = found[0]["run"], found[0]["commit"]
     else:
         raise BadInput(f"There is no open wait {gate}; `autodev inbox` lists those there are.")
-    patch = base64.b85decode(client.send("diff", run=run, car=car))
+    patch = base64.b85decode(send("diff", run=run, car=car))
     if as_json:
         show_json({"run": run, "diff": patch.decode(errors="replace")})
     elif sys.stdout.isatty():
@@ -42,22 +40,17 @@ def diff(gate: str | None, run: str | None, as_json: bool) -> None:
 @json_option
 def apply(branch: str | None, run: str | None, as_json: bool) -> None:
     """Bring the run's changes into your checkout. A conflict changes nothing."""
-    only_the_user()
-    client = Client()
-    run = client.status(run)["run"]
+    run = find_run(run)["run"]
     if branch is not None:
-        commits = client.send("replay", run=run, branch=branch)
+        commits = send("replay", run=run, branch=branch)
         result = {"branch": branch, "commits": commits}
         text = f"Made the branch {branch}, with {count(commits, 'commit')} on top of your HEAD."
-    elif files := client.send("apply", run=run):
+    elif files := send("apply", run=run):
         result = {"files": files}
         text = f"Changed {count(len(files), 'file')}, and staged nothing: {some(files)}"
     else:
         result, text = {"files": []}, "There is nothing landed that your checkout lacks."
-    if as_json:
-        show_json({"run": run, **result})
-    else:
-        show(text)
+    show_result(as_json, {"run": run, **result}, text)
 
 
 @click.command()
@@ -66,10 +59,8 @@ def apply(branch: str | None, run: str | None, as_json: bool) -> None:
 @json_option
 def clean(force: bool, run: str | None, as_json: bool) -> None:
     """Remove the worktrees of the project's finished runs, or of one. Branches stay."""
-    only_the_user()
-    client = Client()
-    which = {"project": this_project()} if run is None else {"run": client.status(run)["run"]}
-    cleaned = client.send("clean", **which, force=force)
+    which = {"project": this_project()} if run is None else {"run": find_run(run)["run"]}
+    cleaned = send("clean", **which, force=force)
     if as_json:
         show_json(cleaned)
         return

@@ -5,11 +5,10 @@ import os
 import click
 
 from autodev.cli.client import Client
-from autodev.cli.guard import only_the_user
-from autodev.cli.terminal import json_option, show, show_json
+from autodev.cli.terminal import json_option, show, show_result
 from autodev.errors import AutoDevError
 from autodev.home import Home
-from autodev.platforms.services import UserService, user_service
+from autodev.platforms.services import user_service
 
 STOP_PATIENCE_S = 60
 
@@ -22,7 +21,6 @@ def server() -> None:
 @server.command()
 def start() -> None:
     """Start it. Runs that were under way go on."""
-    only_the_user()
     client = Client()
     if not client.ping():
         client.start_server()
@@ -32,7 +30,6 @@ def start() -> None:
 @server.command()
 def stop() -> None:
     """Stop it. Turns are interrupted, and go on when it next starts."""
-    only_the_user()
     show("The server has stopped." if stop_server(Client()) else "The server is not running.")
 
 
@@ -42,18 +39,16 @@ def status(as_json: bool) -> None:
     """Say whether it runs. The exit status is 1 if not."""
     client = Client()
     found = client.home.find_server() if client.ping() else None
-    if as_json:
-        where = {"url": found.url, "pid": found.pid, "version": found.version} if found else {}
-        show_json({"running": bool(found), "home": str(client.home.path), **where})
-    else:
-        show(_describe(client) if found else "The server is not running.")
+    where = {"url": found.url, "pid": found.pid, "version": found.version} if found else {}
+    result = {"running": bool(found), "home": str(client.home.path), **where}
+    show_result(as_json, result, _describe(client) if found else "The server is not running.")
     raise SystemExit(0 if found else 1)
 
 
 @server.command()
 def install() -> None:
     """Have the system start it when you log in, so that runs go on after a reboot."""
-    service = _user_service()
+    service = user_service(Home(), os.environ)
     service.install()
     show(f"Wrote {service.file}. The server will start when you log in.")
     show(f"To hand it over now: autodev server stop; {service.start}")
@@ -62,16 +57,11 @@ def install() -> None:
 @server.command()
 def uninstall() -> None:
     """Undo `install`. A server that is running goes on."""
-    service = _user_service()
+    service = user_service(Home(), os.environ)
     if not service.file.exists():
         raise AutoDevError("This home's server is not installed.")
     service.uninstall()
     show(f"Removed {service.file}.")
-
-
-def _user_service() -> UserService:
-    only_the_user()
-    return user_service(Home(), os.environ)
 
 
 def stop_server(client: Client) -> bool:

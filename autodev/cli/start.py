@@ -12,9 +12,8 @@ import click
 from autodev.cli import doctor, overnight, preflight, report
 from autodev.cli.arguments import TextCommand, next_time, read_text
 from autodev.cli.asking import Asker
-from autodev.cli.client import Client, Json, for_towers, given, this_project
+from autodev.cli.client import Client, Json, find_run, for_towers, given, send, this_project
 from autodev.cli.follow import show_events
-from autodev.cli.guard import only_the_user
 from autodev.cli.steer import local_config
 from autodev.cli.terminal import can_ask, json_option, run_option, show, show_fact, show_json, warn
 from autodev.errors import AutoDevError, BadInput
@@ -48,7 +47,6 @@ def start(
 
     Ctrl-C pauses the run; closing the terminal does not.
     """
-    only_the_user()
     if file and goal is not None:
         raise BadInput("Give the goal either as an argument or with --file, not both.")
     goal = read_text(file) if file else goal
@@ -59,72 +57,67 @@ def start(
         raise BadInput(
             f'--run resumes a run; to add to its goal, use `autodev say --run {run} "..."`.'
         )
-    client = Client()
-    resumed = _unfinished(client, goal) if run is None else client.status(run)
+    resumed = _unfinished(goal) if run is None else find_run(run)
     if goal is None and not resumed:
         raise BadInput('There is no run to resume; give a goal, as in `autodev start "GOAL"`.')
     if for_the_night:
-        _leave_for_the_night(client, goal, resumed, terms, yes=yes, as_json=as_json)
+        _leave_for_the_night(goal, resumed, terms, yes=yes, as_json=as_json)
         return
     if resumed:
-        status, after = _resume(client, resumed, terms, yes=yes), resumed["seq"]
+        status, after = _resume(resumed, terms, yes=yes), resumed["seq"]
     else:
-        status, after = _begin(client, goal, terms, yes=yes, as_json=as_json), 0
+        status, after = _begin(goal, terms, yes=yes, as_json=as_json), 0
     if not detach:
-        status = _follow(client, status["run"], after, as_json=as_json, ask=not yes and can_ask())
+        status = _follow(status["run"], after, as_json=as_json, ask=not yes and can_ask())
     if as_json:
         show_json(status)
     else:
         show()
-        report.show_outcome(client, status)
+        report.show_outcome(status)
     raise SystemExit(0 if detach else report.exit_status(status))
 
 
-def _unfinished(client: Client, goal: str | None) -> Json | None:
+def _unfinished(goal: str | None) -> Json | None:
     """This project's unfinished run, unless another goal was given."""
     project = this_project()
-    for run in client.send("overview"):
+    for run in send("overview"):
         if run["project"] == project and run["state"] not in ("completed", "stopped"):
             return run if goal in (None, run["goal"]) else None
     return None
 
 
-def _begin(client: Client, goal: str | None, terms: Json, *, yes: bool, as_json: bool) -> Json:
+def _begin(goal: str | None, terms: Json, *, yes: bool, as_json: bool) -> Json:
     say = partial(show_fact, err=as_json)
-    with preflight.drafted(client, this_project(), goal, terms) as plan:
-        for warning in plan["terms"]["warnings"]:
-            warn(warning)
+    with preflight.drafted(this_project(), goal, terms) as plan:
+        warn(*plan["terms"]["warnings"])
         for label, text in preflight.describe(plan):
             say(label, text)
         doubtful = broken = bool(plan["unreadable"])
-        for trial in preflight.try_commands(client, plan):
-            say(trial.label, trial.text)
-            doubtful |= trial.result != "passed"
-            broken |= trial.spoils_the_run
+        for finding in preflight.try_commands(plan):
+            say(finding.about, finding.text)
+            doubtful |= finding.result != "ok"
+            broken |= finding.result == "problem"
         if doubtful and not yes:
             _ask(default=not broken)
         say("", "")
-        status: Json = client.send("begin", draft=plan["draft"])
+        status: Json = send("begin", draft=plan["draft"])
     return status
 
 
 def _leave_for_the_night(
-    client: Client, goal: str | None, resumed: Json | None, terms: Json, *, yes: bool, as_json: bool
+    goal: str | None, resumed: Json | None, terms: Json, *, yes: bool, as_json: bool
 ) -> None:
     project = resumed["project"] if resumed else this_project()
-    with preflight.drafted(client, project, None if resumed else goal, terms) as plan:
-        checks = chain(doctor.examine(client, plan), overnight.examine(client, plan))
+    with preflight.drafted(project, None if resumed else goal, terms) as plan:
+        checks = chain(doctor.examine(plan), overnight.examine(plan))
         findings = doctor.shown(checks, err=as_json)
         if not yes and any(finding.result == "problem" for finding in findings):
             if not can_ask():
                 raise AutoDevError("Nothing was started; mend the problem above, or give --yes.")
             _ask(default=False)
-        if resumed:
-            status = _resume(client, resumed, terms, yes=yes)
-        else:
-            status = client.send("begin", draft=plan["draft"])
-    auto = client.send("autoon", given=for_towers())
-    status = client.send("look", run=status["run"])
+        status = _resume(resumed, terms, yes=yes) if resumed else send("begin", draft=plan["draft"])
+    auto = send("autoon", given=for_towers())
+    status = send("look", run=status["run"])
     if as_json:
         show_json(status | {"auto": auto, "safeToLeave": overnight.is_safe(findings, status)})
     else:
@@ -132,16 +125,15 @@ def _leave_for_the_night(
         overnight.show_verdict(findings, status)
 
 
-def _resume(client: Client, status: Json, terms: Json, *, yes: bool) -> Json:
+def _resume(status: Json, terms: Json, *, yes: bool) -> Json:
     if status["state"] in ("running", "waiting", "blocked") and terms["until"]:
         pause = f"autodev pause --run {status['run']}"
         raise AutoDevError(f"The run is under way; to change when it ends, first `{pause}`.")
     if status["state"] == "paused" and (doubts := _doubts(status)):
-        for doubt in doubts:
-            warn(doubt)
+        warn(*doubts)
         if not yes:
             _ask(default=False)
-    resumed: Json = client.send("resume", run=status["run"], given=terms)
+    resumed: Json = send("resume", run=status["run"], given=terms)
     if status["state"] != "paused":
         click.echo(f"Following run {status['run']}, which is {report.headline(status)}.", err=True)
     return resumed
@@ -158,16 +150,16 @@ def _ask(*, default: bool) -> None:
         raise AutoDevError("Nothing was started.")
 
 
-def _follow(client: Client, run: str, after: int, *, as_json: bool, ask: bool) -> Json:
+def _follow(run: str, after: int, *, as_json: bool, ask: bool) -> Json:
     try:
-        events = client.follow(run, after)
+        events = Client().follow(run, after)
         if as_json:
             deque(events, maxlen=0)
         else:
-            show_events(events, Asker(client, run) if ask else None)
+            show_events(events, Asker(run) if ask else None)
     except KeyboardInterrupt:
         click.echo(" Pausing…", err=True)
         with suppress(AutoDevError):  # it has just ended, as the status will say
-            client.send("pause", run=run)
-    status: Json = client.send("look", run=run)
+            send("pause", run=run)
+    status: Json = send("look", run=run)
     return status

@@ -3,8 +3,8 @@
 import click
 
 from autodev.cli import report, words
-from autodev.cli.client import Client, Json, this_project
-from autodev.cli.terminal import json_option, run_option, show, show_json, show_table
+from autodev.cli.client import Json, find_run, send, this_project
+from autodev.cli.terminal import json_option, run_option, show, show_json, show_result, show_table
 from autodev.text import count, one_line
 
 
@@ -17,9 +17,9 @@ def status(everywhere: bool, run: str | None, as_json: bool) -> None:
     if everywhere and run is not None:
         raise click.UsageError("Give --all or --run, not both.")
     if everywhere:
-        _show_list(Client().send("overview"), as_json, with_projects=True)
+        _show_list(send("overview"), as_json, with_projects=True)
     else:
-        (show_json if as_json else report.show_status)(Client().status(run))
+        show_result(as_json, find_run(run), report.show_status)
 
 
 @click.command()
@@ -27,7 +27,7 @@ def status(everywhere: bool, run: str | None, as_json: bool) -> None:
 @json_option
 def runs(everywhere: bool, as_json: bool) -> None:
     """List the project's runs, newest first."""
-    found = Client().send("runs", project=None if everywhere else this_project())
+    found = send("runs", project=None if everywhere else this_project())
     _show_list(found, as_json, with_projects=everywhere)
 
 

@@ -7,9 +7,8 @@ import click
 
 from autodev.cli import report
 from autodev.cli.arguments import TextCommand
-from autodev.cli.client import Client, Json, given
-from autodev.cli.guard import only_the_user
-from autodev.cli.terminal import json_option, run_option, show, show_json, warn
+from autodev.cli.client import Json, find_run, given, send
+from autodev.cli.terminal import json_option, run_option, show, show_json, show_result, warn
 from autodev.config.load import Config, load_config
 from autodev.home import Home
 
@@ -20,13 +19,10 @@ from autodev.home import Home
 @json_option
 def say(text: str, run: str | None, as_json: bool) -> None:
     """Send the team a message. It resumes a paused run, and reopens a completed one."""
-    only_the_user()
-    client = Client()
-    before = client.status(run)
-    status = client.send("say", run=before["run"], text=text, given=given() | {"team": None})
+    before = find_run(run)
+    status = send("say", run=before["run"], text=text, given=given() | {"team": None})
     if before["state"] in ("paused", "completed"):
-        for warning in dict.fromkeys([*local_config(status).unreadable, *status["warnings"]]):
-            warn(warning)
+        warn(*dict.fromkeys([*local_config(status).unreadable, *status["warnings"]]))
     if as_json:
         show_json(status)
     else:
@@ -41,7 +37,7 @@ def say(text: str, run: str | None, as_json: bool) -> None:
 @json_option
 def pause(run: str | None, as_json: bool) -> None:
     """Pause the run now. Work in hand is kept."""
-    _halt("pause", run, as_json)
+    show_result(as_json, send("pause", run=find_run(run)["run"]), report.show_outcome)
 
 
 @click.command()
@@ -49,19 +45,9 @@ def pause(run: str | None, as_json: bool) -> None:
 @json_option
 def stop(run: str | None, as_json: bool) -> None:
     """End the run. Its branch and any work in hand are kept."""
-    _halt("stop", run, as_json)
+    show_result(as_json, send("stop", run=find_run(run)["run"]), report.show_outcome)
 
 
 def local_config(status: Json) -> Config:
     """The settings that a resume from this shell would take."""
     return load_config(Path(status["project"]), Home(), os.environ)
-
-
-def _halt(command: str, run: str | None, as_json: bool) -> None:
-    only_the_user()
-    client = Client()
-    status = client.send(command, run=client.status(run)["run"])
-    if as_json:
-        show_json(status)
-        return
-    report.show_outcome(client, status)

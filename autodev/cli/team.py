@@ -8,8 +8,8 @@ from pathlib import Path
 import click
 
 from autodev.checkout import checkout_root
-from autodev.cli.guard import only_the_user
-from autodev.cli.terminal import json_option, show, show_json, show_table, warn
+from autodev.cli.terminal import json_option, show, show_json, show_result, show_table, warn
+from autodev.cli.user_only import require_user
 from autodev.config import team_edit
 from autodev.config.participant import engine_fields
 from autodev.config.settings import COMMAND_PROVIDERS, PROVIDERS, Settings
@@ -71,19 +71,17 @@ def init() -> None:
     from autodev.host.run_config import default_chain
     from autodev.processes.launcher import NoLauncher
 
-    only_the_user()
     if load_team(project := _project()):
         raise AutoDevError("This project has a team already; see `autodev team`.")
     warnings: list[str] = []
     engines = default_chain(Settings(), built_in(NoLauncher()), os.environ, warnings)
-    for warning in warnings:
-        warn(warning)
+    warn(*warnings)
     for place, (name, role) in enumerate(_ROLES.items()):
         # Each starts on another account, so that their limits run out apart.
         start = place % len(engines)
         first, *others = map(engine_fields, (*engines[start:], *engines[:start]))
         fields = {"role": role, **first, "failover": others or None}
-        _show_chain(team_edit.add_participant(project, name, fields))
+        show(_works_on(team_edit.add_participant(project, name, fields)))
 
 
 @team.command()
@@ -102,7 +100,6 @@ def add(
     command: str | None,
 ) -> None:
     """Add a participant. The first one is the lead."""
-    only_the_user()
     provider = _provider(provider)
     fields = {"role": role, "provider": provider, "model": model, "effort": effort}
     added = team_edit.add_participant(
@@ -117,10 +114,9 @@ def add(
 @_effort_option
 def pin(name: str, model: str | None, effort: str | None) -> None:
     """Set the model or effort of a participant's first engine. An empty value clears it."""
-    only_the_user()
     if model is None and effort is None:
         raise BadInput("Say what to pin, with --model, --effort or both.")
-    _show_chain(team_edit.pin_engine(_project(), name, model=model, effort=effort))
+    show(_works_on(team_edit.pin_engine(_project(), name, model=model, effort=effort)))
 
 
 @team.command()
@@ -136,21 +132,17 @@ def failover(name: str, engines: tuple[str, ...], clear: bool, as_json: bool) ->
     if engines and clear:
         raise BadInput("Give either engines or --clear, not both.")
     if engines or clear:
-        only_the_user()
+        require_user()
         teammate = team_edit.set_failover(_project(), name, [_engine(text) for text in engines])
     else:
         teammate = team_edit.load_participant(_project(), name)
-    if as_json:
-        show_json(_as_json(teammate)["failover"])
-    else:
-        _show_chain(teammate)
+    show_result(as_json, _as_json(teammate)["failover"], _works_on(teammate))
 
 
 @team.command()
 @click.argument("name")
 def remove(name: str) -> None:
     """Remove a participant."""
-    only_the_user()
     team_edit.remove_participant(_project(), name)
     show(f"Removed {name}.")
 
@@ -199,9 +191,9 @@ def _chain(engines: Sequence[EngineSpec]) -> str:
     )
 
 
-def _show_chain(teammate: Teammate) -> None:
+def _works_on(teammate: Teammate) -> str:
     alone = ", with no failover" if len(teammate.chain) == 1 else ""
-    show(f"{teammate.name} works on {_chain(teammate.chain)}{alone}.")
+    return f"{teammate.name} works on {_chain(teammate.chain)}{alone}."
 
 
 def _as_json(teammate: Teammate) -> dict[str, object]:

@@ -2,7 +2,8 @@
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import click
 
@@ -34,6 +35,16 @@ def show_json(value: object) -> None:
     click.echo(json.dumps(value))
 
 
+def show_result(as_json: bool, value: object, otherwise: str | Callable[[Any], None]) -> None:
+    """Print the value as JSON, or else for people: as this text, or through this function."""
+    if as_json:
+        show_json(value)
+    elif isinstance(otherwise, str):
+        show(otherwise)
+    else:
+        otherwise(value)
+
+
 def show_table(rows: Sequence[Sequence[str]], *, indent: str = "") -> None:
     cells = [[" ".join(plain(cell).split("\n")) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
@@ -41,8 +52,9 @@ def show_table(rows: Sequence[Sequence[str]], *, indent: str = "") -> None:
         show(indent + "  ".join(map(str.ljust, row, widths)).rstrip())
 
 
-def warn(text: str) -> None:
-    click.secho(f"Warning: {plain(text)}", fg="yellow", err=True)
+def warn(*texts: str) -> None:
+    for text in texts:
+        click.secho(f"Warning: {plain(text)}", fg="yellow", err=True)
 
 
 def fail(text: str) -> None:

@@ -8,8 +8,8 @@ from urllib.parse import quote
 import click
 
 from autodev.cli.client import request
-from autodev.cli.guard import in_a_turn
 from autodev.cli.terminal import show_json
+from autodev.cli.user_only import in_a_turn
 from autodev.errors import AutoDevError, BadInput
 
 

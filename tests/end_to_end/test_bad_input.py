@@ -34,6 +34,14 @@ def test_bad_input_gets_one_sentence_and_changes_nothing(autodev, agents, projec
     assert git(project, "branch", "--format=%(refname:short)") == "main"
 
 
+def test_an_agent_may_look_at_a_group_but_not_change_anything_through_it(autodev):
+    in_a_turn = {"AUTODEV_TOKEN": "dummy"}
+    for line in ("memory add x", "checkpoint restore 1", "inbox done W1", "server stop"):
+        assert "Only the user" in autodev(*line.split(), env=in_a_turn, expect=1).stderr
+    assert "not running" in autodev("server", "status", env=in_a_turn, expect=1).stdout
+    assert "Usage" in autodev("start", "--help", env=in_a_turn).stdout
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [("7:30", "2030-01-02T07:30"), ("23:15", "2030-01-01T23:15"), ("22:00", "2030-01-02T22:00")],
