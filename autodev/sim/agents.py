@@ -34,6 +34,21 @@ _ASKING = {
 UNSCRIPTED = (Act(do="work", minutes=10),)
 
 
+async def fail_turn(act: Act) -> Outcome:
+    """Play one of the steps `crash`, `auth`, `hang` and `limit`."""
+    match act.do:
+        case "crash":
+            return Failed("The CLI crashed.")
+        case "auth":
+            return Unusable("It is logged out.")
+        case "hang":
+            await anyio.sleep_forever()
+    if act.reset_min is None:
+        return Limited("The reset time cannot be read.", model_only=act.model_only)
+    resets_at = testing.now() + timedelta(minutes=act.reset_min)
+    return Limited(resets_at=resets_at, model_only=act.model_only)
+
+
 @define
 class _Bill:
     usd: float = 0
@@ -122,14 +137,12 @@ class ScriptedAgents(Provider):
 
     async def _perform(self, turn: Turn, act: Act) -> Outcome:
         match act.do:
-            case "limit":
-                return self._hit_limit(turn.engine, act)
-            case "crash":
-                return Failed("The CLI crashed.")
-            case "auth":
-                return Unusable("It is logged out.")
-            case "hang":
-                await anyio.sleep_forever()
+            case "limit" | "crash" | "auth" | "hang":
+                outcome = await fail_turn(act)
+                if isinstance(outcome, Limited) and outcome.resets_at:
+                    name = turn.engine.label if act.model_only else turn.engine.provider
+                    self._limits[name] = outcome.resets_at
+                return outcome
             case "met":
                 await turn.call("verdict", {"met": True})
             case "gap":
@@ -147,13 +160,6 @@ class ScriptedAgents(Provider):
             case "work" | "done" | "break":
                 await self._work(turn, act.do)
         return Finished(act.do)
-
-    def _hit_limit(self, engine: EngineSpec, act: Act) -> Limited:
-        if act.reset_min is None:
-            return Limited("The reset time cannot be read.", model_only=act.model_only)
-        resets_at = testing.now() + timedelta(minutes=act.reset_min)
-        self._limits[engine.label if act.model_only else engine.provider] = resets_at
-        return Limited(resets_at=resets_at, model_only=act.model_only)
 
     async def _plan(self, turn: Turn, wanted: int) -> None:
         room = MAX_OPEN_TASKS - len(await turn.call("tasks", {}))

@@ -8,11 +8,11 @@ from actors import testing
 from autodev.errors import AutoDevError
 from autodev.machine.ports import Machine, MachineSettings, Notification
 from autodev.sim.observer import Observer
-from autodev.sim.scenario import Scenario
+from autodev.sim.scenario import Outage, Scenario
 
 
 class SimulatedMachine:
-    def __init__(self, scenario: Scenario, observer: Observer, outage: Callable[[], str | None]):
+    def __init__(self, scenario: Scenario, observer: Observer, outage: Callable[[], Outage | None]):
         self.received: list[Notification] = []
         self._scenario = scenario
         self._observer = observer
@@ -55,11 +55,9 @@ class SimulatedMachine:
         return self._scenario.phone
 
     async def _receive(self, settings: MachineSettings, notification: Notification) -> None:
-        match self._outage():
-            case "hang":
+        if outage := self._outage():
+            if outage.do == "hang":
                 await anyio.sleep_forever()
-            case None:
-                self.received.append(notification)
-                self._observer.notified(notification.id)
-            case _:
-                raise AutoDevError("The receiver answered 500.")
+            raise AutoDevError("The receiver answered 500.")
+        self.received.append(notification)
+        self._observer.notified(notification.id)

@@ -8,6 +8,15 @@ from autodev.sim.repository import MemoryRepository
 from autodev.sim.scenario import Action
 
 
+class InvariantBroken(Exception):
+    """Raised by a checker, through `require`."""
+
+
+def require(holds: object, otherwise: str) -> None:
+    if not holds:
+        raise InvariantBroken(otherwise)
+
+
 class Observer:
     def turn_began(self, turn: Turn, session: str) -> None:
         """An agent has started."""

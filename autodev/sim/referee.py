@@ -9,8 +9,7 @@ import anyio
 
 from actors import testing
 from autodev.sim.checkers import CHECKERS
-from autodev.sim.checkers.complaint import Complaint
-from autodev.sim.observer import Observer
+from autodev.sim.observer import InvariantBroken, Observer
 
 
 class Referee(Observer):
@@ -42,7 +41,7 @@ class Referee(Observer):
             for checker in self._checkers:
                 try:
                     getattr(checker, hook)(*args, **options)
-                except Complaint as complaint:
+                except InvariantBroken as complaint:
                     self.complain(f"{complaint} ({type(checker).__name__})")
 
         return call

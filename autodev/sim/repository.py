@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import NoReturn
 
 import anyio
 
@@ -137,27 +138,15 @@ class MemoryRepository:
     def secrets(self) -> frozenset[str]:
         return frozenset()
 
-    # No scripted agent calls the tools that need these.
+    # No scripted agent or user reaches `monitor`, or the methods that need real files.
 
-    async def monitor(
-        self, seat: WorktreeId, number: int, command: str, tooling: CommandSettings
-    ) -> CheckResult:
+    async def monitor(self, *_: object, **__: object) -> NoReturn:
         raise AutoDevError("A simulation runs no command.")
 
-    async def vet_destination(self, seat: WorktreeId, tip: str, destination: str) -> str:
+    async def _needs_files(self, *_: object, **__: object) -> NoReturn:
         raise AutoDevError("A simulation has no files.")
 
-    async def drop_secret(self, destination: str, key: str, value: str) -> None:
-        raise AutoDevError("A simulation has no files.")
-
-    async def diff(self, base: str, tip: str) -> bytes:
-        raise AutoDevError("A simulation has no files.")
-
-    async def apply(self, base: str, tip: str) -> tuple[str, ...]:
-        raise AutoDevError("A simulation has no files.")
-
-    async def replay(self, base: str, tip: str, branch: str) -> int:
-        raise AutoDevError("A simulation has no files.")
+    vet_destination = drop_secret = diff = apply = replay = _needs_files
 
     async def unlanded(self, tip: str, landed: Mapping[str, str | None]) -> dict[str, Path]:
         return {n: Path(n) for n in landed if self.own_work(n, landed[n]) - self.trees[tip]}

@@ -2,15 +2,15 @@
 
 import re
 from contextlib import suppress
-from datetime import timedelta
 from typing import Any
 
 import anyio
+from attrs import evolve
 
-from actors import testing
-from autodev.engines.provider import Failed, Finished, Limited, Outcome, Provider, Turn, Unusable
+from autodev.engines.provider import Finished, Outcome, Provider, Turn
 from autodev.errors import AutoDevError
 from autodev.night.bedtime import read_words
+from autodev.sim.agents import fail_turn
 from autodev.sim.observer import Observer
 from autodev.sim.scenario import Act, Scenario, play
 
@@ -39,16 +39,8 @@ class ScriptedTowers(Provider):
 
 async def _perform(turn: Turn, act: Act) -> Outcome:
     match act.do:
-        case "crash":
-            return Failed("The CLI crashed.")
-        case "auth":
-            return Unusable("It is logged out.")
-        case "limit" if act.reset_min is None:
-            return Limited("The reset time cannot be read.")
-        case "limit":
-            return Limited(resets_at=testing.now() + timedelta(minutes=act.reset_min or 0))
-        case "hang":
-            await anyio.sleep_forever()
+        case "limit" | "crash" | "auth" | "hang":
+            return await fail_turn(evolve(act, model_only=False))  # their engine has no model
         case "act" | "overreach":
             serve = _as_main_tower if turn.role == "main-tower" else _as_tower
             await serve(turn, overreach=act.do == "overreach")

@@ -42,7 +42,7 @@ class World:
     def __init__(self, scenario: Scenario, observer: Observer, interleave: bool) -> None:
         self.agents = ScriptedAgents(scenario, observer)
         self.store = MemoryStore(self._committed, interleave=interleave)
-        self.machine = SimulatedMachine(scenario, observer, self._receivers_trouble)
+        self.machine = SimulatedMachine(scenario, observer, lambda: self.agents.outage(NOTIFY))
         self._projects = Projects(self.agents.repository)
         self._towers = ScriptedTowers(scenario, observer)
         self._morning: Morning | None = None
@@ -224,10 +224,6 @@ class World:
                 self._host = asyncio.Future()
                 self._observer.host_died()
             self.store.admit_new_host()
-
-    def _receivers_trouble(self) -> str | None:
-        outage = self.agents.outage(NOTIFY)
-        return outage.do if outage else None
 
     def _committed(self, commit: Commit) -> None:
         for event in (event for event in commit.events if event.run in (RUN, None)):

@@ -11,8 +11,7 @@ from autodev.config.team import EngineSpec
 from autodev.engines.provider import Finished, Limited, Outcome, Turn
 from autodev.events import Event
 from autodev.runs.state import RunState
-from autodev.sim.checkers.complaint import require
-from autodev.sim.observer import Observer
+from autodev.sim.observer import Observer, require
 from autodev.sim.repository import MemoryRepository
 
 HOUR = timedelta(hours=1)
@@ -69,19 +68,15 @@ class KnowsLimits(Observer):
             engine, outcome = self._last[turn.participant]
             if isinstance(outcome, Finished):
                 began_at = event.at - timedelta(seconds=turn.duration_s)
-                disproved = [
-                    it for it in self.limits_on(engine) if it.learned_at < began_at + SLACK
-                ]
-                self._limits = [limit for limit in self._limits if limit not in disproved]
+                for limit in self.limits_on(engine):
+                    if limit.learned_at < began_at + SLACK:  # the turn has disproved it
+                        self._limits.remove(limit)
             elif isinstance(outcome, Limited) and outcome.resets_at:
-                scope = outcome.model_only
+                scope, at = outcome.model_only, event.at
                 old = [limit for limit in self.limits_on(engine) if limit.model_only == scope]
                 self._limits = [limit for limit in self._limits if limit not in old]
-                self._limits.append(
-                    KnownLimit(
-                        engine, turn.participant, scope, outcome.resets_at, event.at, event.at
-                    )
-                )
+                limit = KnownLimit(engine, turn.participant, scope, outcome.resets_at, at, at)
+                self._limits.append(limit)
 
     def tried(self, name: str, engine: EngineSpec, now: datetime) -> None:
         for limit in self.limits_on(engine):
@@ -151,11 +146,8 @@ class NothingDueWaits(KnowsLimits):
 
     def _due(self, run: RunState, now: datetime) -> list[str]:
         if run.audit.claim:
-            return (
-                []
-                if run.audit.claim.stage == "made" and (run.team.waits or run.lifecycle.waiting)
-                else ["auditor"]
-            )
+            deferred = run.audit.claim.stage == "made" and (run.team.waits or run.lifecycle.waiting)
+            return [] if deferred else ["auditor"]
         team = {name: run.team.members[name] for name in run.config.names}
         takers = sum(member.doing == "turn" for member in team.values())
         tasks = [task for task in run.board.tasks if not task.pending_on and not task.finished]

@@ -7,8 +7,7 @@ from autodev import events
 from autodev.engines.provider import Outcome, Turn
 from autodev.events import Event
 from autodev.runs.state import RunState
-from autodev.sim.checkers.complaint import require
-from autodev.sim.observer import Observer
+from autodev.sim.observer import Observer, require
 from autodev.sim.repository import MemoryRepository
 
 
@@ -61,11 +60,8 @@ class CapsHold(Observer):
         elif isinstance(turn, events.TurnStarted) and turn.role == "participant":
             self._in_flight += 1
             # A turn that was called as another ended was in flight, as far as the cap knew.
-            usd = (
-                self._usd_before
-                if event.at == self._ended_at and len(run.config.team) > 1
-                else self._usd
-            )
+            overlapped = event.at == self._ended_at and len(run.config.team) > 1
+            usd = self._usd_before if overlapped else self._usd
             require(usd < (caps.max_spend_usd or 1e9) + 1e-6, "a turn began over budget")
             require(
                 self._iterations + self._in_flight <= caps.max_iterations,

@@ -10,8 +10,7 @@ from autodev.engines.provider import Finished, Outcome, Turn
 from autodev.events import Event
 from autodev.night.morning import Morning
 from autodev.runs.state import RunState
-from autodev.sim.checkers.complaint import require
-from autodev.sim.observer import Observer
+from autodev.sim.observer import Observer, require
 from autodev.sim.repository import MemoryRepository
 from autodev.sim.scenario import Action
 
@@ -158,8 +157,7 @@ class TowersKeepTheirBounds(KnowsTheMode):
             only_the_users = answer.kind in ("gate", "proposal", "secret_drop")
             require(not only_the_users, f"a tower answered a {answer.kind}")
             require(self.night_or_its_last_instant, "a tower decided by day")
-            words = (
-                self._written if (answer.basis or "").startswith("instruction") else self._answered
-            )
-            cites = any(f": {text}" in (answer.basis or "") for text in words)
+            basis = answer.basis or ""
+            entries = self._written if basis.startswith("instruction") else self._answered
+            cites = any(f": {text}" in basis for text in entries)
             require(cites, "a tower decided without an entry of the user's")

@@ -7,9 +7,8 @@ from autodev import events
 from autodev.engines.provider import Finished, Outcome, Turn
 from autodev.events import Event
 from autodev.runs.state import RunState
-from autodev.sim.checkers.complaint import require
 from autodev.sim.checkers.night import KnowsTheMode
-from autodev.sim.observer import Observer
+from autodev.sim.observer import Observer, require
 from autodev.sim.repository import MemoryRepository
 from autodev.sim.scenario import Action
 

@@ -6,8 +6,7 @@ from autodev import events
 from autodev.engines.provider import Turn
 from autodev.events import Event
 from autodev.runs.state import RunState
-from autodev.sim.checkers.complaint import require
-from autodev.sim.observer import Observer
+from autodev.sim.observer import Observer, require
 from autodev.sim.repository import BUG, MemoryRepository
 
 
@@ -26,10 +25,8 @@ class NoWorkLost(Observer):
             tree = repository.trees[data.commit]
             require(tree > self._landed, "a landing lost earlier work, or added nothing")
             unchecked = not run.config.settings.verify_command or repository.check_times_out
-            require(
-                BUG not in repository.trees[data.tip] or unchecked,
-                "work that fails the check has landed",
-            )
+            passes = BUG not in repository.trees[data.tip]
+            require(passes or unchecked, "work that fails the check has landed")
             self._landed = tree
         elif isinstance(data, events.CheckpointSaved):
             self._saved = data
