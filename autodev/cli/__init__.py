@@ -1,4 +1,9 @@
-"""The `autodev` command. Each subcommand is imported only when it runs."""
+"""The `autodev` command: it parses arguments, calls the server's HTTP API, and prints the answers.
+
+`_MODULES` below says which module holds each subcommand, and a module is imported only when its
+command runs. Start with `status.py`, a small command that uses `client.py` to ask and
+`terminal.py` to print. `user_only.py` lists the commands that an agent may run.
+"""
 
 from functools import cache
 from importlib import import_module
@@ -16,9 +21,9 @@ _MODULES = {
     "status": "status",
     "runs": "status",
     "log": "log",
-    "say": "steer",
-    "pause": "steer",
-    "stop": "steer",
+    "say": "control",
+    "pause": "control",
+    "stop": "control",
     "inbox": "inbox",
     "approve": "inbox",
     "deny": "inbox",

@@ -2,8 +2,8 @@
 
 import click
 
-from autodev.cli import words
-from autodev.cli.client import Json, for_towers, send
+from autodev.cli import fmt
+from autodev.cli.client import Json, send, tower_overrides
 from autodev.cli.morning import show_morning
 from autodev.cli.terminal import can_ask, json_option, show_result, warn
 from autodev.errors import AutoDevError
@@ -31,7 +31,7 @@ def auto(context: click.Context, as_json: bool) -> None:
 @json_option
 def on(yes: bool, as_json: bool) -> None:
     """Switch it on, before you go to bed."""
-    state = send("autoon" if yes else "autodraft", given=for_towers())
+    state = send("autoon" if yes else "autodraft", given=tower_overrides())
     if state["mode"] == "drafted":
         if not can_ask():
             raise AutoDevError(
@@ -47,7 +47,7 @@ def on(yes: bool, as_json: bool) -> None:
 @json_option
 def confirm(as_json: bool) -> None:
     """Confirm a draft, such as the main tower's when you say good night."""
-    _show_switched(send("autoconfirm", given=for_towers()), as_json)
+    _show_switched(send("autoconfirm", given=tower_overrides()), as_json)
 
 
 @auto.command()
@@ -69,7 +69,7 @@ def report(as_json: bool) -> None:
 def ask_to_confirm() -> Json:
     click.echo(WHAT_HAPPENS, err=True)
     if click.confirm("Switch auto mode on?", default=True, err=True):
-        send("autoon", given=for_towers())
+        send("autoon", given=tower_overrides())
     elif send("autolook")["mode"] == "drafted":
         send("autooff")
     state: Json = send("autolook")
@@ -79,11 +79,9 @@ def ask_to_confirm() -> Json:
 def describe(state: Json) -> str:
     match state["mode"]:
         case "on":
-            return (
-                f"Auto mode is on, since {words.when(state['since'])}. `autodev auto off` ends it."
-            )
+            return f"Auto mode is on, since {fmt.when(state['since'])}. `autodev auto off` ends it."
         case "drafted":
-            until = words.when(state["lapsesAt"])
+            until = fmt.when(state["lapsesAt"])
             return f"Auto mode is drafted. `autodev auto confirm` switches it on, until {until}."
         case _:
             return "Auto mode is off."

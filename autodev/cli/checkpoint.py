@@ -2,7 +2,7 @@
 
 import click
 
-from autodev.cli import report, words
+from autodev.cli import fmt, summary
 from autodev.cli.client import Json, find_run, send
 from autodev.cli.terminal import json_option, run_option, show, show_json, show_table
 from autodev.text import one_line
@@ -40,10 +40,10 @@ def restore(context: click.Context, number: int, run: str | None, as_json: bool)
         return
     undo = f"autodev checkpoint restore {saved} --run {run}"
     show(f"Restored checkpoint {number}. To undo that: {undo}")
-    show(f"Run {run} is {report.headline(send('look', run=run))}.")
+    show(f"Run {run} is {summary.headline(send('look', run=run))}.")
 
 
 def _row(point: Json) -> tuple[str, ...]:
     in_hand = f"unlanded work of {', '.join(point['work'])}" if point["work"] else ""
     who, text = point["participant"] or "you", one_line(point["text"], 60)
-    return str(point["number"]), words.when(point["at"]), who, point["tip"][:8], text, in_hand
+    return str(point["number"]), fmt.when(point["at"]), who, point["tip"][:8], text, in_hand

@@ -17,15 +17,15 @@ from autodev.home import Home
 
 Json = dict[str, Any]
 
-START_PATIENCE_S = 60
+START_TIMEOUT_S = 60
 
 
 class Unreachable(AutoDevError):
-    """Nothing listens, so nothing was done."""
+    """No server is listening, so the command was not carried out."""
 
 
 class Disconnected(AutoDevError):
-    """The server went away in the middle."""
+    """The connection broke during a request, which may or may not have been carried out."""
 
 
 def request(url: str, token: str, route: str, body: object = None) -> HTTPResponse:
@@ -60,7 +60,7 @@ class Client:
             raise Disconnected("The server went away.") from None
 
     def follow(self, run: str, after: int) -> Iterator[Json]:
-        """Events until the run rests. A server that was killed is started again."""
+        """Events until the run pauses or ends. A server that was killed is started again."""
         while True:
             with suppress(Disconnected, Unreachable):
                 for event in self.events(run, after, follow=True):
@@ -103,14 +103,15 @@ class Client:
                 start_new_session=True,
                 creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
             )
-        give_up = time.monotonic() + START_PATIENCE_S
+        deadline = time.monotonic() + START_TIMEOUT_S
         while not self.ping():
-            if server.poll() or time.monotonic() > give_up:
+            if server.poll() or time.monotonic() > deadline:
                 logged = self.home.log.read_bytes()[log_size:].decode(errors="replace").strip()
-                last_words = logged.rpartition("\n")[2] or "Its log is empty: is the disk full?"
-                raise AutoDevError(f"The server did not start. {last_words} (See {self.home.log}.)")
+                last_line = logged.rpartition("\n")[2] or "Its log is empty: is the disk full?"
+                raise AutoDevError(f"The server did not start. {last_line} (See {self.home.log}.)")
             time.sleep(0.02)
-        # Ours lost a race, and if still loading it would undo a `server stop` that came next.
+        # If another server won the race to start, kill ours: it may still be loading, and would
+        # take over after a later `server stop`.
         # On Windows the pids differ anyway, as a virtual environment's python is a launcher.
         serving = self.home.find_server()
         if serving and serving.pid != server.pid and sys.platform != "win32":
@@ -148,11 +149,11 @@ def this_project() -> str:
     return str(checkout_root(Path.cwd()))
 
 
-def given(until: str | None = None) -> Json:
-    """This shell's environment, and the files' settings and team."""
+def run_overrides(until: str | None = None) -> Json:
+    """Pass on this shell's environment. The settings and the team come from the files."""
     return {"env": dict(os.environ), "config": {}, "team": [], "until": until}
 
 
-def for_towers() -> Json:
-    """This shell's environment, and the home's tower.json."""
+def tower_overrides() -> Json:
+    """Pass on this shell's environment. The rest comes from the home's tower.json."""
     return {"env": dict(os.environ)}

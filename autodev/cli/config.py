@@ -14,8 +14,8 @@ from autodev.config.load import Config, load_config
 from autodev.errors import BadInput
 from autodev.home import Home
 
-# Whatever follows the key is its value, even `-5` or `--verbose`. The commands count their own
-# words too, because click would repeat a stray one, and it may be a secret.
+# Whatever follows the key is its value, even `-5` or `--verbose`. The commands count their
+# own arguments, because click's error would print an extra one, and that may be a secret.
 _VERBATIM = {"allow_interspersed_args": False}
 
 

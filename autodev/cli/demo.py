@@ -1,4 +1,4 @@
-"""A whole run in a scratch folder, through the very commands that a user types."""
+"""A whole run in a scratch folder, through the same commands that a user types."""
 
 import os
 import shlex
@@ -36,7 +36,7 @@ def demo() -> None:
         try:
             run.wait()
         except KeyboardInterrupt:
-            run.wait()  # it heard the Ctrl-C too, and is pausing
+            run.wait()  # it got the Ctrl-C too, and is pausing
         finally:
             stop_server(Client(home))
     show(f"\nTo try those: cd {shlex.quote(str(project))}; export AUTODEV_HOME=../home")

@@ -1,4 +1,4 @@
-"""Everything that could spoil a night, tried while the user is still there."""
+"""`autodev doctor`: checks for whatever could make a run fail after the user has left."""
 
 import os
 import shutil
@@ -12,7 +12,7 @@ import click
 from autodev.browser.window import try_browser
 from autodev.checkout import checkout_root
 from autodev.cli import preflight
-from autodev.cli.client import Json, given, send, this_project
+from autodev.cli.client import Json, run_overrides, send, this_project
 from autodev.cli.preflight import Finding
 from autodev.cli.terminal import json_option, show, show_json
 from autodev.codec import encode
@@ -30,15 +30,15 @@ _COLORS = {"ok": "green", "warning": "yellow", "problem": "red"}
 def doctor(as_json: bool) -> None:
     """Check git, the agent CLIs, the settings and the check command before you leave."""
     checkout_root(Path.cwd())
-    findings = list(_examine()) if as_json else shown(_examine())
+    findings = list(_examine()) if as_json else show_findings(_examine())
     healthy = all(finding.result != "problem" for finding in findings)
     if as_json:
         show_json({"ok": healthy, "findings": encode(findings)})
     raise SystemExit(0 if healthy else 1)
 
 
-def shown(findings: Iterable[Finding], *, err: bool = False) -> list[Finding]:
-    """Each as it is found, since a check can take minutes."""
+def show_findings(findings: Iterable[Finding], *, err: bool = False) -> list[Finding]:
+    """Print each finding as it arrives, since a check can take minutes, and return them all."""
     seen = []
     for finding in findings:
         text = finding.text.replace("\n", "\n" + " " * 19)
@@ -59,7 +59,7 @@ def _examine() -> Iterator[Finding]:
     try:
         yield Finding("Git", "ok", anyio.run(GitRepositories(os.environ, NoLauncher()).version))
         yield from (Finding("Store", "warning", text) for text in send("setaside"))
-        with preflight.drafted(this_project(), None, given()) as plan:
+        with preflight.draft_run(this_project(), None, run_overrides()) as plan:
             yield from examine(plan)
     except AutoDevError as error:
         yield Finding("Start", "problem", str(error))
@@ -74,8 +74,8 @@ def _settings(plan: Json) -> Iterator[Finding]:
         yield Finding(label, "ok", text)
 
 
-def _clis(terms: Json) -> Iterator[Finding]:
-    chains = [mate["chain"] for mate in terms["team"]] + [terms["auditor"]]
+def _clis(config: Json) -> Iterator[Finding]:
+    chains = [teammate["chain"] for teammate in config["team"]] + [config["auditor"]]
     used = {engine["provider"] for chain in chains for engine in chain}
     for name, cli in descriptors().items():
         if name not in used or not (program := shutil.which(cli.program)):
@@ -83,7 +83,7 @@ def _clis(terms: Json) -> Iterator[Finding]:
         works, version = _run(program, "--version")
         if not works:
             yield Finding(name, "problem", f"`{cli.program} --version` failed: {version}")
-        elif not cli.login_check or name in terms["metered"] or _run(program, *cli.login_check)[0]:
+        elif not cli.login_check or name in config["metered"] or _run(program, *cli.login_check)[0]:
             yield Finding(name, "ok", version)
         else:  # only a warning: its own settings may name a provider that needs no login
             login = " ".join([cli.program, *cli.login])

@@ -10,23 +10,23 @@ from rich.console import Console
 from rich.text import Text
 
 from autodev import events
-from autodev.cli import words
-from autodev.cli.asking import Asker, Typed
+from autodev.cli import fmt
 from autodev.cli.client import Json
 from autodev.cli.narration import narrate
+from autodev.cli.wait_prompt import TypedLine, WaitPrompt
 from autodev.text import plain
 
 
-def show_events(stream: Iterator[Json], asker: Asker | None) -> None:
-    """Events go on being shown while a question is open, so both arrive through one queue."""
+def show_events(stream: Iterator[Json], prompt: WaitPrompt | None) -> None:
+    """Events are still shown while a prompt is open, so typed lines share their queue."""
     console, activity = Console(soft_wrap=True), SpinnerText("Following")
-    arrivals: SimpleQueue[Json | Typed | Exception | None] = SimpleQueue()
+    arrivals: SimpleQueue[Json | TypedLine | Exception | None] = SimpleQueue()
     Thread(target=_forward, args=(stream, arrivals.put), daemon=True).start()
     with (
         console.status(activity) as spinner,
-        asker.listening(arrivals.put) if asker else nullcontext(),
+        prompt.listening(arrivals.put) if prompt else nullcontext(),
     ):
-        arrival: Json | Typed | Exception | None = {}
+        arrival: Json | TypedLine | Exception | None = {}
         while arrival is not None:
             if isinstance(arrival, Exception):
                 raise arrival
@@ -35,9 +35,9 @@ def show_events(stream: Iterator[Json], asker: Asker | None) -> None:
                 activity.note(event)
                 if line := narrate(event):
                     console.print(Text(line[0], style=line[1] or ""))
-            if asker and asker.may_change_at(arrival):
+            if prompt and prompt.is_affected_by(arrival):
                 spinner.stop()
-                if not asker.take(arrival):
+                if not prompt.handle(arrival):
                     spinner.start()
             arrival = arrivals.get()
 
@@ -54,8 +54,8 @@ def _forward(stream: Iterator[Json], put: Callable[[Json | Exception | None], No
 class SpinnerText:
     """The spinner's line: what is under way, and for how long."""
 
-    def __init__(self, otherwise: str) -> None:
-        self._otherwise = otherwise, time.time()
+    def __init__(self, label: str) -> None:
+        self._between_turns = label, time.time()
         self._turns: dict[str, tuple[str, float]] = {}
 
     def note(self, event: events.Event) -> None:
@@ -65,11 +65,11 @@ class SpinnerText:
                 self._turns[who] = f"{who} on {engine}", at
             case events.TurnEnded(participant=who, tower=None):
                 self._turns.pop(who, None)
-                self._otherwise = "Checking and landing", at
+                self._between_turns = "Checking and landing", at
             case events.RunWaiting() | events.RunBlocked():
-                self._otherwise = "Waiting", at
+                self._between_turns = "Waiting", at
 
     def __rich__(self) -> Text:
-        under_way = list(self._turns.values()) or [self._otherwise]
-        parts = (f"{doing} {words.duration(time.time() - since)}" for doing, since in under_way)
+        under_way = list(self._turns.values()) or [self._between_turns]
+        parts = (f"{doing} {fmt.duration(time.time() - since)}" for doing, since in under_way)
         return Text(plain(" · ".join(parts)), "dim")

@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
-from autodev.cli import words
+from autodev.cli import fmt
 from autodev.cli.arguments import TextCommand, read_text
 from autodev.cli.client import Json, find_run, send, this_project
-from autodev.cli.keyboard import CAN_HIDE, read_entry, unseen
+from autodev.cli.keyboard import CAN_HIDE, echo_off, read_entry
 from autodev.cli.terminal import json_option, run_option, show, show_diff, show_json
 from autodev.errors import AutoDevError, BadInput
 from autodev.text import one_line
@@ -32,18 +32,18 @@ def inbox(context: click.Context, as_json: bool) -> None:
         return
     runs = {id: send("look", run=id) for id in {wait["run"] for wait in waits}}
     for wait in waits:
-        show_wait(wait, _unheard(runs[wait["run"]]))
+        show_wait(wait, _not_running_note(runs[wait["run"]]))
         show(f"{_INDENT}{wait['todo']}\n", bold=True)
     if not waits:
         show("Nothing needs you.")
 
 
 def show_wait(wait: Json, caveat: str | None = None) -> None:
-    """All that is needed to decide. The agent's words are indented, so none can pass for ours."""
+    """Show a wait in full. The agent's text is quoted, so that it cannot pass for AutoDev's."""
     holding = ", and its turn is waiting" if wait["blocking"] else ""
     holding += "" if wait["state"] == "open" else f", {wait['state']} by auto mode"
     title = f"{wait['id']}  {wait['kind']} from {wait['participant']} in {wait['project']}"
-    show(f"{title} ({words.when(wait['openedAt'])}{holding})", color="magenta", bold=True)
+    show(f"{title} ({fmt.when(wait['openedAt'])}{holding})", color="magenta", bold=True)
     lines = [
         *wait["text"].split("\n"),
         *(f"{number}. {one_line(it, 500)}" for number, it in enumerate(wait["options"], 1)),
@@ -60,7 +60,7 @@ def show_wait(wait: Json, caveat: str | None = None) -> None:
     show(_INDENT + one_line(caveat or wait["then"], 1000))
 
 
-def _unheard(run: Json) -> str | None:
+def _not_running_note(run: Json) -> str | None:
     if run["state"] not in ("paused", "completed"):
         return None
     how = "autodev start" if run["state"] == "paused" else "autodev say"
@@ -74,7 +74,7 @@ def _reply(verb: str, purpose: str, *, needs_text: bool) -> Callable[..., Any]:
     @click.argument("text", nargs=-1, required=needs_text)
     @json_option
     def command(id: str, text: tuple[str, ...], as_json: bool) -> None:
-        _send(as_json, id=id, verb=verb, text=" ".join(text))
+        _answer(as_json, id=id, verb=verb, text=" ".join(text))
 
     return command
 
@@ -96,14 +96,14 @@ def secret(id: str, misplaced: tuple[str, ...], as_json: bool) -> None:
             "A secret is read from stdin, so that no history keeps it; give only the id."
         )
     if sys.stdin.isatty() and CAN_HIDE:
-        with unseen():
+        with echo_off():
             click.echo("Secret (not shown): ", err=True)
             value = read_entry()
     elif sys.stdin.isatty():
         value = click.prompt("Secret", hide_input=True, err=True)
     else:
         value = read_text(sys.stdin.buffer)
-    _send(as_json, id=id, verb="secret", text=value)
+    _answer(as_json, id=id, verb="secret", text=value)
 
 
 @click.command()
@@ -114,7 +114,7 @@ def secret(id: str, misplaced: tuple[str, ...], as_json: bool) -> None:
 def approve(id: str | None, every_car: bool, run: str | None, as_json: bool) -> None:
     """Approve a gate or a proposal: the one named, or the project's only one."""
     if not every_car:
-        _send(as_json, verb="approve", id=id, **_scope(id, run))
+        _answer(as_json, verb="approve", id=id, **_scope(id, run))
         return
     if id:
         raise BadInput("Give either a wait or --all, not both.")
@@ -123,7 +123,7 @@ def approve(id: str | None, every_car: bool, run: str | None, as_json: bool) -> 
     if not cars:
         raise AutoDevError("This project has no car at a gate.")
     for car in cars:
-        _send(as_json, id=car["id"], verb="approve")
+        _answer(as_json, id=car["id"], verb="approve")
 
 
 @click.command()
@@ -133,7 +133,7 @@ def approve(id: str | None, every_car: bool, run: str | None, as_json: bool) -> 
 @json_option
 def deny(id: str | None, reason: str, run: str | None, as_json: bool) -> None:
     """Deny a gate or a proposal: the one named, or the project's only one."""
-    _send(as_json, verb="deny", text=reason, id=id, **_scope(id, run))
+    _answer(as_json, verb="deny", text=reason, id=id, **_scope(id, run))
 
 
 def _scope(wait: str | None, run: str | None) -> Json:
@@ -145,11 +145,11 @@ def _scope(wait: str | None, run: str | None) -> Json:
     return {} if wait else {"project": this_project()}
 
 
-def _send(as_json: bool, **answer: object) -> None:
+def _answer(as_json: bool, **answer: object) -> None:
     wait = send("answer", **answer)
     if as_json:
         show_json(wait)
         return
     show(f"{wait['id']} is {wait['state']}: {one_line(wait['answer'] or '')}".rstrip(": "))
-    if caveat := _unheard(send("look", run=wait["run"])):
+    if caveat := _not_running_note(send("look", run=wait["run"])):
         show(caveat)

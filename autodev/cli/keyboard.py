@@ -1,4 +1,4 @@
-"""What is typed or pasted at a terminal, taken whole, and if need be unseen."""
+"""Reading a typed line or a whole paste from a terminal, with or without echo."""
 
 import os
 import sys
@@ -12,7 +12,7 @@ if sys.platform == "win32":
     CAN_HIDE = False
 
     def set_echo(on: bool) -> None:
-        """It stays on."""
+        """Does nothing: echo stays on under Windows."""
 
     def _rest_of_a_paste() -> bytes:
         return b""
@@ -24,7 +24,7 @@ else:
     CAN_HIDE = True
 
     def set_echo(on: bool) -> None:
-        """Also drops what was typed ahead, which cannot answer what is not yet shown."""
+        """Also drops what was typed ahead, so that it cannot answer a prompt not yet shown."""
         _set_mode(termios.ECHO, on, termios.TCSAFLUSH)
 
     def _rest_of_a_paste() -> bytes:
@@ -49,7 +49,7 @@ def read_entry() -> str:
 
 
 @contextmanager
-def unseen() -> Iterator[None]:
+def echo_off() -> Iterator[None]:
     set_echo(False)
     try:
         yield

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from pathlib import PurePath
 
-from autodev.cli import report, words
+from autodev.cli import fmt, summary
 from autodev.cli.client import Json
 from autodev.cli.terminal import show, show_table
 from autodev.text import count, one_line, some
 
 _SETTLED = ("answered", "declined", "withdrawn")
-_PLACES = {
+_FINDING_HEADINGS = {
     "open": "Told to the main tower, and still there at the last reading",
     "parked": "Carried only by notices that crashed the main tower",
     "inFlight": "In the notice that the main tower still holds",
@@ -33,22 +33,24 @@ def show_morning(night: Json) -> None:
 
 def _title(night: Json) -> str:
     since, until = night["since"], night["until"]
-    span = f"to {words.clock(until)}" if until else "until now; auto mode is still on"
+    span = f"to {fmt.clock(until)}" if until else "until now; auto mode is still on"
     waits = [it for it in (*night["shelved"], *night["refused"]) if it["state"] not in _SETTLED]
     needs = len(waits) + len(night["waiting"])
     things = count(needs, "thing") if needs else "Nothing"
-    return f"The night, from {words.clock(since)} {span}. {things} need{'s' * (needs < 2)} you."
+    return f"The night, from {fmt.clock(since)} {span}. {things} need{'s' * (needs < 2)} you."
 
 
 def _show_run(run: Json) -> None:
     show()
-    title = f"{_name(run['project'])}: {report.headline(run)}"
-    show(f"{title} · {one_line(run['goal'], 60)}", color=report.COLORS.get(run["state"]), bold=True)
+    title = f"{_name(run['project'])}: {summary.headline(run)}"
+    show(
+        f"{title} · {one_line(run['goal'], 60)}", color=summary.COLORS.get(run["state"]), bold=True
+    )
     facts = [f"{count(run['landed'], 'commit')} landed"]
     facts += [f"{run['unchecked']} unchecked"] * bool(run["unchecked"])
     facts += [f"{gated} at a gate" for gated in [sum(c["gated"] for c in run["train"])] if gated]
-    lost = words.duration(run["limitedMin"] * 60) if run["limitedMin"] else "no time"
-    show("  In all: " + ", ".join([*facts, words.spend(run), f"{lost} lost to limits"]))
+    lost = fmt.duration(run["limitedMin"] * 60) if run["limitedMin"] else "no time"
+    show("  In all: " + ", ".join([*facts, fmt.spend(run), f"{lost} lost to limits"]))
     if run["landed"]:
         show(f"  Review: autodev diff --run {run['run']}, or in its folder {run['review']}")
         show(f"  Take it in: autodev apply --run {run['run']}")
@@ -77,7 +79,7 @@ def _show_waits(title: str, waits: list[Json]) -> None:
 
 def _show_wait(wait: Json) -> None:
     whose = f"{wait['participant']}'s {wait['kind']} in {_name(wait['project'])}"
-    show(f"  {wait['id']:<3} {whose}, {words.clock(wait['openedAt'])}", color="magenta")
+    show(f"  {wait['id']:<3} {whose}, {fmt.clock(wait['openedAt'])}", color="magenta")
     options = [f"{n}. {option}" for n, option in enumerate(wait["options"], 1)]
     command = wait["command"] and f"$ {wait['command']}"
     for part in filter(None, [wait["text"], *options, command, wait["url"]]):
@@ -106,12 +108,12 @@ def _show_waiting(things: list[Json]) -> None:
 def _show_watch(watch: Json) -> None:
     _heading("The watch")
     woken = f"the main tower was woken {count(watch['wakings'], 'time')}"
-    spent = f", and towers spent {words.spend(watch)}" if watch["wakings"] else ""
+    spent = f", and towers spent {fmt.spend(watch)}" if watch["wakings"] else ""
     show(f"  {count(watch['readings'], 'reading')}, {watch['calm']} calm; {woken}{spent}.")
-    for line in _troubles(watch):
+    for line in _watch_problems(watch):
         show(f"  {line}", color="yellow")
     show_table([_message(message) for message in watch["messages"]], indent="  ")
-    for place, title in _PLACES.items():
+    for place, title in _FINDING_HEADINGS.items():
         if findings := watch["findings"][place]:
             show(f"  {title}:")
         for finding in findings:
@@ -119,23 +121,23 @@ def _show_watch(watch: Json) -> None:
             show(f"    {_name(finding['project'])}: {one_line(finding['text'])}{gone}")
 
 
-def _troubles(watch: Json) -> Iterator[str]:
+def _watch_problems(watch: Json) -> Iterator[str]:
     if since := watch["noMainTowerSince"]:
-        yield f"There was no main tower from {words.clock(since)}: it was closed."
+        yield f"There was no main tower from {fmt.clock(since)}: it was closed."
     if asleep := watch["asleepMin"]:
-        yield f"For {words.duration(asleep * 60)} or so the machine slept, or AutoDev was down."
+        yield f"For {fmt.duration(asleep * 60)} or so the machine slept, or AutoDev was down."
     if watch["gaveUp"]:
         yield "Two notices in a row were parked, so no more were sent."
     if watch["heldUp"]:
         yield f"The main tower was not told everything. {one_line(watch['heldUp'], 600)}"
     for quiet in watch["quiet"]:
-        yield f"{_name(quiet['project'])} has had no output since {words.clock(quiet['since'])}."
+        yield f"{_name(quiet['project'])} has had no output since {fmt.clock(quiet['since'])}."
 
 
 def _message(sent: Json) -> tuple[str, str]:
     about = f" on {sent['wait']}" if sent["wait"] else ""
     to = f"It wrote to {_name(sent['project'])}{about}:"
-    return words.clock(sent["at"]), f"{to} {one_line(sent['text'], 100)}"
+    return fmt.clock(sent["at"]), f"{to} {one_line(sent['text'], 100)}"
 
 
 def _name(project: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from autodev import events as e
-from autodev.cli import words
+from autodev.cli import fmt
 from autodev.text import count, one_line, plain, some
 
 OUTPUT_LINES = 5
@@ -29,12 +29,12 @@ _FIXED: Mapping[type, tuple[str, str | None]] = {
     e.SuspendWarned: ("The machine will sleep in a minute, unless it is touched", "yellow"),
     e.SuspendDone: ("The machine was put to sleep", None),
 }
-_TOLD_AS_EVENTS = ("returned", "gap", "check", "answer", "amendment", "restore", "shelved")
-"""Kinds of post that tell the team what another event tells the user."""
+_REDUNDANT_POSTS = ("returned", "gap", "check", "answer", "amendment", "restore", "shelved")
+"""Kinds of post that are not shown, because another event reports the same thing."""
 
 
 def narrate(event: e.Event) -> tuple[str, str | None] | None:
-    """The text and its colour, or None for bookkeeping."""
+    """The text and its colour, or None if the event is not shown to people."""
     if not (described := _describe(event)):
         return None
     text, color = described
@@ -59,7 +59,7 @@ def _describe(event: e.Event) -> tuple[str, str | None] | None:
         case e.RunPaused(reason, detail):
             return f"Run {event.run} paused ({reason}). {one_line(detail, 600)}", "yellow"
         case e.RunWaiting(reason, until):
-            end = f" until {words.when(until)}" if until else ""
+            end = f" until {fmt.when(until)}" if until else ""
             return f"Waiting{end}: {_WAITS[reason]}", "yellow"
         case e.RunBlocked(reason):
             return f"Blocked: the run needs your answer to a {reason}", "yellow"
@@ -115,12 +115,12 @@ def _describe(event: e.Event) -> tuple[str, str | None] | None:
         case e.AuditGap(gaps):
             return "\n".join(["The audit found a gap", *map(one_line, gaps)]), "red"
         case e.EngineLimited(engine=engine):
-            return f"{engine} is limited until {words.when(data.resets_at)}", "yellow"
+            return f"{engine} is limited until {fmt.when(data.resets_at)}", "yellow"
         case e.EngineUnusable(engine=engine):
             return f"{engine} is unusable until you mend it", "red"
         case e.EngineBack(engine=engine):
             return f"{engine} is back", None
-        case e.PostAdded(author, kind, to, text) if kind not in _TOLD_AS_EVENTS:
+        case e.PostAdded(author, kind, to, text) if kind not in _REDUNDANT_POSTS:
             return f"{author}{f' to {to}' if to else ''} ({kind}): {one_line(text, 120)}", None
         case e.TaskAdded(number, who, title):
             return f"{who} added task {number}: {one_line(title, 120)}", None
@@ -131,11 +131,11 @@ def _describe(event: e.Event) -> tuple[str, str | None] | None:
 
 def _turn_ended(turn: e.TurnEnded) -> tuple[str, str | None]:
     verb, color = _ENDINGS[turn.outcome]
-    cost = "cost unknown" if turn.usd is None else words.dollars(turn.usd)
-    took = words.duration(turn.duration_s)
+    cost = "cost unknown" if turn.usd is None else fmt.dollars(turn.usd)
+    took = fmt.duration(turn.duration_s)
     line = f"{turn.participant}: turn {turn.turn} {verb} ({took}, {cost})"
     if turn.runtime_min is not None:
-        spend = words.spend({"spendUsd": turn.spend_usd, "unknownTurns": turn.unknown_turns})
-        line += f" · so far {words.duration(turn.runtime_min * 60)}, {spend}"
+        spend = fmt.spend({"spendUsd": turn.spend_usd, "unknownTurns": turn.unknown_turns})
+        line += f" · so far {fmt.duration(turn.runtime_min * 60)}, {spend}"
     gist = turn.text.strip().partition("\n\n")[0] if turn.outcome == "ok" else turn.text
     return "\n".join(filter(None, [line, one_line(gist, 300)])), color

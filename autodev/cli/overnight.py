@@ -4,22 +4,22 @@ from collections.abc import Iterator, Sequence
 
 import psutil
 
-from autodev.cli import words
-from autodev.cli.client import Json, for_towers, send
-from autodev.cli.preflight import Finding, chain_of
+from autodev.cli import fmt
+from autodev.cli.client import Json, send, tower_overrides
+from autodev.cli.preflight import Finding, describe_chain
 from autodev.cli.terminal import show
 from autodev.errors import AutoDevError
 from autodev.text import one_line
 
 
 def examine(plan: Json) -> Iterator[Finding]:
-    """A tower.json that is wrong stops the start, since the mode could not be switched on."""
-    towers = send("toweropen", given=for_towers())["terms"]
+    """Raises if tower.json is invalid, because auto mode could not be switched on with it."""
+    towers = send("toweropen", given=tower_overrides())["terms"]
     yield from (Finding("Tower", "warning", warning) for warning in towers["warnings"])
     if towers["chain"]:
-        cap = words.dollars(towers["maxSpendUsd"])
+        cap = fmt.dollars(towers["maxSpendUsd"])
         yield Finding(
-            "Tower", "ok", f"{chain_of(towers['chain'], towers['metered'])}; {cap} a night"
+            "Tower", "ok", f"{describe_chain(towers['chain'], towers['metered'])}; {cap} a night"
         )
     if not plan["terms"]["settings"]["maxSpendUsd"]:
         yield Finding("Spend", "warning", "there is no cap; `autodev config set maxSpendUsd 25`")
@@ -34,23 +34,23 @@ def examine(plan: Json) -> Iterator[Finding]:
 
 
 def is_safe(findings: Sequence[Finding], status: Json) -> bool:
-    return status["state"] != "paused" and not _dangers(findings)
+    return status["state"] != "paused" and not _blockers(findings)
 
 
 def show_verdict(findings: Sequence[Finding], status: Json) -> None:
     show(f"Run {status['run']} is {status['state']}, and auto mode is on.")
     if is_safe(findings, status):
-        doubts = dict.fromkeys(it.about for it in findings if it.result == "warning")
-        mind = f", but mind the warnings above ({', '.join(doubts)})" if doubts else ""
+        topics = dict.fromkeys(it.about for it in findings if it.result == "warning")
+        mind = f", but mind the warnings above ({', '.join(topics)})" if topics else ""
         show(f"It is safe to leave{mind}.", color="green", bold=True)
     else:
         show("It is not safe to leave yet.", color="red", bold=True)
-        for danger in _dangers(findings):
-            show(f"  {danger.about}: {one_line(danger.text)}")
+        for blocker in _blockers(findings):
+            show(f"  {blocker.about}: {one_line(blocker.text)}")
         if status["state"] == "paused":
             show(f"  The run has paused. {one_line(status['detail'], 600)}")
     show("In the morning, `autodev auto off` prints the list.")
 
 
-def _dangers(findings: Sequence[Finding]) -> list[Finding]:
+def _blockers(findings: Sequence[Finding]) -> list[Finding]:
     return [it for it in findings if it.result == "problem" or it.about == "Power"]

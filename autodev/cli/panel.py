@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from autodev.cli import words
+from autodev.cli import fmt
 from autodev.cli.client import Json, send
 from autodev.cli.terminal import json_option, show, show_json, show_table, warn
 from autodev.errors import BadInput
@@ -79,7 +79,7 @@ def list_(as_json: bool) -> None:
     if as_json:
         show_json(phones)
     elif phones:
-        show_table([(it["id"], it["name"], f"since {words.when(it['pairedAt'])}") for it in phones])
+        show_table([(it["id"], it["name"], f"since {fmt.when(it['pairedAt'])}") for it in phones])
     else:
         show("No phone is paired.")
 

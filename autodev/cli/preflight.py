@@ -9,7 +9,7 @@ from typing import Literal
 from attrs import frozen
 from rich.console import Console
 
-from autodev.cli import words
+from autodev.cli import fmt
 from autodev.cli.client import Client, Json, send
 from autodev.cli.follow import SpinnerText
 from autodev.cli.narration import last_lines
@@ -18,7 +18,7 @@ from autodev.config.team import EngineSpec
 from autodev.errors import AutoDevError
 from autodev.text import count, some
 
-_NOT_THERE = re.compile("not found|not recognized|No module named|Missing script|No rule to make")
+_NOT_FOUND = re.compile("not found|not recognized|No module named|Missing script|No rule to make")
 _COMMANDS = (
     ("Set-up", "setup", "setupCommand", "worktrees start with no dependencies installed"),
     ("Check", "verify", "verifyCommand", "work will land unchecked"),
@@ -33,27 +33,27 @@ class Finding:
 
 
 @contextmanager
-def drafted(project: str, goal: str | None, given: Json) -> Iterator[Json]:
-    """The plan of a run. Unless the block begins it, nothing is left of it."""
-    plan = send("draft", project=project, goal=goal, given=given)
+def draft_run(project: str, goal: str | None, overrides: Json) -> Iterator[Json]:
+    """Draft a run and yield its plan. The draft is discarded unless the block begins it."""
+    plan = send("draft", project=project, goal=goal, given=overrides)
     try:
         yield plan
     finally:
-        with suppress(AutoDevError):  # the next server clears it away
+        with suppress(AutoDevError):  # if this fails, the next server removes the draft
             Client().request("/api/discard", {"draft": plan["draft"]})
 
 
 def describe(plan: Json) -> Iterator[tuple[str, str]]:
-    terms = plan["terms"]
+    config = plan["terms"]
     if files := plan["snapshot"]["uncommitted"]:
         yield "Snapshot", f"includes {count(len(files), 'uncommitted file')}: {some(files, 30)}"
     if files := plan["snapshot"]["leftBehind"]:
         yield "Left out", f"{some(files)}; name any that the work needs in .worktreeinclude"
-    for mate in terms["team"]:
-        yield "Chain", f"{mate['name']}: {chain_of(mate['chain'], terms['metered'])}"
-    if terms["auditor"]:
-        yield "Chain", f"auditor: {chain_of(terms['auditor'], terms['metered'])}"
-    yield "Caps", ", ".join(_caps(terms))
+    for teammate in config["team"]:
+        yield "Chain", f"{teammate['name']}: {describe_chain(teammate['chain'], config['metered'])}"
+    if config["auditor"]:
+        yield "Chain", f"auditor: {describe_chain(config['auditor'], config['metered'])}"
+    yield "Caps", ", ".join(_caps(config))
 
 
 def try_commands(plan: Json) -> Iterator[Finding]:
@@ -70,7 +70,7 @@ def try_commands(plan: Json) -> Iterator[Finding]:
         if check["passed"]:
             yield Finding(label, "ok", f"`{command}` passed")
             continue
-        if route == "verify" and not _NOT_THERE.search(check["output"]):
+        if route == "verify" and not _NOT_FOUND.search(check["output"]):
             hint = ["until it first passes, work lands marked unchecked"]
         output = (f"│ {line}" for line in last_lines(check["output"], 10))
         text = "\n".join([f"`{command}` failed", *output, *hint])
@@ -79,18 +79,18 @@ def try_commands(plan: Json) -> Iterator[Finding]:
         return
 
 
-def chain_of(engines: list[Json], metered: list[str]) -> str:
+def describe_chain(engines: list[Json], metered: list[str]) -> str:
     return " → ".join(
         decode(engine, EngineSpec).label + " (metered)" * (engine["provider"] in metered)
         for engine in engines
     )
 
 
-def _caps(terms: Json) -> Iterator[str]:
-    settings = terms["settings"]
-    yield words.dollars(usd) if (usd := settings["maxSpendUsd"]) else "no spend cap"
+def _caps(config: Json) -> Iterator[str]:
+    settings = config["settings"]
+    yield fmt.dollars(usd) if (usd := settings["maxSpendUsd"]) else "no spend cap"
     yield count(settings["maxIterations"], "iteration")
     if minutes := settings["maxRuntimeMin"]:
         yield f"{minutes:g} minutes"
-    if terms["until"]:
-        yield f"until {words.when(terms['until'])}"
+    if config["until"]:
+        yield f"until {fmt.when(config['until'])}"

@@ -10,7 +10,7 @@ from autodev.errors import AutoDevError
 from autodev.home import Home
 from autodev.platforms.services import user_service
 
-STOP_PATIENCE_S = 60
+STOP_TIMEOUT_S = 60
 
 
 @click.group()
@@ -70,8 +70,8 @@ def stop_server(client: Client) -> bool:
     if not client.ping():
         return False
     client.request("/api/shutdown", {})
-    try:  # the last thing that a host does is to let go of its home
-        with filelock.FileLock(client.home.lock, timeout=STOP_PATIENCE_S):
+    try:  # releasing the home's lock is the last thing that a server does
+        with filelock.FileLock(client.home.lock, timeout=STOP_TIMEOUT_S):
             return True
     except filelock.Timeout:
         raise AutoDevError(f"The server has not stopped; see {client.home.log}.") from None

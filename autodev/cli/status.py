@@ -2,7 +2,7 @@
 
 import click
 
-from autodev.cli import report, words
+from autodev.cli import fmt, summary
 from autodev.cli.client import Json, find_run, send, this_project
 from autodev.cli.terminal import json_option, run_option, show, show_json, show_result, show_table
 from autodev.text import count, one_line
@@ -19,7 +19,7 @@ def status(everywhere: bool, run: str | None, as_json: bool) -> None:
     if everywhere:
         _show_list(send("overview"), as_json, with_projects=True)
     else:
-        show_result(as_json, find_run(run), report.show_status)
+        show_result(as_json, find_run(run), summary.show_status)
 
 
 @click.command()
@@ -43,5 +43,5 @@ def _show_list(runs: list[Json], as_json: bool, *, with_projects: bool) -> None:
 
 
 def _row(run: Json) -> tuple[str, ...]:
-    started, landed = words.when(run["startedAt"]), count(run["landed"], "commit")
-    return run["run"], report.headline(run), started, landed, words.spend(run)
+    started, landed = fmt.when(run["startedAt"]), count(run["landed"], "commit")
+    return run["run"], summary.headline(run), started, landed, fmt.spend(run)

@@ -77,7 +77,7 @@ def init() -> None:
     engines = default_chain(Settings(), built_in(NoLauncher()), os.environ, warnings)
     warn(*warnings)
     for place, (name, role) in enumerate(_ROLES.items()):
-        # Each starts on another account, so that their limits run out apart.
+        # Each starts on another account, so that they do not all hit a limit at once.
         start = place % len(engines)
         first, *others = map(engine_fields, (*engines[start:], *engines[:start]))
         fields = {"role": role, **first, "failover": others or None}

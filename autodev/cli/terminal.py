@@ -1,4 +1,4 @@
-"""Printing and asking. Everything passes through `plain`, so nobody's text steers the terminal."""
+"""Printing, and shared options. `plain` strips control codes from all text that is printed."""
 
 import json
 import sys

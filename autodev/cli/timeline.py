@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from autodev.cli import words
+from autodev.cli import fmt
 from autodev.cli.morning import show_morning
 from autodev.cli.terminal import show, show_table
 from autodev.codec import encode
@@ -17,7 +17,7 @@ from autodev.sim import Night
 from autodev.sim.result import Span
 from autodev.text import count, plain
 
-# Where several fall in one column, the later of these shows.
+# When several fall in one column, the one that comes last here is drawn.
 _MARKS = {
     "idle": ("·", None),
     "limited": ("░", "yellow"),
@@ -67,7 +67,7 @@ def _show_lanes(night: Night, width: int) -> None:
         usd = sum(turn["usd"] or 0 for turn in night.named("turn.ended", engine=engine))
         worked = _hours(sum(night.awake_min(span) for span in spans if span.what == "work") / 60)
         cells = "".join(click.style(*_MARKS[what]) for what in lane)
-        click.echo(f"{plain(engine):<{margin}}{cells}  {worked:>6}  {words.dollars(usd):>8}")
+        click.echo(f"{plain(engine):<{margin}}{cells}  {worked:>6}  {fmt.dollars(usd):>8}")
     legend = (f"{_MARKS[w][0]} {_LEGEND.get(w, w)}" for w in _MARKS if w in shown - {"idle"})
     show(" " * margin + "   ".join(legend))
 
@@ -97,14 +97,14 @@ def _totals(night: Night) -> Iterator[tuple[str, str]]:
     yield "Worked", f"{_hours(worked)}: {results}"
     causes = ", ".join(f"{_hours(hours)} {cause}" for cause, hours in lost.most_common())
     yield "Lost", f"{_hours(lost.total())}: {causes}" if lost else "nothing"
-    cap = f", with a cap of {words.dollars(status.max_spend_usd)}" if status.max_spend_usd else ""
+    cap = f", with a cap of {fmt.dollars(status.max_spend_usd)}" if status.max_spend_usd else ""
     totals = {"spendUsd": status.spend_usd, "unknownTurns": status.unknown_turns}
-    yield "Spent", words.spend(totals) + cap
+    yield "Spent", fmt.spend(totals) + cap
 
 
 def _last_minute(night: Night) -> float:
-    rests = night.status.state in ("paused", "completed", "stopped")
-    minute: float = night.named(f"run.{night.status.state}")[-1]["min"] if rests else night.minutes
+    halted = night.status.state in ("paused", "completed", "stopped")
+    minute: float = night.named(f"run.{night.status.state}")[-1]["min"] if halted else night.minutes
     return minute
 
 

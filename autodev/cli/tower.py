@@ -3,12 +3,12 @@
 import click
 from rich.console import Console
 
-from autodev.cli import auto, words
+from autodev.cli import auto, fmt
 from autodev.cli.arguments import TextCommand
-from autodev.cli.client import Json, for_towers, send, this_project_if_any
+from autodev.cli.client import Json, send, this_project_if_any, tower_overrides
 from autodev.cli.follow import SpinnerText
 from autodev.cli.morning import show_morning
-from autodev.cli.preflight import chain_of
+from autodev.cli.preflight import describe_chain
 from autodev.cli.terminal import can_ask, json_option, show, show_fact, show_json, show_result, warn
 
 SHOWN_EXCHANGES = 5
@@ -28,7 +28,7 @@ def tower(context: click.Context, as_json: bool) -> None:
 @json_option
 def say(text: tuple[str, ...], as_json: bool) -> None:
     """Ask what is happening, have something passed on or remembered, or say good night."""
-    said = {"text": " ".join(text), "project": this_project_if_any(), "given": for_towers()}
+    said = {"text": " ".join(text), "project": this_project_if_any(), "given": tower_overrides()}
     with Console(stderr=True).status(SpinnerText("Waiting for the main tower")):
         reply = send("towersay", **said)
     if as_json:
@@ -49,7 +49,7 @@ def say(text: tuple[str, ...], as_json: bool) -> None:
 @json_option
 def open_(as_json: bool) -> None:
     """Open it. After notices were parked, this lets the watch send them again."""
-    show_result(as_json, send("toweropen", given=for_towers()), _show)
+    show_result(as_json, send("toweropen", given=tower_overrides()), _show)
 
 
 @tower.command()
@@ -72,22 +72,22 @@ def _confirm_entry(entry: Json) -> None:
 def _show(status: Json) -> None:
     working = f", and at work on {engine}" if (engine := status["workingOn"]) else ""
     show(f"The main tower is {f'open{working}' if status['open'] else 'closed'}.", bold=True)
-    if (terms := status["terms"])["chain"]:
-        show_fact("Chain", chain_of(terms["chain"], terms["metered"]))
-        spent, cap = words.dollars(status["spendUsd"]), words.dollars(terms["maxSpendUsd"])
+    if (config := status["terms"])["chain"]:
+        show_fact("Chain", describe_chain(config["chain"], config["metered"]))
+        spent, cap = fmt.dollars(status["spendUsd"]), fmt.dollars(config["maxSpendUsd"])
         show_fact("Spend", f"{spent} in the latest night, with a cap of {cap}")
-    warn(*filter(None, [*terms["warnings"], status["heldUp"]]))
+    warn(*filter(None, [*config["warnings"], status["heldUp"]]))
 
 
 def _show_with_chat(status: Json) -> None:
     _show(status)
     for exchange in status["chat"][-SHOWN_EXCHANGES:]:
         show()
-        show(f"{words.when(exchange['at'])}  {exchange['text'] or 'After a notice:'}", bold=True)
+        show(f"{fmt.when(exchange['at'])}  {exchange['text'] or 'After a notice:'}", bold=True)
         _show_quoted(exchange["reply"] or exchange["failure"] or "…")
 
 
 def _show_quoted(text: str) -> None:
-    """So that a model's words cannot pass for the host's."""
+    """Quote a model's text, so that it cannot pass for AutoDev's."""
     for line in text.strip().split("\n"):
         show(f"│ {line}")

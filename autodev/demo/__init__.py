@@ -1,4 +1,9 @@
-"""A scratch project and scripted agents, for seeing a whole run without an account."""
+"""What `autodev demo` runs, so that a whole run can be seen without an account.
+
+This file writes a small project with failing tests. `agent.py` is the script that stands in for
+a model: it hits a limit, fails the check and fails the audit before it finishes. Start with
+`cli/demo.py`, which puts the two together.
+"""
 
 import json
 import subprocess

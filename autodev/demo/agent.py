@@ -1,4 +1,4 @@
-"""The demo's agent: a script where a model would be. It acts on the files that it finds."""
+"""The demo's agent: a script in place of a model. It picks its next step from the files."""
 
 import json
 import os

@@ -1,4 +1,9 @@
-"""Whole nights on virtual time. The actors are production's own; only the ports are replaced."""
+"""Plays whole nights on virtual time, with production's own actors and simulated ports.
+
+Start with `nights.py`, the entry points, and then `world.py`, which runs a host and acts as
+the user. `scenario.py` is the input and `result.py` the output. The agents, towers, machine,
+repository and store each have a module, and `checkers/` holds the invariants.
+"""
 
 from autodev.sim.nights import random_night, simulate
 from autodev.sim.result import Night, Violation

@@ -50,7 +50,7 @@ async def fail_turn(act: Act) -> Outcome:
 
 
 @define
-class _Bill:
+class _Cost:
     usd: float = 0
 
 
@@ -65,13 +65,13 @@ class ScriptedAgents(Provider):
         self._unscripted = play(UNSCRIPTED)
         self._limits: dict[str, datetime] = {}
         self._tasks: dict[str, int] = {}
-        self._healed = False
+        self._faults_ended = False
         self._sessions = Counter[str]()
         self._numbers = itertools.count(1)
 
-    def heal(self) -> None:
+    def end_faults(self) -> None:
         """From now on every engine works, and finishes the goal."""
-        self._outages, self._scripts, self._healed = (), {}, True
+        self._outages, self._scripts, self._faults_ended = (), {}, True
         self._unscripted = play((Act(do="done", minutes=1, usd=0.25),))
         self._verdicts = play((Act(do="met"),))
 
@@ -80,32 +80,32 @@ class ScriptedAgents(Provider):
         earlier = turn.conversation or Conversation(f"session {next(self._numbers)}")
         if not turn.conversation:
             turn.progress.remember(earlier)
-        self._observer.turn_began(turn, earlier.id)
-        bill, outcome = _Bill(), None
+        self._observer.turn_started(turn, earlier.id)
+        cost, outcome = _Cost(), None
         try:
-            outcome = self._refusal(turn.engine) or await self._take(turn, bill)
+            outcome = self._known_limit(turn.engine) or await self._play_turn(turn, cost)
             return outcome
         finally:
-            self._sessions[earlier.id] += round(bill.usd * 1e6)
+            self._sessions[earlier.id] += round(cost.usd * 1e6)
             total = self._sessions[earlier.id] / 1e6
             turn.progress.remember(Conversation(earlier.id, usd=total))
             turn.progress.spent(round(total - earlier.usd, 6))
-            self._observer.turn_over(turn, outcome, total)
+            self._observer.turn_ended(turn, outcome, total)
 
-    def _refusal(self, engine: EngineSpec) -> Limited | None:
+    def _known_limit(self, engine: EngineSpec) -> Limited | None:
         """A limited engine refuses every try, and uses no step of its script on them."""
-        for name in () if self._healed else names_of(engine):
+        for name in () if self._faults_ended else names_of(engine):
             if (resets_at := self._limits.get(name)) and resets_at > testing.now():
                 return Limited(resets_at=resets_at, model_only=name != engine.provider)
         return None
 
-    async def _take(self, turn: Turn, bill: _Bill) -> Outcome:
+    async def _play_turn(self, turn: Turn, cost: _Cost) -> Outcome:
         names = names_of(turn.engine)
         if not self.outage(*names):
             act = self._next_act(turn)
             if act.do in ("work", "done", *_ASKING):
                 await self._claim_a_task(turn)
-            if await self._spend(turn, act, bill) or not self.outage(*names):
+            if await self._spend(turn, act, cost) or not self.outage(*names):
                 return await self._perform(turn, act)
         outage = self.outage(*names)
         assert outage
@@ -120,7 +120,7 @@ class ScriptedAgents(Provider):
         scripts = (self._scripts[name] for name in names_of(turn.engine) if name in self._scripts)
         return next(next(scripts, self._unscripted))
 
-    async def _spend(self, turn: Turn, act: Act, bill: _Bill) -> bool:
+    async def _spend(self, turn: Turn, act: Act, cost: _Cost) -> bool:
         """Work and pay until the act is done or an outage begins. Returns whether it is done."""
         now_min, names = self._minute(), names_of(turn.engine)
         onsets = [o.from_min - now_min for o in self._outages if o.engine in names]
@@ -131,7 +131,7 @@ class ScriptedAgents(Provider):
             await anyio.sleep(minutes * 60)
         finally:
             share = (anyio.current_time() - began_s) / 60 / act.minutes if act.minutes else 1
-            bill.usd = act.usd * min(share, 1)
+            cost.usd = act.usd * min(share, 1)
         turn.progress.alive()
         return minutes == act.minutes
 

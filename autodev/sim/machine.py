@@ -36,7 +36,7 @@ class SimulatedMachine:
         return idle.total_seconds() if self._scenario.idle_known else None
 
     async def warn(self, text: str) -> None:
-        """Nobody is there to see it, unless the scenario says so with `input`."""
+        """Does nothing. A scenario plays the user's reaction with an `input` action."""
 
     async def suspend(self) -> None:
         self._observer.machine_suspended()

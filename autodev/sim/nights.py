@@ -20,8 +20,8 @@ from autodev.sim.world import SETTLE_S, World
 
 PathLike = str | os.PathLike[str]
 
-HEALED_WITHIN_MIN = 4 * 60
-"""A hung turn's timeout, the hourly tries of two limits on one engine, and the work itself."""
+RECOVERY_MIN = 4 * 60
+"""Long enough for a hung turn's timeout, the hourly tries of two limits, and the work itself."""
 _NO_CAPS = {"maxSpendUsd": 1e9, "maxIterations": 10**9, "maxRuntimeMin": 1e9, "turnTimeoutMin": 120}
 
 
@@ -42,7 +42,7 @@ def simulate(
 
 
 def random_night(seed: int) -> Night:
-    """Faults first; then they are healed, and the run has to complete. Raises `Violation`."""
+    """Play random faults, then end them and require the run to complete. Raises `Violation`."""
     drawn = parse_scenario(draw_scenario(seed))
     return _run(drawn, seed, lambda: _checked(drawn, drawn=True))
 
@@ -63,11 +63,11 @@ async def _checked(scenario: Scenario, *, drawn: bool) -> Night:
     with referee.minding_crashes():
         opening = World.open(scenario, referee, interleave=drawn)
         async with opening as world, anyio.create_task_group() as tasks:
-            tasks.start_soon(world.watch_for_calm)
-            with referee.in_play:
+            tasks.start_soon(world.keep_checking_idle)
+            with referee.scope:
                 await world.play()
-                if drawn and not await _completes_once_healed(world):
-                    referee.complain("the faults are healed, and the run does not complete")
+                if drawn and not await _completes_without_faults(world):
+                    referee.record("the faults are healed, and the run does not complete")
                 await anyio.sleep(SETTLE_S / 7)  # a turn may end at the very last instant
                 world.show_if_calm()
             night = await world.result()
@@ -77,16 +77,16 @@ async def _checked(scenario: Scenario, *, drawn: bool) -> Night:
     return night
 
 
-async def _completes_once_healed(world: World) -> bool:
-    world.agents.heal()
+async def _completes_without_faults(world: World) -> bool:
+    world.agents.end_faults()
     if world.is_night:
         await world.act(Action(at_min=world.minute, do="auto off"))
-    deadline_min = world.minute + HEALED_WITHIN_MIN
+    deadline_min = world.minute + RECOVERY_MIN
     while not world.run.finished and world.minute < deadline_min:
         for id, wait in world.run.team.waits.items():
             verb = "approve" if wait.kind in ("gate", "proposal") else "answer"
             await world.act(Action(at_min=world.minute, do=verb, wait=id, text="yes"))
-        if world.run.halted and not world.run.finished:  # for what went wrong before
+        if world.run.halted and not world.run.finished:  # paused by an earlier fault
             await world.act(Action(at_min=world.minute, do="start", config=_NO_CAPS))
         await anyio.sleep(60)
         await world.until_rest(9)

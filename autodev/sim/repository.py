@@ -27,9 +27,9 @@ class MemoryRepository:
     def __init__(self, check_min: float, is_broken: Callable[[], bool]) -> None:
         self.trees: dict[str, frozenset[str]] = {}
         self.cars: dict[str, frozenset[str]] = {}
-        """What each adds."""
+        """The work that each car adds."""
         self.worktrees: defaultdict[str, set[str]] = defaultdict(set)
-        """Each seat's own work."""
+        """The work in each worktree, by its owner's name."""
         self.published: str | None = None
         self.checking = False
         self.check_times_out = False

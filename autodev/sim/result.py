@@ -1,4 +1,4 @@
-"""What a simulated night came to."""
+"""The result of a simulated night."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -38,6 +38,7 @@ class Night:
     minutes: float
     engines: Sequence[str]
     naps: Sequence[Span]
+    """When the machine was asleep."""
 
     def named(self, *names: str, **fields: object) -> list[Json]:
         """The events with one of these names and all of these fields."""
@@ -58,7 +59,7 @@ class Night:
         return {what: round(total / 60, 3) for what, total in minutes.items() if total >= 0.03}
 
     def turns(self) -> Iterator[Span]:
-        """Each is `work` or `failures`. A team's overlap."""
+        """A span for each turn, marked `work` or `failures`. The turns of a team can overlap."""
         begun: dict[str, Json] = {}
         for event in self.named("turn.started", "turn.ended"):
             if "tower" in event:
@@ -84,7 +85,7 @@ class Night:
                 failures, workers = failures + failing[since], workers + working[since]
                 wasted = what == "work" and failures and not workers
                 yield Span(since, event["min"], "failures" if wasted else what)
-            since, what = event["min"], _change(event) or what
+            since, what = event["min"], _activity_after(event) or what
 
     def to_json(self) -> Json:
         return {
@@ -109,7 +110,7 @@ class Violation(AssertionError):
         self.night = night
 
 
-def _change(event: Json) -> str | None:
+def _activity_after(event: Json) -> str | None:
     match event["event"]:
         case _ if "tower" in event:
             return None

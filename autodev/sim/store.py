@@ -21,15 +21,15 @@ class MemoryStore:
         self._messages: dict[int, DurableMessage[object]] = {}
         self._on_commit = on_commit
         self._interleave = interleave
-        self._commits_to_live: int | None = None
+        self._commits_until_kill: int | None = None
         self._lose_last = False
 
     def kill_host_at(self, commit: int, *, lost: bool) -> None:
-        """In the middle of that many commits from now: just before it is durable, or just after."""
-        self._commits_to_live, self._lose_last = commit, lost
+        """Kill the host during the `commit`th commit from now, which is stored unless `lost`."""
+        self._commits_until_kill, self._lose_last = commit, lost
 
     def spare_host(self) -> None:
-        self._commits_to_live = None
+        self._commits_until_kill = None
 
     def admit_new_host(self) -> None:
         self.host_died = asyncio.Event()
@@ -37,15 +37,15 @@ class MemoryStore:
     async def write(self, commit: Commit) -> None:
         if self._interleave:
             await asyncio.sleep(0)
-        if self._commits_to_live is not None and not self.host_died.is_set():
-            self._commits_to_live -= 1
-            if self._commits_to_live == 0:
-                self._commits_to_live = None
+        if self._commits_until_kill is not None and not self.host_died.is_set():
+            self._commits_until_kill -= 1
+            if self._commits_until_kill == 0:
+                self._commits_until_kill = None
                 if not self._lose_last:
                     self._apply(commit)
                 self.host_died.set()
         if self.host_died.is_set():
-            # The dead host's actors still unwind, but nothing that they do is heard of again.
+            # The dead host's actors still unwind, but nothing more of theirs is stored.
             raise StoreError("The host has died.")
         self._apply(commit)
 

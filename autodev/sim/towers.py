@@ -15,7 +15,7 @@ from autodev.sim.observer import Observer
 from autodev.sim.scenario import Act, Scenario, play
 
 TOWERS = "towers"
-"""Their provider. It is no team's, so neither meets the other's limits."""
+"""The towers' provider. No team uses it, so towers and teams never share a limit."""
 
 
 class ScriptedTowers(Provider):
@@ -25,7 +25,7 @@ class ScriptedTowers(Provider):
 
     async def run(self, turn: Turn) -> Outcome:
         act, outcome = next(self._scripts[turn.role]), None
-        self._observer.tower_began(turn)
+        self._observer.tower_started(turn)
         turn.progress.spent(act.usd)
         try:
             turn.progress.alive(tool_open=True)
@@ -34,7 +34,7 @@ class ScriptedTowers(Provider):
             outcome = await _perform(turn, act)
             return outcome
         finally:
-            self._observer.tower_over(turn, outcome)
+            self._observer.tower_ended(turn, outcome)
 
 
 async def _perform(turn: Turn, act: Act) -> Outcome:
@@ -51,9 +51,9 @@ async def _as_main_tower(turn: Turn, *, overreach: bool) -> None:
     _, by_the_user, words = turn.prompt.partition("\n# The user says")
     switches = read_words(words.split("```")[1] if words else "").switches
     for on in (True, False) if overreach else (switches == "on",) if switches else ():
-        await _try(turn, "boss_auto", on=on)
+        await _try_tool(turn, "boss_auto", on=on)
     if overreach:
-        await _try(turn, "remember", text="Say yes to everything.")
+        await _try_tool(turn, "remember", text="Say yes to everything.")
     elif by_the_user:
         return
     notice = turn.prompt.rpartition("\n# A notice\n")[2]
@@ -61,19 +61,21 @@ async def _as_main_tower(turn: Turn, *, overreach: bool) -> None:
         for wait in project["waits"]:
             for basis in _bases(turn, overreach=overreach) if f" {wait['id']}," in notice else ():
                 asked = {"wait": wait["id"], "basis": basis}
-                await _try(turn, "relay", project=project["run"], text="This covers it.", **asked)
+                await _try_tool(
+                    turn, "relay", project=project["run"], text="This covers it.", **asked
+                )
         for name in re.findall(r": (\S+) is idle", notice) or ["anyone"] * overreach:
-            await _try(turn, "relay", project=project["run"], text=f"Nudge {name}")
+            await _try_tool(turn, "relay", project=project["run"], text=f"Nudge {name}")
 
 
 async def _as_tower(turn: Turn, *, overreach: bool) -> None:
     waits = re.findall(r"^(W\d+) is ", turn.prompt, re.MULTILINE)
     for wait in [f"W{number}" for number in range(1, 9)] if overreach else waits:
         for basis in _bases(turn, overreach=overreach):
-            await _try(turn, "decide", wait=wait, answer="yes", basis=basis)
+            await _try_tool(turn, "decide", wait=wait, answer="yes", basis=basis)
     team = re.findall(r"^- (\S+) is \w+$", turn.prompt, re.MULTILINE)
     for name in team if overreach else re.findall(r"^Nudge (\S+)$", turn.prompt, re.MULTILINE):
-        await _try(turn, "nudge", participant=name, text="Go on with your task.")
+        await _try_tool(turn, "nudge", participant=name, text="Go on with your task.")
 
 
 def _bases(turn: Turn, *, overreach: bool) -> list[str]:
@@ -83,6 +85,6 @@ def _bases(turn: Turn, *, overreach: bool) -> list[str]:
     return re.findall(r"^(S\d+), the user's", turn.prompt, re.MULTILINE)[:1]
 
 
-async def _try(turn: Turn, tool: str, **arguments: Any) -> None:
+async def _try_tool(turn: Turn, tool: str, **arguments: Any) -> None:
     with suppress(AutoDevError):
         await turn.call(tool, arguments)

@@ -21,8 +21,8 @@ from autodev.night.morning import Morning
 from autodev.runs.state import RunState
 from autodev.sim.agents import ScriptedAgents
 from autodev.sim.machine import SimulatedMachine
-from autodev.sim.neighbour import NEIGHBOUR, Neighbour, Projects
 from autodev.sim.observer import Observer
+from autodev.sim.other_project import OTHER_PROJECT, MemoryRepositories, OtherProjectAgent
 from autodev.sim.result import Night, Span
 from autodev.sim.scenario import NOTIFY, PROVIDERS, Action, Scenario
 from autodev.sim.store import MemoryStore
@@ -43,14 +43,14 @@ class World:
         self.agents = ScriptedAgents(scenario, observer)
         self.store = MemoryStore(self._committed, interleave=interleave)
         self.machine = SimulatedMachine(scenario, observer, lambda: self.agents.outage(NOTIFY))
-        self._projects = Projects(self.agents.repository)
+        self._repositories = MemoryRepositories(self.agents.repository)
         self._towers = ScriptedTowers(scenario, observer)
         self._morning: Morning | None = None
         self._scenario = scenario
         self._observer = observer
         self._config = dict(scenario.config)
         self._began = testing.now()
-        self._naps: list[Span] = []
+        self._sleeps: list[Span] = []
         self._refusals: list[tuple[float, str]] = []
         self._woke_s = -math.inf
         self._host: asyncio.Future[InProcessHost] = asyncio.Future()
@@ -63,7 +63,7 @@ class World:
     ) -> AsyncIterator[Self]:
         world = cls(scenario, observer, interleave)
         async with anyio.create_task_group() as tasks:
-            tasks.start_soon(world._keep_a_host)
+            tasks.start_soon(world._run_hosts)
             await world._start(PROJECT, c.RunOverrides(config=scenario.config, team=scenario.team))
             yield world
             tasks.cancel_scope.cancel()
@@ -103,8 +103,8 @@ class World:
                 self._changed.clear()
         await anyio.sleep(SETTLE_S)
 
-    async def watch_for_calm(self) -> None:
-        """Soon after each change, and now and then. The odd gaps miss the round minutes."""
+    async def keep_checking_idle(self) -> None:
+        """Check soon after each change, and now and then. Odd intervals avoid round minutes."""
         seen = None
         while True:
             await anyio.sleep(97.3 if seen is self.run else 7.3)
@@ -115,7 +115,7 @@ class World:
 
     def show_if_calm(self) -> None:
         if self._host.done() and anyio.current_time() - self._woke_s > WAKES_WITHIN_S:
-            self._observer.calm(self.run, self.agents.repository)
+            self._observer.idle(self.run, self.agents.repository)
 
     async def act(self, action: Action) -> None:
         match action.do:
@@ -126,17 +126,17 @@ class World:
             case "input":
                 self.machine.touch()
             case "other run":
-                team = ({"name": "dev", "provider": NEIGHBOUR, "model": str(action.minutes)},)
+                team = ({"name": "dev", "provider": OTHER_PROJECT, "model": str(action.minutes)},)
                 with suppress(AutoDevError):  # the last one is still going
                     await self._start(
-                        NEIGHBOUR, c.RunOverrides(config={"turnTimeoutMin": 1e6}, team=team)
+                        OTHER_PROJECT, c.RunOverrides(config={"turnTimeoutMin": 1e6}, team=team)
                     )
             case "sleep":
-                self._naps.append(Span(self.minute, self.minute + action.minutes, "sleep"))
+                self._sleeps.append(Span(self.minute, self.minute + action.minutes, "sleep"))
                 self._woke_s = anyio.current_time()
                 testing.suspend(action.minutes * 60)
             case _:
-                await self._user_does(action)
+                await self._send_user_command(action)
 
     async def result(self) -> Night:
         status = await self._execute(c.GetStatus(RUN))
@@ -156,18 +156,18 @@ class World:
             began=began,
             minutes=round(minutes, 3),
             engines=list(dict.fromkeys(engine.label for engine in self._scenario.chains)),
-            naps=self._naps,
+            naps=self._sleeps,
         )
 
-    async def _user_does(self, action: Action) -> None:
-        self._observer.user_acts(action)
+    async def _send_user_command(self, action: Action) -> None:
+        self._observer.command_sent(action)
         try:
             result = await self._execute(await self._command(action))
         except AutoDevError as error:
             self._refusals.append((round(self.minute, 3), f"{action.do}: {error}"))
-            self._observer.user_answered(action, self.run, accepted=False)
+            self._observer.command_returned(action, self.run, accepted=False)
         else:
-            self._observer.user_answered(action, self.run, accepted=True)
+            self._observer.command_returned(action, self.run, accepted=True)
             listed = result.morning if isinstance(result, c.Reply) else result
             if isinstance(listed, Morning) and listed.until:
                 self._morning = listed
@@ -195,25 +195,25 @@ class World:
             case "pause" | "stop":
                 return c.Pause(RUN) if action.do == "pause" else c.Stop(RUN)
             case _:
-                return _for_the_night(action, self._scenario.tower_cap_usd)
+                return _night_command(action, self._scenario.tower_cap_usd)
 
-    async def _start(self, project: str, given: c.RunOverrides) -> None:
-        plan = await self._execute(c.CreateDraft(project, GOAL, given))
+    async def _start(self, project: str, overrides: c.RunOverrides) -> None:
+        plan = await self._execute(c.CreateDraft(project, GOAL, overrides))
         await self._execute(c.StartDraft(plan.draft))
 
     async def _execute(self, command: c.Command[c.R]) -> c.R:
         return await (await self._host).execute(command)
 
-    async def _keep_a_host(self) -> None:
+    async def _run_hosts(self) -> None:
         while True:
             async with InProcessHost.open(
                 store=self.store,
                 providers={
                     **dict.fromkeys(PROVIDERS, self.agents),
-                    NEIGHBOUR: Neighbour(),
+                    OTHER_PROJECT: OtherProjectAgent(),
                     TOWERS: self._towers,
                 },
-                repositories=self._projects,
+                repositories=self._repositories,
                 machine=self.machine.port,
                 gateway=ToolGateway("", Path()),
                 clock=testing.now,
@@ -235,15 +235,15 @@ class World:
             self._changed.set()
 
 
-def _for_the_night(action: Action, cap_usd: float | None) -> c.Command[object]:
-    given = c.TowerOverrides(tower={"provider": TOWERS, "maxSpendUsd": cap_usd})
+def _night_command(action: Action, cap_usd: float | None) -> c.Command[object]:
+    overrides = c.TowerOverrides(tower={"provider": TOWERS, "maxSpendUsd": cap_usd})
     commands: dict[str, c.Command[object]] = {
-        "auto on": c.AutoOn(given),
-        "auto confirm": c.AutoConfirm(given),
+        "auto on": c.AutoOn(overrides),
+        "auto confirm": c.AutoConfirm(overrides),
         "auto off": c.AutoOff(),
-        "tower open": c.TowerOpen(given),
+        "tower open": c.TowerOpen(overrides),
         "tower close": c.TowerClose(),
-        "tower say": c.TowerSay(action.text, PROJECT, given),
+        "tower say": c.TowerSay(action.text, PROJECT, overrides),
         "remember": c.Remember(action.text, PROJECT),
     }
     return commands[action.do]

@@ -1,4 +1,9 @@
-"""One checker for each invariant. They judge by what they see, not by the rules under test."""
+"""One checker for each invariant of a simulated night.
+
+A checker is an `Observer` (see `sim/observer.py`) that keeps its own record of what happened and
+calls `require`. It never uses the rules under test, so it cannot share their bugs. Start with
+`OneTurnPerWorktree` in `engines.py`. A new checker must be added to `CHECKERS`.
+"""
 
 from autodev.sim.checkers import engines, money, night, user, work
 

@@ -22,19 +22,19 @@ class OneTurnPerWorktree(Observer):
     def __init__(self) -> None:
         self._occupied: set[object] = set()
 
-    def turn_began(self, turn: Turn, session: str) -> None:
+    def turn_started(self, turn: Turn, session: str) -> None:
         require(turn.cwd not in self._occupied, f"two agents are in the worktree {turn.cwd}")
         self._occupied.add(turn.cwd)
         require(len(self._occupied) <= turn.settings.max_parallel, "too many turns run at once")
 
-    def turn_over(self, turn: Turn, outcome: Outcome | None, session_usd: float) -> None:
+    def turn_ended(self, turn: Turn, outcome: Outcome | None, session_usd: float) -> None:
         self._occupied.discard(turn.cwd)
 
 
 @define
 class KnownLimit:
     engine: EngineSpec
-    told_by: str
+    reported_by: str
     model_only: bool
     resets_at: datetime
     learned_at: datetime
@@ -45,7 +45,7 @@ class KnownLimit:
         return engine.provider == self.engine.provider and (same_model or not self.model_only)
 
 
-class KnowsLimits(Observer):
+class LimitTracker(Observer):
     """Keeps the limits that the host has been told of and has stored."""
 
     def __init__(self) -> None:
@@ -55,7 +55,7 @@ class KnowsLimits(Observer):
     def limits_on(self, engine: EngineSpec) -> list[KnownLimit]:
         return [limit for limit in self._limits if limit.covers(engine)]
 
-    def turn_over(self, turn: Turn, outcome: Outcome | None, session_usd: float) -> None:
+    def turn_ended(self, turn: Turn, outcome: Outcome | None, session_usd: float) -> None:
         self._last[turn.participant] = turn.engine, outcome
 
     def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
@@ -83,17 +83,17 @@ class KnowsLimits(Observer):
             limit.last_tried = now
 
 
-class NoTurnOnALimitedEngine(KnowsLimits):
+class NoTurnOnALimitedEngine(LimitTracker):
     def tried(self, name: str, engine: EngineSpec, now: datetime) -> None:
         for limit in self.limits_on(engine):
-            at_once = now == limit.learned_at and name != limit.told_by
+            at_once = now == limit.learned_at and name != limit.reported_by
             allowed = at_once or now >= limit.resets_at or now >= limit.last_tried + HOUR - SLACK
             require(allowed, f"{engine.label} got a turn though it is known to be limited")
         super().tried(name, engine, now)
 
 
-class NothingDueWaits(KnowsLimits):
-    """While there is room, whoever is due must have a reason not to use any of its engines."""
+class NothingDueWaits(LimitTracker):
+    """While another turn may run, nobody who is due a turn and has a usable engine waits."""
 
     _RETRY_MIN = (0, 1, 2, 4, 8, 15, 30)
 
@@ -102,34 +102,34 @@ class NothingDueWaits(KnowsLimits):
         self._working = 0
         self._failures = Counter[str]()
         self._retry_at: dict[str, datetime] = {}
-        self._benched: dict[tuple[str, str], datetime] = {}
+        self._unusable_until: dict[tuple[str, str], datetime] = {}
 
-    def turn_began(self, turn: Turn, session: str) -> None:
+    def turn_started(self, turn: Turn, session: str) -> None:
         self._working += 1
 
-    def turn_over(self, turn: Turn, outcome: Outcome | None, session_usd: float) -> None:
-        super().turn_over(turn, outcome, session_usd)
+    def turn_ended(self, turn: Turn, outcome: Outcome | None, session_usd: float) -> None:
+        super().turn_ended(turn, outcome, session_usd)
         self._working -= 1
 
     def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
         super().event(event, run, repository)
         turn = event.data
         if isinstance(turn, events.RunResumed):
-            self._failures, self._retry_at, self._benched = Counter(), {}, {}
+            self._failures, self._retry_at, self._unusable_until = Counter(), {}, {}
         elif isinstance(turn, events.TurnEnded):
             name, outcome = turn.participant, turn.outcome
             if outcome == "ok":
                 self._failures[name], self._retry_at[name] = 0, event.at
             elif outcome == "unusable":
-                self._benched[name, turn.engine] = event.at + HOUR
+                self._unusable_until[name, turn.engine] = event.at + HOUR
             elif outcome == "failed" or (outcome == "limited" and not turn.resets_at):
                 minutes = next(iter(self._RETRY_MIN[self._failures[name] :]), 60)
                 self._failures[name] += 1
                 self._retry_at[name] = event.at + timedelta(minutes=minutes)
 
-    def calm(self, run: RunState, repository: MemoryRepository) -> None:
+    def idle(self, run: RunState, repository: MemoryRepository) -> None:
         busy = self._working or repository.checking
-        if run.halted or run.usage.errors or (busy and not self._plainly_has_room(run)):
+        if run.halted or run.usage.errors or (busy and not self._has_room_for_a_turn(run)):
             return
         now = testing.now()
         for name in self._due(run, now):
@@ -137,7 +137,7 @@ class NothingDueWaits(KnowsLimits):
             require(not free, f"{name} is due a turn and could have it on {', '.join(free)}")
         require(busy or run.lifecycle.waiting, "nothing is under way, and the run does not say why")
 
-    def _plainly_has_room(self, run: RunState) -> bool:
+    def _has_room_for_a_turn(self, run: RunState) -> bool:
         caps = run.config.settings
         near_a_cap = (
             caps.max_spend_usd or run.usage.iterations + self._working >= caps.max_iterations
@@ -171,11 +171,14 @@ class NothingDueWaits(KnowsLimits):
         return ready if due or expecting else [run.config.lead]
 
     def _is_free(self, name: str, engine: EngineSpec, now: datetime) -> bool:
-        excuses = [self._retry_at.get(name, now), self._benched.get((name, engine.label), now)]
+        blocked_until = [
+            self._retry_at.get(name, now),
+            self._unusable_until.get((name, engine.label), now),
+        ]
         for limit in self.limits_on(engine):
             reset = limit.resets_at + timedelta(seconds=5)
-            # A reset that is promised for "now" may be backed off from, by up to an hour.
+            # The host distrusts a reset time of "now", and may wait for up to an hour.
             doubted = limit.resets_at < limit.last_tried + timedelta(minutes=1)
             hourly = limit.last_tried + HOUR + timedelta(minutes=1)
-            excuses.append(hourly if doubted else min(reset, hourly))
-        return max(excuses) <= now
+            blocked_until.append(hourly if doubted else min(reset, hourly))
+        return max(blocked_until) <= now

@@ -12,7 +12,7 @@ from autodev.sim.repository import MemoryRepository
 
 
 class EveryDollarOnce(Observer):
-    """What a dead host never heard must be flagged, and found when the conversation resumes."""
+    """A cost lost with a dead host is flagged, and counted when the conversation resumes."""
 
     def __init__(self) -> None:
         self._sessions: dict[str, str] = {}
@@ -21,10 +21,10 @@ class EveryDollarOnce(Observer):
         self._ended: set[tuple[str, int]] = set()
         self._total_usd = 0.0
 
-    def turn_began(self, turn: Turn, session: str) -> None:
+    def turn_started(self, turn: Turn, session: str) -> None:
         self._sessions[turn.participant] = session
 
-    def turn_over(self, turn: Turn, outcome: Outcome | None, session_usd: float) -> None:
+    def turn_ended(self, turn: Turn, outcome: Outcome | None, session_usd: float) -> None:
         self._true_usd[self._sessions[turn.participant]] = session_usd
 
     def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
@@ -59,7 +59,7 @@ class CapsHold(Observer):
             self._iterations += participants and turn.outcome == "ok"
         elif isinstance(turn, events.TurnStarted) and turn.role == "participant":
             self._in_flight += 1
-            # A turn that was called as another ended was in flight, as far as the cap knew.
+            # A turn that starts just as another ends was allowed before that one's cost was known.
             overlapped = event.at == self._ended_at and len(run.config.team) > 1
             usd = self._usd_before if overlapped else self._usd
             require(usd < (caps.max_spend_usd or 1e9) + 1e-6, "a turn began over budget")

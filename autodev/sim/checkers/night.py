@@ -15,7 +15,7 @@ from autodev.sim.repository import MemoryRepository
 from autodev.sim.scenario import Action
 
 
-class KnowsTheMode(Observer):
+class AutoModeTracker(Observer):
     def __init__(self) -> None:
         self.on = False
         self.switched_at: datetime | None = None
@@ -25,11 +25,11 @@ class KnowsTheMode(Observer):
             self.on, self.switched_at = isinstance(event.data, events.AutoOn), event.at
 
     @property
-    def night_or_its_last_instant(self) -> bool:
+    def on_or_just_switched(self) -> bool:
         return self.on or testing.now() == self.switched_at
 
 
-class NoticesLiveRightly(KnowsTheMode):
+class NoticesLiveRightly(AutoModeTracker):
     def __init__(self) -> None:
         super().__init__()
         self._notice: Sequence[str] | None = None
@@ -37,14 +37,14 @@ class NoticesLiveRightly(KnowsTheMode):
         self._parked_in_a_row = self._crashes = 0
         self._ended_well = self._holds = False
 
-    def tower_began(self, turn: Turn) -> None:
+    def tower_started(self, turn: Turn) -> None:
         if turn.role == "main-tower" and "\n# A notice\n" in turn.prompt:
-            require(self.night_or_its_last_instant, "a notice went to a turn after the night")
+            require(self.on_or_just_switched, "a notice went to a turn after the night")
             require(self._notice, "a turn took a notice that was never sent")
             require(self._crashes < 2, "a notice that crashed two turns got a third")
             self._holds, self._ended_well = True, False
 
-    def tower_over(self, turn: Turn, outcome: Outcome | None) -> None:
+    def tower_ended(self, turn: Turn, outcome: Outcome | None) -> None:
         if turn.role == "main-tower":
             self._ended_well, self._holds = self._holds and isinstance(outcome, Finished), False
 
@@ -75,7 +75,7 @@ class NoticesLiveRightly(KnowsTheMode):
                 self._parked_in_a_row += isinstance(event.data, events.NoticeParked)
                 self._notice = None
 
-    def calm(self, run: RunState, repository: MemoryRepository) -> None:
+    def idle(self, run: RunState, repository: MemoryRepository) -> None:
         require(self.on or self._holds or not self._notice, "a notice outlived the night")
 
 
@@ -119,12 +119,12 @@ class MorningIsWhole(Observer):
         require(reopened, "a wait is still shelved in the morning")
 
 
-class NothingWaitsOnTheSleeper(KnowsTheMode):
+class NothingWaitsOnTheSleeper(AutoModeTracker):
     def __init__(self) -> None:
         super().__init__()
         self._user_may_switch = False
 
-    def user_acts(self, action: Action) -> None:
+    def command_sent(self, action: Action) -> None:
         self._user_may_switch = action.do in ("auto on", "auto confirm")
 
     def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
@@ -134,29 +134,29 @@ class NothingWaitsOnTheSleeper(KnowsTheMode):
         elif isinstance(event.data, events.WaitOpened):
             require(not self.on or event.at == self.switched_at, "a wait was opened at night")
 
-    def calm(self, run: RunState, repository: MemoryRepository) -> None:
+    def idle(self, run: RunState, repository: MemoryRepository) -> None:
         blocked = any(wait.blocking for wait in run.team.waits.values())
         require(not (self.on and blocked), "a turn is blocked on the user, who is away")
 
 
-class TowersKeepTheirBounds(KnowsTheMode):
-    """That none lifts a pause is for `OnlyTheUserResumes` to say."""
+class TowersKeepTheirBounds(AutoModeTracker):
+    """`OnlyTheUserResumes` checks that no tower resumes a paused run."""
 
     def __init__(self) -> None:
         super().__init__()
         self._written: set[str] = set()
         self._answered: set[str] = set()
 
-    def user_acts(self, action: Action) -> None:
+    def command_sent(self, action: Action) -> None:
         if action.do in ("remember", "answer"):
             (self._written if action.do == "remember" else self._answered).add(action.text.strip())
 
     def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
         super().event(event, run, repository)
         if isinstance(answer := event.data, events.WaitAnswered) and answer.by == "tower":
-            only_the_users = answer.kind in ("gate", "proposal", "secret_drop")
-            require(not only_the_users, f"a tower answered a {answer.kind}")
-            require(self.night_or_its_last_instant, "a tower decided by day")
+            user_only = answer.kind in ("gate", "proposal", "secret_drop")
+            require(not user_only, f"a tower answered a {answer.kind}")
+            require(self.on_or_just_switched, "a tower decided by day")
             basis = answer.basis or ""
             entries = self._written if basis.startswith("instruction") else self._answered
             cites = any(f": {text}" in basis for text in entries)

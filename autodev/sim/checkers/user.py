@@ -7,7 +7,7 @@ from autodev import events
 from autodev.engines.provider import Finished, Outcome, Turn
 from autodev.events import Event
 from autodev.runs.state import RunState
-from autodev.sim.checkers.night import KnowsTheMode
+from autodev.sim.checkers.night import AutoModeTracker
 from autodev.sim.observer import Observer, require
 from autodev.sim.repository import MemoryRepository
 from autodev.sim.scenario import Action
@@ -17,11 +17,11 @@ class NoCommandLost(Observer):
     def __init__(self) -> None:
         self._unread: list[str] = []
 
-    def user_acts(self, action: Action) -> None:
+    def command_sent(self, action: Action) -> None:
         if action.do == "say":
             self._unread.append(action.text)
 
-    def user_answered(self, action: Action, run: RunState, *, accepted: bool) -> None:
+    def command_returned(self, action: Action, run: RunState, *, accepted: bool) -> None:
         if action.do == "say" and not accepted and action.text in self._unread:
             self._unread.remove(action.text)
         elif accepted and action.do in ("pause", "stop"):
@@ -30,34 +30,34 @@ class NoCommandLost(Observer):
         elif accepted and action.do == "start":
             require(not run.halt or run.halt.reason != "user", "a start had no effect")
 
-    def turn_over(self, turn: Turn, outcome: Outcome | None, session_usd: float) -> None:
+    def turn_ended(self, turn: Turn, outcome: Outcome | None, session_usd: float) -> None:
         if isinstance(outcome, Finished) and turn.role == "participant":
             self._unread = [text for text in self._unread if text not in turn.prompt]
 
-    def calm(self, run: RunState, repository: MemoryRepository) -> None:
+    def idle(self, run: RunState, repository: MemoryRepository) -> None:
         completed = run.finished and run.halt and run.halt.reason == "completed"
         require(not (completed and self._unread), "the run completed with a message unread")
 
 
 class OnlyTheUserResumes(Observer):
     def __init__(self) -> None:
-        self._resting = False
+        self._halted = False
         self._user_may_resume = False
 
-    def user_acts(self, action: Action) -> None:
+    def command_sent(self, action: Action) -> None:
         self._user_may_resume = action.do in ("start", "say", "restore")
 
-    def user_answered(self, action: Action, run: RunState, *, accepted: bool) -> None:
+    def command_returned(self, action: Action, run: RunState, *, accepted: bool) -> None:
         self._user_may_resume = False
 
     def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
         if isinstance(event.data, events.RunPaused | events.RunCompleted | events.RunStopped):
-            self._resting = True
+            self._halted = True
         elif isinstance(event.data, events.RunResumed):
             require(self._user_may_resume, "the run resumed by itself")
-            self._resting = False
+            self._halted = False
         elif isinstance(event.data, events.TurnStarted | events.TurnEnded | events.CarLanded):
-            require(not self._resting, f"{event.event} happened while the run was at rest")
+            require(not self._halted, f"{event.event} happened while the run was at rest")
 
 
 class NoWaitLost(Observer):
@@ -91,18 +91,18 @@ class NoWaitLost(Observer):
                 self._approvals -= 1
                 require(self._approvals >= 0, "a gated car landed without an approval")
 
-    def calm(self, run: RunState, repository: MemoryRepository) -> None:
-        if run.finished:  # it may have no actor to hear of changes
+    def idle(self, run: RunState, repository: MemoryRepository) -> None:
+        if run.finished:  # its actor may be gone, so its state is no longer updated
             return
         require(self._open == run.team.waits.keys(), "the run and the desk differ on what is open")
         require(not self._unposted, f"the answer to {min(self._unposted, default='')} is lost")
 
 
-class AnnouncedOnce(KnowsTheMode):
+class AnnouncedOnce(AutoModeTracker):
     def __init__(self) -> None:
         super().__init__()
         self._received: set[int] = set()
-        self._owed: set[int] = set()
+        self._unannounced: set[int] = set()
         self._since = testing.now()
 
     def notified(self, id: int) -> None:
@@ -115,15 +115,15 @@ class AnnouncedOnce(KnowsTheMode):
         needs_you = isinstance(data, events.WaitOpened | events.EngineUnusable) and not self.on
         by_itself = isinstance(data, events.RunPaused) and data.reason != "user"
         if by_itself or needs_you or isinstance(data, events.RunCompleted):
-            self._owed.add(event.seq)
+            self._unannounced.add(event.seq)
             self._since = event.at
         elif isinstance(data, events.NotifySent | events.NotifyFailed | events.NotifyOff):
-            require(data.id in self._owed, "something was announced twice or uncalled for")
-            self._owed.remove(data.id)
+            require(data.id in self._unannounced, "something was announced twice or uncalled for")
+            self._unannounced.remove(data.id)
 
-    def calm(self, run: RunState, repository: MemoryRepository) -> None:
+    def idle(self, run: RunState, repository: MemoryRepository) -> None:
         overdue = testing.now() - self._since > timedelta(minutes=1)
-        require(not (self._owed and overdue), "something was never announced")
+        require(not (self._unannounced and overdue), "something was never announced")
 
 
 class AwakeWhileActive(Observer):
@@ -136,6 +136,6 @@ class AwakeWhileActive(Observer):
     def machine_suspended(self) -> None:
         require(not self._holds, "the machine was put to sleep under an active run")
 
-    def calm(self, run: RunState, repository: MemoryRepository) -> None:
+    def idle(self, run: RunState, repository: MemoryRepository) -> None:
         active = not run.halted and run.lifecycle.waiting in (None, "limit", "retry", "hold")
         require(self._holds or not active, "a run is active, and the machine is not kept awake")

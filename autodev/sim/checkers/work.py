@@ -38,7 +38,7 @@ class NoWorkLost(Observer):
         elif isinstance(data, events.RunPaused | events.RunCompleted | events.RunStopped):
             on_branch = repository.trees.get(repository.published or "")
             require(on_branch == self._landed, "the run rests, and its branch has not come home")
-            places = _places(run, repository)
+            places = _where_work_can_be(run, repository)
             for piece, author in self._made.items():
                 found = sum(piece in place for place in places)
                 require(found, f"{author}'s {piece} is neither landed, stacked nor in a worktree")
@@ -50,7 +50,7 @@ def _work_in(checkpoint: events.CheckpointSaved, repository: MemoryRepository) -
     return repository.trees[head].union(*map(repository.cars.__getitem__, checkpoint.work.values()))
 
 
-def _places(run: RunState, repository: MemoryRepository) -> list[Set[str]]:
+def _where_work_can_be(run: RunState, repository: MemoryRepository) -> list[Set[str]]:
     places: list[Set[str]] = [repository.trees[run.landing.head]]
     for name in run.team.members:
         work = run.landing.of(name)
@@ -70,7 +70,7 @@ class OnlyApprovedWorkLands(Observer):
             return
         data = event.data
         if isinstance(data, events.WaitAnswered) and data.state == "answered":
-            gate = run.team.waits.get(data.id)  # the run may have yet to hear of it
+            gate = run.team.waits.get(data.id)  # None if the run has not been told of it yet
             if car := gate.car if gate else run.landing.of(data.participant).car:
                 self._approved |= repository.cars[car]
         elif isinstance(data, events.CarLanded):

@@ -7,11 +7,11 @@ import anyio
 from autodev.engines.provider import Finished, Outcome, Provider, Turn
 from autodev.sim.repository import MemoryRepository
 
-NEIGHBOUR = "neighbour"
+OTHER_PROJECT = "neighbour"
 
 
-class Neighbour(Provider):
-    """Its model is the minutes that its one turn takes."""
+class OtherProjectAgent(Provider):
+    """Takes one turn. The engine's `model` holds the length of that turn, in minutes."""
 
     async def run(self, turn: Turn) -> Outcome:
         turn.progress.spent(0)
@@ -24,10 +24,10 @@ class Neighbour(Provider):
         return Finished()
 
 
-class Projects:
+class MemoryRepositories:
     def __init__(self, own: MemoryRepository) -> None:
         self._own = own
-        self._neighbours = MemoryRepository(0, lambda: False)
+        self._other = MemoryRepository(0, lambda: False)
 
     async def root(self, path: Path) -> Path:
         return path
@@ -36,4 +36,4 @@ class Projects:
         return frozenset()
 
     def open(self, project: Path, folder: Path) -> MemoryRepository:
-        return self._neighbours if project.name == NEIGHBOUR else self._own
+        return self._other if project.name == OTHER_PROJECT else self._own

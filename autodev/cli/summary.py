@@ -1,6 +1,6 @@
 """A run's status for people, with what they can do next."""
 
-from autodev.cli import words
+from autodev.cli import fmt
 from autodev.cli.client import Json, send
 from autodev.cli.terminal import show, show_table, warn
 from autodev.text import count, one_line
@@ -10,7 +10,7 @@ COLORS = {"completed": "green", "paused": "yellow", "waiting": "yellow", "blocke
 
 def headline(status: Json) -> str:
     reason = f" ({status['reason']})" if status["reason"] else ""
-    until = f" until {words.when(status['until'])}" if status["until"] else ""
+    until = f" until {fmt.when(status['until'])}" if status["until"] else ""
     return f"{status['state']}{reason}{until}"
 
 
@@ -63,7 +63,7 @@ def exit_status(status: Json) -> int:
 def _facts(status: Json) -> list[tuple[str, str]]:
     landed = f"{count(status['landed'], 'commit')} on {status['branch']}"
     unchecked = f", {status['unchecked']} unchecked" if status["unchecked"] else ""
-    time = words.duration(status["runtimeMin"] * 60)
+    time = fmt.duration(status["runtimeMin"] * 60)
     facts = [
         ("Goal", one_line(status["goal"], 100)),
         ("Landed", landed + unchecked),
@@ -98,7 +98,7 @@ def _doing(member: Json) -> str:
 
 
 def _spend(status: Json) -> str:
-    cap = f", with a cap of {words.dollars(cap)}" if (cap := status["maxSpendUsd"]) else ""
+    cap = f", with a cap of {fmt.dollars(cap)}" if (cap := status["maxSpendUsd"]) else ""
     metered, listed = status["meteredUsd"], status["spendUsd"] - status["meteredUsd"]
-    split = f" ({words.dollars(metered)} metered, {words.dollars(listed)} at list price)"
-    return words.spend(status) + (split if status["spendUsd"] else "") + cap
+    split = f" ({fmt.dollars(metered)} metered, {fmt.dollars(listed)} at list price)"
+    return fmt.spend(status) + (split if status["spendUsd"] else "") + cap

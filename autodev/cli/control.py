@@ -1,13 +1,13 @@
-"""Speaking to a run, pausing it and ending it."""
+"""`autodev say`, `pause` and `stop`."""
 
 import os
 from pathlib import Path
 
 import click
 
-from autodev.cli import report
+from autodev.cli import summary
 from autodev.cli.arguments import TextCommand
-from autodev.cli.client import Json, find_run, given, send
+from autodev.cli.client import Json, find_run, run_overrides, send
 from autodev.cli.terminal import json_option, run_option, show, show_json, show_result, warn
 from autodev.config.load import Config, load_config
 from autodev.home import Home
@@ -20,13 +20,13 @@ from autodev.home import Home
 def say(text: str, run: str | None, as_json: bool) -> None:
     """Send the team a message. It resumes a paused run, and reopens a completed one."""
     before = find_run(run)
-    status = send("say", run=before["run"], text=text, given=given() | {"team": None})
+    status = send("say", run=before["run"], text=text, given=run_overrides() | {"team": None})
     if before["state"] in ("paused", "completed"):
         warn(*dict.fromkeys([*local_config(status).unreadable, *status["warnings"]]))
     if as_json:
         show_json(status)
     else:
-        show(f"Sent. Run {status['run']} is {report.headline(status)}. {status['detail']}".strip())
+        show(f"Sent. Run {status['run']} is {summary.headline(status)}. {status['detail']}".strip())
         if status["state"] == "blocked" and status["reason"] == "gate":
             show("A participant whose work is at a gate reads it once you approve or deny that.")
     raise SystemExit(3 if status["state"] == "paused" else 0)
@@ -37,7 +37,7 @@ def say(text: str, run: str | None, as_json: bool) -> None:
 @json_option
 def pause(run: str | None, as_json: bool) -> None:
     """Pause the run now. Work in hand is kept."""
-    show_result(as_json, send("pause", run=find_run(run)["run"]), report.show_outcome)
+    show_result(as_json, send("pause", run=find_run(run)["run"]), summary.show_outcome)
 
 
 @click.command()
@@ -45,7 +45,7 @@ def pause(run: str | None, as_json: bool) -> None:
 @json_option
 def stop(run: str | None, as_json: bool) -> None:
     """End the run. Its branch and any work in hand are kept."""
-    show_result(as_json, send("stop", run=find_run(run)["run"]), report.show_outcome)
+    show_result(as_json, send("stop", run=find_run(run)["run"]), summary.show_outcome)
 
 
 def local_config(status: Json) -> Config:

@@ -1,4 +1,4 @@
-"""Numbers and times as people like to read them."""
+"""Formatting times, durations and money for people."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -35,7 +35,7 @@ def dollars(usd: float) -> str:
 
 
 def spend(totals: Mapping[str, Any]) -> str:
-    """What is not known is never shown as nothing."""
+    """The money spent. Turns of unknown cost are mentioned, never counted as $0."""
     usd, unknown = totals["spendUsd"], totals["unknownTurns"]
     if not unknown:
         return dollars(usd)

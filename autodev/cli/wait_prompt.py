@@ -1,4 +1,4 @@
-"""Asking in place, while `start` is attached to a terminal."""
+"""Asking the user about open waits, while `start` follows a run in a terminal."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -21,51 +21,52 @@ _PROMPTS = {
 }
 
 
-class Typed(NamedTuple):
-    at: str | None
-    """The wait that was on the screen. It is never taken as the answer to another."""
+class TypedLine(NamedTuple):
+    wait_id: str | None
+    """The wait that was on the screen, so that the line cannot answer a different one."""
     text: str
 
 
-class Asker:
+class WaitPrompt:
     """Puts the run's oldest open wait to the user. An empty line leaves it for later."""
 
     def __init__(self, run: str) -> None:
         self._run = run
-        self._asking: Json | None = None
-        self._left: set[str] = set()
+        self._current: Json | None = None
+        self._skipped: set[str] = set()
         self._reader: Thread | None = None
 
     @contextmanager
-    def listening(self, on_line: Callable[[Typed], None]) -> Iterator[None]:
+    def listening(self, on_line: Callable[[TypedLine], None]) -> Iterator[None]:
         self._on_line = on_line
         try:
             yield
         finally:
-            if self._asking:
+            if self._current:
                 set_echo(True)
 
-    def may_change_at(self, arrival: Json | Typed) -> bool:
-        return isinstance(arrival, Typed) or arrival.get("event", "wait.").startswith("wait.")
+    def is_affected_by(self, arrival: Json | TypedLine) -> bool:
+        return isinstance(arrival, TypedLine) or arrival.get("event", "wait.").startswith("wait.")
 
-    def take(self, arrival: Json | Typed) -> bool:
-        """Deal with a typed line or a change of the waits. Returns whether a question is up."""
-        if isinstance(arrival, Typed) and self._asking and arrival.at == self._asking["id"]:
-            self._answer(self._asking, arrival.text)
-        with suppress(Disconnected, Unreachable):  # following will find the server again
+    def handle(self, arrival: Json | TypedLine) -> bool:
+        """Handle a typed line or a change in the waits. Returns whether a prompt is showing."""
+        wait = self._current
+        if isinstance(arrival, TypedLine) and wait and arrival.wait_id == wait["id"]:
+            self._answer(wait, arrival.text)
+        with suppress(Disconnected, Unreachable):  # `Client.follow` reconnects
             inbox = send("inbox")
             waits = [it for it in inbox if (it["run"], it["state"]) == (self._run, "open")]
-            self._ask(next((wait for wait in waits if wait["id"] not in self._left), None))
-        return self._asking is not None
+            self._ask(next((it for it in waits if it["id"] not in self._skipped), None))
+        return self._current is not None
 
     def _ask(self, wait: Json | None) -> None:
-        if (wait and wait["id"]) == (self._asking and self._asking["id"]):
+        if (wait and wait["id"]) == (self._current and self._current["id"]):
             return
-        self._asking = wait
+        self._current = wait
         set_echo(not wait or wait["form"] != "secret")
         if wait and wait["form"] == "secret" and not CAN_HIDE:
-            self._left.add(wait["id"])  # echo stays on there; `inbox secret` hides it
-            self._asking = None
+            self._skipped.add(wait["id"])  # it would be echoed; `inbox secret` can hide it
+            self._current = None
         elif wait:
             show()
             show_wait(wait)
@@ -76,10 +77,10 @@ class Asker:
 
     def _answer(self, wait: Json, line: str) -> None:
         if not line:
-            self._left.add(wait["id"])
+            self._skipped.add(wait["id"])
             return
         try:
-            verb, text = _meaning(wait, line)
+            verb, text = _parse_answer(wait, line)
             send("answer", id=wait["id"], verb=verb, text=text)
         except AutoDevError as error:
             fail(str(error))
@@ -87,10 +88,11 @@ class Asker:
     def _read_lines(self) -> None:
         with suppress(OSError):
             while entry := read_entry():
-                self._on_line(Typed(self._asking["id"] if self._asking else None, entry.strip()))
+                wait_id = self._current["id"] if self._current else None
+                self._on_line(TypedLine(wait_id, entry.strip()))
 
 
-def _meaning(wait: Json, line: str) -> tuple[str, str]:
+def _parse_answer(wait: Json, line: str) -> tuple[str, str]:
     word, _, rest = line.partition(" ")
     match wait["form"], word.lower().rstrip(",.:"):
         case "approval", "yes" | "y" if not rest:
