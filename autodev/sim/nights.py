@@ -9,14 +9,14 @@ from typing import Any
 import anyio
 
 from actors import testing
+from autodev.sim.all_checkers import AllCheckers
 from autodev.sim.draw import draw_scenario
 from autodev.sim.observer import Observer
 from autodev.sim.parsing import parse_scenario
 from autodev.sim.reading import read_scenario
-from autodev.sim.referee import Referee
 from autodev.sim.result import Night, Violation
 from autodev.sim.scenario import Action, Scenario
-from autodev.sim.world import SETTLE_S, World
+from autodev.sim.simulation import SETTLE_S, Simulation
 
 PathLike = str | os.PathLike[str]
 
@@ -53,41 +53,41 @@ def _run(scenario: Scenario, seed: int, main: Callable[[], Coroutine[Any, Any, N
 
 
 async def _unchecked(scenario: Scenario) -> Night:
-    async with World.open(scenario, Observer()) as world:
-        await world.play()
-        return await world.result()
+    async with Simulation.open(scenario, Observer()) as simulation:
+        await simulation.play()
+        return await simulation.result()
 
 
 async def _checked(scenario: Scenario, *, drawn: bool) -> Night:
-    referee = Referee()
-    with referee.minding_crashes():
-        opening = World.open(scenario, referee, interleave=drawn)
-        async with opening as world, anyio.create_task_group() as tasks:
-            tasks.start_soon(world.keep_checking_idle)
-            with referee.scope:
-                await world.play()
-                if drawn and not await _completes_without_faults(world):
-                    referee.record("the faults are healed, and the run does not complete")
+    checkers = AllCheckers()
+    with checkers.catching_crashes():
+        opening = Simulation.open(scenario, checkers, interleave=drawn)
+        async with opening as simulation, anyio.create_task_group() as tasks:
+            tasks.start_soon(simulation.keep_checking_idle)
+            with checkers.scope:
+                await simulation.play()
+                if drawn and not await _completes_without_faults(simulation):
+                    checkers.record("the faults are healed, and the run does not complete")
                 await anyio.sleep(SETTLE_S / 7)  # a turn may end at the very last instant
-                world.show_if_calm()
-            night = await world.result()
+                simulation.check_if_idle()
+            night = await simulation.result()
             tasks.cancel_scope.cancel()
-    if referee.complaint:
-        raise Violation(referee.complaint, night)
+    if checkers.violation:
+        raise Violation(checkers.violation, night)
     return night
 
 
-async def _completes_without_faults(world: World) -> bool:
-    world.agents.end_faults()
-    if world.is_night:
-        await world.act(Action(at_min=world.minute, do="auto off"))
-    deadline_min = world.minute + RECOVERY_MIN
-    while not world.run.finished and world.minute < deadline_min:
-        for id, wait in world.run.team.waits.items():
+async def _completes_without_faults(simulation: Simulation) -> bool:
+    simulation.agents.end_faults()
+    if simulation.is_night:
+        await simulation.act(Action(at_min=simulation.minute, do="auto off"))
+    deadline_min = simulation.minute + RECOVERY_MIN
+    while not simulation.run.finished and simulation.minute < deadline_min:
+        for id, wait in simulation.run.team.waits.items():
             verb = "approve" if wait.kind in ("gate", "proposal") else "answer"
-            await world.act(Action(at_min=world.minute, do=verb, wait=id, text="yes"))
-        if world.run.halted and not world.run.finished:  # paused by an earlier fault
-            await world.act(Action(at_min=world.minute, do="start", config=_NO_CAPS))
+            await simulation.act(Action(at_min=simulation.minute, do=verb, wait=id, text="yes"))
+        if simulation.run.halted and not simulation.run.finished:  # paused by an earlier fault
+            await simulation.act(Action(at_min=simulation.minute, do="start", config=_NO_CAPS))
         await anyio.sleep(60)
-        await world.until_rest(9)
-    return world.run.finished
+        await simulation.until_halted(9)
+    return simulation.run.finished

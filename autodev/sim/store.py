@@ -28,7 +28,7 @@ class MemoryStore:
         """Kill the host during the `commit`th commit from now, which is stored unless `lost`."""
         self._commits_until_kill, self._lose_last = commit, lost
 
-    def spare_host(self) -> None:
+    def cancel_kill(self) -> None:
         self._commits_until_kill = None
 
     def admit_new_host(self) -> None:

@@ -14,7 +14,7 @@ from autodev.runs.landing.train import Train
 from autodev.sim.observer import Observer
 from autodev.sim.parsing import parse_scenario
 from autodev.sim.scenario import Action
-from autodev.sim.world import RUN, World
+from autodev.sim.simulation import RUN, Simulation
 from autodev.store.durable import DurableActor
 from autodev.store.port import SET_ASIDE
 from tests.user import DONE, FOREVER, User
@@ -49,16 +49,16 @@ def failing(monkeypatch):
     return tags
 
 
-async def drive(world, until):
+async def drive(simulation, until):
     """As a user who approves everything, and pauses and resumes once."""
     for minute in range(180):
         await anyio.sleep(60)
-        if until(status := await world._execute(c.GetStatus(RUN))):
+        if until(status := await simulation.execute(c.GetStatus(RUN))):
             return status
         if status.state == "paused" or minute == 15:
-            await world.act(Action(at_min=minute, do="start" if status.reason else "pause"))
-        for wait in await world._execute(c.ListWaits()):
-            await world.act(Action(at_min=minute, do="approve", wait=wait.id))
+            await simulation.act(Action(at_min=minute, do="start" if status.reason else "pause"))
+        for wait in await simulation.execute(c.ListWaits()):
+            await simulation.act(Action(at_min=minute, do="approve", wait=wait.id))
     raise AssertionError(f"it ended as {status}")
 
 
@@ -66,18 +66,18 @@ async def drive(world, until):
 def test_whichever_message_is_lost_the_run_pauses_and_completes_once_resumed(tag, failing):
     async def main():
         failing.add(tag)
-        async with World.open(parse_scenario(NIGHT), Observer()) as world:
-            paused = await drive(world, lambda status: status.reason == "error")
+        async with Simulation.open(parse_scenario(NIGHT), Observer()) as simulation:
+            paused = await drive(simulation, lambda status: status.reason == "error")
             assert f"({tag}, for " in paused.detail and "RuntimeError: a bug" in paused.detail
-            await world.act(Action(at_min=world.minute, do="kill"))
+            await simulation.act(Action(at_min=simulation.minute, do="kill"))
             await anyio.sleep(3600)
-            assert (await world._execute(c.GetStatus(RUN))).reason == "error"
+            assert (await simulation.execute(c.GetStatus(RUN))).reason == "error"
             failing.clear()
-            done = await drive(world, lambda status: status.state == "completed")
-            kept = [it.message for it in await world.store.messages() if it.to == SET_ASIDE]
+            done = await drive(simulation, lambda status: status.state == "completed")
+            kept = [it.message for it in await simulation.store.messages() if it.to == SET_ASIDE]
             assert 0 < len(kept) < 10 and {type(it) for it in kept} == {STORED[tag]}
             assert len(done.warnings) >= len(kept) and done.landed
-            assert world.agents.repository.published == done.tip
+            assert simulation.agents.repository.published == done.tip
 
     testing.run(main)
 
@@ -85,9 +85,11 @@ def test_whichever_message_is_lost_the_run_pauses_and_completes_once_resumed(tag
 def test_a_subscribers_bug_pauses_no_run_and_is_named(failing):
     async def main():
         failing.add("Event")
-        async with World.open(parse_scenario(NIGHT | {"config": {}}), Observer()) as world:
-            await world.until_rest(180)
-            return await world._execute(c.GetStatus(RUN))
+        async with Simulation.open(
+            parse_scenario(NIGHT | {"config": {}}), Observer()
+        ) as simulation:
+            await simulation.until_halted(180)
+            return await simulation.execute(c.GetStatus(RUN))
 
     status = testing.run(main)
     assert status.state == "completed" and "(Event, for suspender)" in status.warnings[0]
@@ -96,12 +98,12 @@ def test_a_subscribers_bug_pauses_no_run_and_is_named(failing):
 def test_a_run_that_cannot_even_pause_shows_as_paused_and_the_host_goes_on(failing):
     async def main():
         failing.update(["TurnEnded", "MessageSetAside"])
-        async with World.open(parse_scenario(NIGHT), Observer()) as world:
+        async with Simulation.open(parse_scenario(NIGHT), Observer()) as simulation:
             await anyio.sleep(3600)
-            await world.act(Action(at_min=world.minute, do="other run", minutes=1))
+            await simulation.act(Action(at_min=simulation.minute, do="other run", minutes=1))
             failing.remove("TurnEnded")
             await anyio.sleep(3600)
-            return [(it.state, it.reason) for it in await world._execute(c.Overview())]
+            return [(it.state, it.reason) for it in await simulation.execute(c.Overview())]
 
     assert testing.run(main) == [("paused", "error"), ("completed", None)]
 

@@ -11,10 +11,10 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 from actors import testing
 from autodev.night.findings import Finding
 from autodev.night.notices import NoticeTracker, WatchReading
+from autodev.sim.all_checkers import AllCheckers
 from autodev.sim.parsing import parse_scenario
-from autodev.sim.referee import Referee
 from autodev.sim.scenario import Action
-from autodev.sim.world import SETTLE_S, World
+from autodev.sim.simulation import SETTLE_S, Simulation
 
 
 class NoticesAgainstAModel(RuleBasedStateMachine):
@@ -107,19 +107,19 @@ class ActorsAgainstTheCheckers(RuleBasedStateMachine):
 
     async def _open(self, scenario):
         async def live():
-            async with World.open(scenario, self.referee, interleave=True) as world:
-                opened.set_result(world)
+            async with Simulation.open(scenario, self.checkers, interleave=True) as simulation:
+                opened.set_result(simulation)
                 await self.closing.wait()
 
-        self.referee = Referee()
-        self.stack.enter_context(self.referee.minding_crashes())
+        self.checkers = AllCheckers()
+        self.stack.enter_context(self.checkers.catching_crashes())
         opened, self.closing = asyncio.Future(), asyncio.Event()
         self.life = asyncio.create_task(live())
-        self.world = await opened
+        self.simulation = await opened
 
     def act(self, do, **more):
         action = Action(at_min=0, do=do, **{"text": "yes", **more})
-        self.runner.run(self.world.act(action))
+        self.runner.run(self.simulation.act(action))
         self.runner.run(anyio.sleep(SETTLE_S))
 
     @rule(minutes=st.sampled_from([16, 46, 3, 121]))
@@ -128,7 +128,7 @@ class ActorsAgainstTheCheckers(RuleBasedStateMachine):
         self.runner.run(self._show_calm())
 
     async def _show_calm(self):
-        self.world.show_if_calm()
+        self.simulation.check_if_idle()
 
     @rule(do=st.sampled_from([*COMMANDS, "pause", "start", "auto confirm"]))
     def the_user_acts(self, do):
@@ -144,12 +144,12 @@ class ActorsAgainstTheCheckers(RuleBasedStateMachine):
 
     @invariant()
     def no_checker_complains(self):
-        assert self.referee.complaint is None
+        assert self.checkers.violation is None
 
     def teardown(self):
-        if hasattr(self, "world"):
+        if hasattr(self, "simulation"):
             with self.stack:
-                self.world.store.spare_host()
+                self.simulation.store.cancel_kill()
                 self.act("auto off")
                 self.closing.set()
                 self.runner.get_loop().run_until_complete(self.life)

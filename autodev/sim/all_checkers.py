@@ -12,22 +12,22 @@ from autodev.sim.checkers import CHECKERS
 from autodev.sim.observer import InvariantBroken, Observer
 
 
-class Referee(Observer):
+class AllCheckers(Observer):
     """A violation is recorded, not raised: inside an actor, the supervisor would catch it."""
 
     def __init__(self) -> None:
         self._checkers = [checker() for checker in CHECKERS]
-        self.complaint: str | None = None
+        self.violation: str | None = None
         self.scope = anyio.CancelScope()
         for hook in filter(lambda name: not name.startswith("_"), vars(Observer)):
             setattr(self, hook, self._broadcast(hook))
 
     def record(self, what: str) -> None:
-        self.complaint = self.complaint or f"at {testing.now():%H:%M:%S}, {what}"
+        self.violation = self.violation or f"at {testing.now():%H:%M:%S}, {what}"
         self.scope.cancel()
 
     @contextmanager
-    def minding_crashes(self) -> Iterator[None]:
+    def catching_crashes(self) -> Iterator[None]:
         """Count logged errors as violations, since supervision would otherwise hide a crash."""
         handler = _ErrorHandler(self.record)
         with ExitStack() as undo:

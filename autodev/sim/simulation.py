@@ -38,7 +38,7 @@ SETTLE_S = 0.001
 """Long enough for the actors, who take no virtual time, to finish what is due now."""
 
 
-class World:
+class Simulation:
     def __init__(self, scenario: Scenario, observer: Observer, interleave: bool) -> None:
         self.agents = ScriptedAgents(scenario, observer)
         self.store = MemoryStore(self._committed, interleave=interleave)
@@ -61,11 +61,13 @@ class World:
     async def open(
         cls, scenario: Scenario, observer: Observer, *, interleave: bool = False
     ) -> AsyncIterator[Self]:
-        world = cls(scenario, observer, interleave)
+        simulation = cls(scenario, observer, interleave)
         async with anyio.create_task_group() as tasks:
-            tasks.start_soon(world._run_hosts)
-            await world._start(PROJECT, c.RunOverrides(config=scenario.config, team=scenario.team))
-            yield world
+            tasks.start_soon(simulation._run_hosts)
+            await simulation._start(
+                PROJECT, c.RunOverrides(config=scenario.config, team=scenario.team)
+            )
+            yield simulation
             tasks.cancel_scope.cancel()
 
     @property
@@ -89,14 +91,14 @@ class World:
             if action.at_min <= end_min:
                 await anyio.sleep(max(action.at_min - self.minute, 0) * 60 + SETTLE_S)
                 await self.act(action)
-        await self.until_rest(end_min - self.minute)
+        await self.until_halted(end_min - self.minute)
         if self._scenario.machine.suspend_on_completion or self.is_night:
             await anyio.sleep(max(end_min - self.minute, 0) * 60)
         elif self._scenario.machine.notify_url:
             await anyio.sleep(POST_DEADLINE_S * TRIES + SETTLE_S)
-        self.store.spare_host()
+        self.store.cancel_kill()
 
-    async def until_rest(self, minutes: float) -> None:
+    async def until_halted(self, minutes: float) -> None:
         with anyio.move_on_after(max(minutes, 0) * 60):
             while not self.run.halted:
                 await self._changed.wait()
@@ -111,9 +113,9 @@ class World:
             seen = self.run
             await anyio.sleep(SETTLE_S / 7)
             if seen is self.run:
-                self.show_if_calm()
+                self.check_if_idle()
 
-    def show_if_calm(self) -> None:
+    def check_if_idle(self) -> None:
         if self._host.done() and anyio.current_time() - self._woke_s > WAKES_WITHIN_S:
             self._observer.idle(self.run, self.agents.repository)
 
@@ -138,8 +140,11 @@ class World:
             case _:
                 await self._send_user_command(action)
 
+    async def execute(self, command: c.Command[c.R]) -> c.R:
+        return await (await self._host).execute(command)
+
     async def result(self) -> Night:
-        status = await self._execute(c.GetStatus(RUN))
+        status = await self.execute(c.GetStatus(RUN))
         began, hours = self._began, self._scenario.hours
         minutes = max(hours * 60, self.minute) if status.state == "paused" else self.minute
         events = [
@@ -162,7 +167,7 @@ class World:
     async def _send_user_command(self, action: Action) -> None:
         self._observer.command_sent(action)
         try:
-            result = await self._execute(await self._command(action))
+            result = await self.execute(await self._command(action))
         except AutoDevError as error:
             self._refusals.append((round(self.minute, 3), f"{action.do}: {error}"))
             self._observer.command_returned(action, self.run, accepted=False)
@@ -187,7 +192,7 @@ class World:
                 text = action.text if verb == "deny" else ""
                 return c.Answer(id=action.wait, project=PROJECT, verb=verb, text=text)
             case "answer":
-                waits = await self._execute(c.ListWaits(PROJECT))
+                waits = await self.execute(c.ListWaits(PROJECT))
                 oldest = next((wait.id for wait in waits if wait.form != "approval"), None)
                 if not (id := action.wait or oldest):
                     raise AutoDevError("Nothing is waiting for an answer.")
@@ -198,11 +203,8 @@ class World:
                 return _night_command(action, self._scenario.tower_cap_usd)
 
     async def _start(self, project: str, overrides: c.RunOverrides) -> None:
-        plan = await self._execute(c.CreateDraft(project, GOAL, overrides))
-        await self._execute(c.StartDraft(plan.draft))
-
-    async def _execute(self, command: c.Command[c.R]) -> c.R:
-        return await (await self._host).execute(command)
+        plan = await self.execute(c.CreateDraft(project, GOAL, overrides))
+        await self.execute(c.StartDraft(plan.draft))
 
     async def _run_hosts(self) -> None:
         while True:
