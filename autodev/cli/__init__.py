@@ -1,11 +1,18 @@
-"""The `autodev` command. Each subcommand is imported only when it runs."""
+"""The `autodev` command: it parses arguments, calls the server's HTTP API, and prints the answers.
 
+`_MODULES` below says which module holds each subcommand, and a module is imported only when its
+command runs. Start with `status.py`, a small command that uses `client.py` to ask and
+`terminal.py` to print. `user_only.py` lists the commands that an agent may run.
+"""
+
+from functools import cache
 from importlib import import_module
 from typing import Any
 
 import click
 
 from autodev.cli.terminal import fail
+from autodev.cli.user_only import restrict
 from autodev.errors import AutoDevError, BadInput
 from autodev.version import VERSION
 
@@ -14,9 +21,9 @@ _MODULES = {
     "status": "status",
     "runs": "status",
     "log": "log",
-    "say": "steer",
-    "pause": "steer",
-    "stop": "steer",
+    "say": "control",
+    "pause": "control",
+    "stop": "control",
     "inbox": "inbox",
     "approve": "inbox",
     "deny": "inbox",
@@ -42,17 +49,19 @@ _MODULES = {
 }
 
 
+@cache
+def _load(name: str) -> click.Command:
+    command: click.Command = getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+    restrict(command, name)
+    return command
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _MODULES:
-            return None
-        command: click.Command = getattr(
-            import_module(f"{__name__}.{_MODULES[cmd_name]}"), cmd_name
-        )
-        return command
+        return _load(cmd_name) if cmd_name in _MODULES else None
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

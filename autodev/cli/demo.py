@@ -1,4 +1,4 @@
-"""A whole run in a scratch folder, through the very commands that a user types."""
+"""A whole run in a scratch folder, through the same commands that a user types."""
 
 import os
 import shlex
@@ -10,7 +10,6 @@ from pathlib import Path
 import click
 
 from autodev.cli.client import Client
-from autodev.cli.guard import only_the_user
 from autodev.cli.server import stop_server
 from autodev.cli.terminal import show
 from autodev.demo import GOAL, create_project
@@ -22,7 +21,6 @@ _PASSED_ON = ("PATH", "PYTHONPATH", "TERM", "NO_COLOR", "LANG", "LC_ALL", "TZ", 
 @click.command()
 def demo() -> None:
     """See a whole run, with scripted agents and no account."""
-    only_the_user()
     scratch = Path(tempfile.mkdtemp(prefix="autodev-demo-"))
     project, home = scratch / "project", Home(scratch / "home")
     env = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
@@ -38,7 +36,7 @@ def demo() -> None:
         try:
             run.wait()
         except KeyboardInterrupt:
-            run.wait()  # it heard the Ctrl-C too, and is pausing
+            run.wait()  # it got the Ctrl-C too, and is pausing
         finally:
             stop_server(Client(home))
     show(f"\nTo try those: cd {shlex.quote(str(project))}; export AUTODEV_HOME=../home")

@@ -6,11 +6,10 @@ from typing import Any
 
 import click
 
-from autodev.cli import words
+from autodev.cli import fmt
 from autodev.cli.arguments import TextCommand, read_text
-from autodev.cli.client import Client, Json, this_project
-from autodev.cli.guard import only_the_user
-from autodev.cli.keyboard import CAN_HIDE, read_entry, unseen
+from autodev.cli.client import Json, find_run, send, this_project
+from autodev.cli.keyboard import CAN_HIDE, echo_off, read_entry
 from autodev.cli.terminal import json_option, run_option, show, show_diff, show_json
 from autodev.errors import AutoDevError, BadInput
 from autodev.text import one_line
@@ -27,25 +26,24 @@ def inbox(context: click.Context, as_json: bool) -> None:
     """List what needs you, in every project, or answer it."""
     if context.invoked_subcommand:
         return
-    client = Client()
-    waits = client.send("inbox")
+    waits = send("inbox")
     if as_json:
         show_json(waits)
         return
-    runs = {id: client.send("look", run=id) for id in {wait["run"] for wait in waits}}
+    runs = {id: send("look", run=id) for id in {wait["run"] for wait in waits}}
     for wait in waits:
-        show_wait(wait, _unheard(runs[wait["run"]]))
+        show_wait(wait, _not_running_note(runs[wait["run"]]))
         show(f"{_INDENT}{wait['todo']}\n", bold=True)
     if not waits:
         show("Nothing needs you.")
 
 
 def show_wait(wait: Json, caveat: str | None = None) -> None:
-    """All that is needed to decide. The agent's words are indented, so none can pass for ours."""
+    """Show a wait in full. The agent's text is quoted, so that it cannot pass for AutoDev's."""
     holding = ", and its turn is waiting" if wait["blocking"] else ""
     holding += "" if wait["state"] == "open" else f", {wait['state']} by auto mode"
     title = f"{wait['id']}  {wait['kind']} from {wait['participant']} in {wait['project']}"
-    show(f"{title} ({words.when(wait['openedAt'])}{holding})", color="magenta", bold=True)
+    show(f"{title} ({fmt.when(wait['openedAt'])}{holding})", color="magenta", bold=True)
     lines = [
         *wait["text"].split("\n"),
         *(f"{number}. {one_line(it, 500)}" for number, it in enumerate(wait["options"], 1)),
@@ -62,7 +60,7 @@ def show_wait(wait: Json, caveat: str | None = None) -> None:
     show(_INDENT + one_line(caveat or wait["then"], 1000))
 
 
-def _unheard(run: Json) -> str | None:
+def _not_running_note(run: Json) -> str | None:
     if run["state"] not in ("paused", "completed"):
         return None
     how = "autodev start" if run["state"] == "paused" else "autodev say"
@@ -76,8 +74,7 @@ def _reply(verb: str, purpose: str, *, needs_text: bool) -> Callable[..., Any]:
     @click.argument("text", nargs=-1, required=needs_text)
     @json_option
     def command(id: str, text: tuple[str, ...], as_json: bool) -> None:
-        only_the_user()
-        _send(as_json, id=id, verb=verb, text=" ".join(text))
+        _answer(as_json, id=id, verb=verb, text=" ".join(text))
 
     return command
 
@@ -94,20 +91,19 @@ _reply("decline", "Decline, with a reason if you like.", needs_text=False)
 @json_option
 def secret(id: str, misplaced: tuple[str, ...], as_json: bool) -> None:
     """Give a secret, which is read from stdin and not echoed."""
-    only_the_user()
     if misplaced:
         raise BadInput(
             "A secret is read from stdin, so that no history keeps it; give only the id."
         )
     if sys.stdin.isatty() and CAN_HIDE:
-        with unseen():
+        with echo_off():
             click.echo("Secret (not shown): ", err=True)
             value = read_entry()
     elif sys.stdin.isatty():
         value = click.prompt("Secret", hide_input=True, err=True)
     else:
         value = read_text(sys.stdin.buffer)
-    _send(as_json, id=id, verb="secret", text=value)
+    _answer(as_json, id=id, verb="secret", text=value)
 
 
 @click.command()
@@ -117,18 +113,17 @@ def secret(id: str, misplaced: tuple[str, ...], as_json: bool) -> None:
 @json_option
 def approve(id: str | None, every_car: bool, run: str | None, as_json: bool) -> None:
     """Approve a gate or a proposal: the one named, or the project's only one."""
-    only_the_user()
     if not every_car:
-        _send(as_json, verb="approve", id=id, **_scope(id, run))
+        _answer(as_json, verb="approve", id=id, **_scope(id, run))
         return
     if id:
         raise BadInput("Give either a wait or --all, not both.")
-    waits = Client().send("inbox", **_scope(id, run))
+    waits = send("inbox", **_scope(id, run))
     cars = [wait for wait in waits if wait["commit"]]
     if not cars:
         raise AutoDevError("This project has no car at a gate.")
     for car in cars:
-        _send(as_json, id=car["id"], verb="approve")
+        _answer(as_json, id=car["id"], verb="approve")
 
 
 @click.command()
@@ -138,8 +133,7 @@ def approve(id: str | None, every_car: bool, run: str | None, as_json: bool) -> 
 @json_option
 def deny(id: str | None, reason: str, run: str | None, as_json: bool) -> None:
     """Deny a gate or a proposal: the one named, or the project's only one."""
-    only_the_user()
-    _send(as_json, verb="deny", text=reason, id=id, **_scope(id, run))
+    _answer(as_json, verb="deny", text=reason, id=id, **_scope(id, run))
 
 
 def _scope(wait: str | None, run: str | None) -> Json:
@@ -147,16 +141,15 @@ def _scope(wait: str | None, run: str | None) -> Json:
     if wait and run is not None:
         raise click.UsageError("Give a wait or --run, not both.")
     if run is not None:
-        return {"run": Client().status(run)["run"]}
+        return {"run": find_run(run)["run"]}
     return {} if wait else {"project": this_project()}
 
 
-def _send(as_json: bool, **answer: object) -> None:
-    client = Client()
-    wait = client.send("answer", **answer)
+def _answer(as_json: bool, **answer: object) -> None:
+    wait = send("answer", **answer)
     if as_json:
         show_json(wait)
         return
     show(f"{wait['id']} is {wait['state']}: {one_line(wait['answer'] or '')}".rstrip(": "))
-    if caveat := _unheard(client.send("look", run=wait["run"])):
+    if caveat := _not_running_note(send("look", run=wait["run"])):
         show(caveat)

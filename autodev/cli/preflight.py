@@ -4,12 +4,13 @@ import re
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import Literal
 
 from attrs import frozen
 from rich.console import Console
 
-from autodev.cli import words
-from autodev.cli.client import Client, Json
+from autodev.cli import fmt
+from autodev.cli.client import Client, Json, send
 from autodev.cli.follow import SpinnerText
 from autodev.cli.narration import last_lines
 from autodev.codec import decode
@@ -17,7 +18,7 @@ from autodev.config.team import EngineSpec
 from autodev.errors import AutoDevError
 from autodev.text import count, some
 
-_NOT_THERE = re.compile("not found|not recognized|No module named|Missing script|No rule to make")
+_NOT_FOUND = re.compile("not found|not recognized|No module named|Missing script|No rule to make")
 _COMMANDS = (
     ("Set-up", "setup", "setupCommand", "worktrees start with no dependencies installed"),
     ("Check", "verify", "verifyCommand", "work will land unchecked"),
@@ -25,76 +26,71 @@ _COMMANDS = (
 
 
 @frozen
-class Trial:
-    label: str
-    result: str
-    """`passed`, `failed` or `unset`."""
+class Finding:
+    about: str
+    result: Literal["ok", "warning", "problem"]
     text: str
-
-    @property
-    def spoils_the_run(self) -> bool:
-        """Making a failing check pass is a common goal; without set-up, nothing can be checked."""
-        return (self.label, self.result) == ("Set-up", "failed")
 
 
 @contextmanager
-def drafted(client: Client, project: str, goal: str | None, given: Json) -> Iterator[Json]:
-    """The plan of a run. Unless the block begins it, nothing is left of it."""
-    plan = client.send("draft", project=project, goal=goal, given=given)
+def draft_run(project: str, goal: str | None, overrides: Json) -> Iterator[Json]:
+    """Draft a run and yield its plan. The draft is discarded unless the block begins it."""
+    plan = send("draft", project=project, goal=goal, given=overrides)
     try:
         yield plan
     finally:
-        with suppress(AutoDevError):  # the next server clears it away
-            client.request("/api/discard", {"draft": plan["draft"]})
+        with suppress(AutoDevError):  # if this fails, the next server removes the draft
+            Client().request("/api/discard", {"draft": plan["draft"]})
 
 
 def describe(plan: Json) -> Iterator[tuple[str, str]]:
-    terms = plan["terms"]
+    config = plan["terms"]
     if files := plan["snapshot"]["uncommitted"]:
         yield "Snapshot", f"includes {count(len(files), 'uncommitted file')}: {some(files, 30)}"
     if files := plan["snapshot"]["leftBehind"]:
         yield "Left out", f"{some(files)}; name any that the work needs in .worktreeinclude"
-    for mate in terms["team"]:
-        yield "Chain", f"{mate['name']}: {chain_of(mate['chain'], terms['metered'])}"
-    if terms["auditor"]:
-        yield "Chain", f"auditor: {chain_of(terms['auditor'], terms['metered'])}"
-    yield "Caps", ", ".join(_caps(terms))
+    for teammate in config["team"]:
+        yield "Chain", f"{teammate['name']}: {describe_chain(teammate['chain'], config['metered'])}"
+    if config["auditor"]:
+        yield "Chain", f"auditor: {describe_chain(config['auditor'], config['metered'])}"
+    yield "Caps", ", ".join(_caps(config))
 
 
-def try_commands(client: Client, plan: Json) -> Iterator[Trial]:
+def try_commands(plan: Json) -> Iterator[Finding]:
     """Run set-up and then the check, in a fresh worktree."""
     for label, route, key, consequence in _COMMANDS:
-        if command := plan["terms"]["settings"][key]:
-            with Console(stderr=True).status(SpinnerText(f"Running {command}")):
-                check = client.send(route, draft=plan["draft"])
-            result = "passed" if check["passed"] else "failed"
-            output = [] if check["passed"] else last_lines(check["output"], 10)
-            lines = [f"`{command}` {result}", *(f"│ {line}" for line in output)]
-        else:
-            result, lines = "unset", [f"none is set, so {consequence}"]
-        # A check that ran and failed is often what the goal is about.
-        ran = (label, result) == ("Check", "failed") and not _NOT_THERE.search(check["output"])
-        if ran:
-            lines.append("until it first passes, work lands marked unchecked")
-        elif result != "passed" and (advice := plan["advice"][key]) and advice != command:
-            lines.append(f"perhaps: autodev config set {key} {shlex.quote(advice)}")
-        yield Trial(label, result, "\n".join(lines))
-        if result == "failed":
-            return
+        command, advice = plan["terms"]["settings"][key], plan["advice"][key]
+        is_new = advice and advice != command
+        hint = [f"perhaps: autodev config set {key} {shlex.quote(advice)}"] if is_new else []
+        if not command:
+            yield Finding(label, "warning", "\n".join([f"none is set, so {consequence}", *hint]))
+            continue
+        with Console(stderr=True).status(SpinnerText(f"Running {command}")):
+            check = send(route, draft=plan["draft"])
+        if check["passed"]:
+            yield Finding(label, "ok", f"`{command}` passed")
+            continue
+        if route == "verify" and not _NOT_FOUND.search(check["output"]):
+            hint = ["until it first passes, work lands marked unchecked"]
+        output = (f"│ {line}" for line in last_lines(check["output"], 10))
+        text = "\n".join([f"`{command}` failed", *output, *hint])
+        # Making a failing check pass is a common goal, but without set-up nothing can be checked.
+        yield Finding(label, "problem" if route == "setup" else "warning", text)
+        return
 
 
-def chain_of(engines: list[Json], metered: list[str]) -> str:
+def describe_chain(engines: list[Json], metered: list[str]) -> str:
     return " → ".join(
         decode(engine, EngineSpec).label + " (metered)" * (engine["provider"] in metered)
         for engine in engines
     )
 
 
-def _caps(terms: Json) -> Iterator[str]:
-    settings = terms["settings"]
-    yield words.dollars(usd) if (usd := settings["maxSpendUsd"]) else "no spend cap"
+def _caps(config: Json) -> Iterator[str]:
+    settings = config["settings"]
+    yield fmt.dollars(usd) if (usd := settings["maxSpendUsd"]) else "no spend cap"
     yield count(settings["maxIterations"], "iteration")
     if minutes := settings["maxRuntimeMin"]:
         yield f"{minutes:g} minutes"
-    if terms["until"]:
-        yield f"until {words.when(terms['until'])}"
+    if config["until"]:
+        yield f"until {fmt.when(config['until'])}"

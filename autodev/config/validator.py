@@ -85,8 +85,7 @@ def type_and_rule(annotation: Any) -> tuple[Any, Any]:
     return (parts[0], parts[1]) if get_origin(annotation) is Annotated else (annotation, Limits())
 
 
-class _NotAnObject(InvalidValue):
-    pass
+class _NotAnObject(InvalidValue): ...
 
 
 def _hook(annotation: Any) -> Hook:

@@ -40,13 +40,11 @@ class Say(Question[None]):
 
 
 @frozen
-class Pause(Question[None]):
-    pass
+class Pause(Question[None]): ...
 
 
 @frozen
-class Stop(Question[None]):
-    pass
+class Stop(Question[None]): ...
 
 
 @frozen(kw_only=True)
@@ -111,8 +109,7 @@ class RunContext:
 
 
 @frozen
-class GetRunContext(Question[RunContext]):
-    pass
+class GetRunContext(Question[RunContext]): ...
 
 
 # From the run to a participant or the train
@@ -120,8 +117,7 @@ class GetRunContext(Question[RunContext]):
 
 @stored("TakeTurn")
 @frozen
-class TakeTurn:
-    pass
+class TakeTurn: ...
 
 
 @stored("Suspend")
@@ -134,8 +130,7 @@ class Suspend:
 
 @stored("CarryOn")
 @frozen
-class Unsuspend:
-    pass
+class Unsuspend: ...
 
 
 @stored("Land")
@@ -167,8 +162,7 @@ class Rewind:
 
 @stored("CheckTip")
 @frozen
-class CheckTip:
-    pass
+class CheckTip: ...
 
 
 # From the run to its project
@@ -291,8 +285,7 @@ class PublishProblem:
 
 @stored("TrainStopped")
 @frozen
-class TrainStopped:
-    pass
+class TrainStopped: ...
 
 
 FromParticipant = TurnEnded | NoEngine | TurnSkipped | DelayOver

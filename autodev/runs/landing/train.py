@@ -44,13 +44,11 @@ class _Published:
 
 
 @frozen
-class _Republish:
-    pass
+class _Republish: ...
 
 
 @frozen
-class _Interrupted:
-    pass
+class _Interrupted: ...
 
 
 @frozen

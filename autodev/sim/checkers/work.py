@@ -6,8 +6,7 @@ from autodev import events
 from autodev.engines.provider import Turn
 from autodev.events import Event
 from autodev.runs.state import RunState
-from autodev.sim.checkers.complaint import require
-from autodev.sim.observer import Observer
+from autodev.sim.observer import Observer, require
 from autodev.sim.repository import BUG, MemoryRepository
 
 
@@ -26,10 +25,8 @@ class NoWorkLost(Observer):
             tree = repository.trees[data.commit]
             require(tree > self._landed, "a landing lost earlier work, or added nothing")
             unchecked = not run.config.settings.verify_command or repository.check_times_out
-            require(
-                BUG not in repository.trees[data.tip] or unchecked,
-                "work that fails the check has landed",
-            )
+            passes = BUG not in repository.trees[data.tip]
+            require(passes or unchecked, "work that fails the check has landed")
             self._landed = tree
         elif isinstance(data, events.CheckpointSaved):
             self._saved = data
@@ -41,7 +38,7 @@ class NoWorkLost(Observer):
         elif isinstance(data, events.RunPaused | events.RunCompleted | events.RunStopped):
             on_branch = repository.trees.get(repository.published or "")
             require(on_branch == self._landed, "the run rests, and its branch has not come home")
-            places = _places(run, repository)
+            places = _where_work_can_be(run, repository)
             for piece, author in self._made.items():
                 found = sum(piece in place for place in places)
                 require(found, f"{author}'s {piece} is neither landed, stacked nor in a worktree")
@@ -53,7 +50,7 @@ def _work_in(checkpoint: events.CheckpointSaved, repository: MemoryRepository) -
     return repository.trees[head].union(*map(repository.cars.__getitem__, checkpoint.work.values()))
 
 
-def _places(run: RunState, repository: MemoryRepository) -> list[Set[str]]:
+def _where_work_can_be(run: RunState, repository: MemoryRepository) -> list[Set[str]]:
     places: list[Set[str]] = [repository.trees[run.landing.head]]
     for name in run.team.members:
         work = run.landing.of(name)
@@ -73,7 +70,7 @@ class OnlyApprovedWorkLands(Observer):
             return
         data = event.data
         if isinstance(data, events.WaitAnswered) and data.state == "answered":
-            gate = run.team.waits.get(data.id)  # the run may have yet to hear of it
+            gate = run.team.waits.get(data.id)  # None if the run has not been told of it yet
             if car := gate.car if gate else run.landing.of(data.participant).car:
                 self._approved |= repository.cars[car]
         elif isinstance(data, events.CarLanded):

@@ -22,8 +22,8 @@ from autodev.night.morning import Morning
 from autodev.runs.state import RunState
 from autodev.sim.agents import ScriptedAgents
 from autodev.sim.machine import SimulatedMachine
-from autodev.sim.neighbour import NEIGHBOUR, Neighbour, Projects
 from autodev.sim.observer import Observer
+from autodev.sim.other_project import OTHER_PROJECT, MemoryRepositories, OtherProjectAgent
 from autodev.sim.result import Night, Span
 from autodev.sim.scenario import NOTIFY, Action, Scenario
 from autodev.sim.store import MemoryStore
@@ -39,19 +39,19 @@ SETTLE_S = 0.001
 """Long enough for the actors, who take no virtual time, to finish what is due now."""
 
 
-class World:
+class Simulation:
     def __init__(self, scenario: Scenario, observer: Observer, interleave: bool) -> None:
         self.agents = ScriptedAgents(scenario, observer)
         self.store = MemoryStore(self._committed, interleave=interleave)
-        self.machine = SimulatedMachine(scenario, observer, self._receivers_trouble)
-        self._projects = Projects(self.agents.repository)
+        self.machine = SimulatedMachine(scenario, observer, lambda: self.agents.outage(NOTIFY))
+        self._repositories = MemoryRepositories(self.agents.repository)
         self._towers = ScriptedTowers(scenario, observer)
         self._morning: Morning | None = None
         self._scenario = scenario
         self._observer = observer
         self._config = dict(scenario.config)
         self._began = testing.now()
-        self._naps: list[Span] = []
+        self._sleeps: list[Span] = []
         self._refusals: list[tuple[float, str]] = []
         self._woke_s = -math.inf
         self._host: asyncio.Future[InProcessHost] = asyncio.Future()
@@ -62,11 +62,13 @@ class World:
     async def open(
         cls, scenario: Scenario, observer: Observer, *, interleave: bool = False
     ) -> AsyncIterator[Self]:
-        world = cls(scenario, observer, interleave)
+        simulation = cls(scenario, observer, interleave)
         async with anyio.create_task_group() as tasks:
-            tasks.start_soon(world._keep_a_host)
-            await world._start(PROJECT, c.RunOverrides(config=scenario.config, team=scenario.team))
-            yield world
+            tasks.start_soon(simulation._run_hosts)
+            await simulation._start(
+                PROJECT, c.RunOverrides(config=scenario.config, team=scenario.team)
+            )
+            yield simulation
             tasks.cancel_scope.cancel()
 
     @property
@@ -90,33 +92,33 @@ class World:
             if action.at_min <= end_min:
                 await anyio.sleep(max(action.at_min - self.minute, 0) * 60 + SETTLE_S)
                 await self.act(action)
-        await self.until_rest(end_min - self.minute)
+        await self.until_halted(end_min - self.minute)
         if self._scenario.machine.suspend_on_completion or self.is_night:
             await anyio.sleep(max(end_min - self.minute, 0) * 60)
         elif self._scenario.machine.notify_url:
             await anyio.sleep(POST_DEADLINE_S * TRIES + SETTLE_S)
-        self.store.spare_host()
+        self.store.cancel_kill()
 
-    async def until_rest(self, minutes: float) -> None:
+    async def until_halted(self, minutes: float) -> None:
         with anyio.move_on_after(max(minutes, 0) * 60):
             while not self.run.halted:
                 await self._changed.wait()
                 self._changed.clear()
         await anyio.sleep(SETTLE_S)
 
-    async def watch_for_calm(self) -> None:
-        """Soon after each change, and now and then. The odd gaps miss the round minutes."""
+    async def keep_checking_idle(self) -> None:
+        """Check soon after each change, and now and then. Odd intervals avoid round minutes."""
         seen = None
         while True:
             await anyio.sleep(97.3 if seen is self.run else 7.3)
             seen = self.run
             await anyio.sleep(SETTLE_S / 7)
             if seen is self.run:
-                self.show_if_calm()
+                self.check_if_idle()
 
-    def show_if_calm(self) -> None:
+    def check_if_idle(self) -> None:
         if self._host.done() and anyio.current_time() - self._woke_s > WAKES_WITHIN_S:
-            self._observer.calm(self.run, self.agents.repository)
+            self._observer.idle(self.run, self.agents.repository)
 
     async def act(self, action: Action) -> None:
         match action.do:
@@ -127,20 +129,23 @@ class World:
             case "input":
                 self.machine.touch()
             case "other run":
-                team = ({"name": "dev", "provider": NEIGHBOUR, "model": str(action.minutes)},)
+                team = ({"name": "dev", "provider": OTHER_PROJECT, "model": str(action.minutes)},)
                 with suppress(AutoDevError):  # the last one is still going
                     await self._start(
-                        NEIGHBOUR, c.RunOverrides(config={"turnTimeoutMin": 1e6}, team=team)
+                        OTHER_PROJECT, c.RunOverrides(config={"turnTimeoutMin": 1e6}, team=team)
                     )
             case "sleep":
-                self._naps.append(Span(self.minute, self.minute + action.minutes, "sleep"))
+                self._sleeps.append(Span(self.minute, self.minute + action.minutes, "sleep"))
                 self._woke_s = anyio.current_time()
                 testing.suspend(action.minutes * 60)
             case _:
-                await self._user_does(action)
+                await self._send_user_command(action)
+
+    async def execute(self, command: c.Command[c.R]) -> c.R:
+        return await (await self._host).execute(command)
 
     async def result(self) -> Night:
-        status = await self._execute(c.GetStatus(RUN))
+        status = await self.execute(c.GetStatus(RUN))
         began, hours = self._began, self._scenario.hours
         minutes = max(hours * 60, self.minute) if status.state == "paused" else self.minute
         events = [
@@ -157,18 +162,18 @@ class World:
             began=began,
             minutes=round(minutes, 3),
             engines=list(dict.fromkeys(engine.label for engine in self._scenario.chains)),
-            naps=self._naps,
+            naps=self._sleeps,
         )
 
-    async def _user_does(self, action: Action) -> None:
-        self._observer.user_acts(action)
+    async def _send_user_command(self, action: Action) -> None:
+        self._observer.command_sent(action)
         try:
-            result = await self._execute(await self._command(action))
+            result = await self.execute(await self._command(action))
         except AutoDevError as error:
             self._refusals.append((round(self.minute, 3), f"{action.do}: {error}"))
-            self._observer.user_answered(action, self.run, accepted=False)
+            self._observer.command_returned(action, self.run, accepted=False)
         else:
-            self._observer.user_answered(action, self.run, accepted=True)
+            self._observer.command_returned(action, self.run, accepted=True)
             listed = result.morning if isinstance(result, c.Reply) else result
             if isinstance(listed, Morning) and listed.until:
                 self._morning = listed
@@ -188,7 +193,7 @@ class World:
                 text = action.text if verb == "deny" else ""
                 return c.Answer(id=action.wait, project=PROJECT, verb=verb, text=text)
             case "answer":
-                waits = await self._execute(c.ListWaits(PROJECT))
+                waits = await self.execute(c.ListWaits(PROJECT))
                 oldest = next((wait.id for wait in waits if wait.form != "approval"), None)
                 if not (id := action.wait or oldest):
                     raise AutoDevError("Nothing is waiting for an answer.")
@@ -196,25 +201,22 @@ class World:
             case "pause" | "stop":
                 return c.Pause(RUN) if action.do == "pause" else c.Stop(RUN)
             case _:
-                return _for_the_night(action, self._scenario.tower_cap_usd)
+                return _night_command(action, self._scenario.tower_cap_usd)
 
-    async def _start(self, project: str, given: c.RunOverrides) -> None:
-        plan = await self._execute(c.CreateDraft(project, GOAL, given))
-        await self._execute(c.StartDraft(plan.draft))
+    async def _start(self, project: str, overrides: c.RunOverrides) -> None:
+        plan = await self.execute(c.CreateDraft(project, GOAL, overrides))
+        await self.execute(c.StartDraft(plan.draft))
 
-    async def _execute(self, command: c.Command[c.R]) -> c.R:
-        return await (await self._host).execute(command)
-
-    async def _keep_a_host(self) -> None:
+    async def _run_hosts(self) -> None:
         while True:
             async with InProcessHost.open(
                 store=self.store,
                 providers={
                     **dict.fromkeys(PROVIDERS, self.agents),
-                    NEIGHBOUR: Neighbour(),
+                    OTHER_PROJECT: OtherProjectAgent(),
                     TOWERS: self._towers,
                 },
-                repositories=self._projects,
+                repositories=self._repositories,
                 machine=self.machine.port,
                 gateway=ToolGateway("", Path()),
                 clock=testing.now,
@@ -226,10 +228,6 @@ class World:
                 self._observer.host_died()
             self.store.admit_new_host()
 
-    def _receivers_trouble(self) -> str | None:
-        outage = self.agents.outage(NOTIFY)
-        return outage.do if outage else None
-
     def _committed(self, commit: Commit) -> None:
         for event in (event for event in commit.events if event.run in (RUN, None)):
             if "tower" in event.fields:
@@ -240,15 +238,15 @@ class World:
             self._changed.set()
 
 
-def _for_the_night(action: Action, cap_usd: float | None) -> c.Command[object]:
-    given = c.TowerOverrides(tower={"provider": TOWERS, "maxSpendUsd": cap_usd})
+def _night_command(action: Action, cap_usd: float | None) -> c.Command[object]:
+    overrides = c.TowerOverrides(tower={"provider": TOWERS, "maxSpendUsd": cap_usd})
     commands: dict[str, c.Command[object]] = {
-        "auto on": c.AutoOn(given),
-        "auto confirm": c.AutoConfirm(given),
+        "auto on": c.AutoOn(overrides),
+        "auto confirm": c.AutoConfirm(overrides),
         "auto off": c.AutoOff(),
-        "tower open": c.TowerOpen(given),
+        "tower open": c.TowerOpen(overrides),
         "tower close": c.TowerClose(),
-        "tower say": c.TowerSay(action.text, PROJECT, given),
+        "tower say": c.TowerSay(action.text, PROJECT, overrides),
         "remember": c.Remember(action.text, PROJECT),
     }
     return commands[action.do]
