@@ -8,7 +8,7 @@ from attrs import define
 
 from actors.errors import Unanswered
 from actors.mailbox import Envelope, Mailbox, Reply
-from actors.timers import Deadlines
+from actors.timers import Timeouts
 
 R = TypeVar("R")
 R_co = TypeVar("R_co", covariant=True)
@@ -39,7 +39,7 @@ class Ref(Generic[M_contra]):
     """An actor's address. It stays valid across the actor's restarts."""
 
     _mailbox: Mailbox[Any]
-    _deadlines: Deadlines
+    _deadlines: Timeouts
     _request_stop: Callable[[], None]
     _stopped: asyncio.Event
 
@@ -59,7 +59,7 @@ class Ref(Generic[M_contra]):
             if reply.done():
                 await asyncio.sleep(0)  # or a sender that retries would never let the actor run
             return cast(R, await reply)
-        except Deadlines.Passed:
+        except Timeouts.Passed:
             raise Unanswered(f"{self!r} did not answer within {timeout_s:g} s") from None
         finally:
             self._deadlines.remove(reply)

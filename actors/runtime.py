@@ -21,7 +21,7 @@ from actors.mailbox import FULL, DeadLetter, Envelope, Mailbox, Reply, as_envelo
 from actors.policy import Deliver, Reject, Shelve, Verdict
 from actors.ref import Ref
 from actors.supervision import Restarts
-from actors.timers import Alarms, Deadlines, Handle, Schedule
+from actors.timers import Alarms, Handle, Schedule, Timeouts
 
 M = TypeVar("M")
 N = TypeVar("N")
@@ -38,7 +38,7 @@ class SystemServices:
     """What all the actors of one system share."""
 
     alarms: Alarms
-    deadlines: Deadlines
+    deadlines: Timeouts
     on_dead_letter: Callable[[DeadLetter], None]
 
 

@@ -11,7 +11,7 @@ from actors.mailbox import DeadLetter
 from actors.ref import Ref
 from actors.runtime import Children, SystemServices, log
 from actors.supervision import Restarts
-from actors.timers import Alarms, Clock, Deadlines, system_clock
+from actors.timers import Alarms, Clock, Timeouts, system_clock
 
 M = TypeVar("M")
 
@@ -33,7 +33,7 @@ class System:
         on_dead_letter: Callable[[DeadLetter], None] = _log_dead_letter,
     ) -> None:
         self._on_dead_letter = on_dead_letter
-        self._services = SystemServices(Alarms(clock), Deadlines(), self._report)
+        self._services = SystemServices(Alarms(clock), Timeouts(), self._report)
         self._children = Children(self._services, self._child_failed)
         self._failure: Exception | None = None
         self._ended = False

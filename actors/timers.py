@@ -77,7 +77,7 @@ class Alarms:
             callback()
 
 
-class Deadlines:
+class Timeouts:
     """Fails futures that are late. Few ever are, so one timer serves them all, for speed."""
 
     class Passed(Exception):

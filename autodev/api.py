@@ -233,7 +233,7 @@ class NightApi:
 
     async def report(self) -> Morning:
         """The latest morning list again, or the night so far."""
-        return await self._host.execute(c.AutoReport())
+        return await self._host.execute(c.GetMorningList())
 
     async def say(self, text: str, project: PathLike | None = None) -> Reply:
         """Speak to the main tower. Pass only what the user wrote: it counts as their words."""

@@ -11,7 +11,7 @@ def find_checkout(path: Path) -> Path | None:
 
 
 def _is_checkout(folder: Path) -> bool:
-    # An empty .git is none: Codex's sandbox leaves one in the temporary folder.
+    # An empty .git is not a checkout: Codex's sandbox leaves one in the temporary folder.
     return (folder / ".git").is_file() or (folder / ".git" / "HEAD").is_file()
 
 

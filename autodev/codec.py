@@ -15,7 +15,7 @@ SPARSE = {"sparse": True}
 
 
 class Tags(dict[str, type[Any]]):
-    """Classes by the fixed names that they have in JSON, so that a rename breaks nobody."""
+    """Maps fixed JSON names to classes, so that renaming a class breaks nobody."""
 
     def __init__(self) -> None:
         self.tag_of: dict[type, str] = {}

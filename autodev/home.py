@@ -9,7 +9,7 @@ from typing import NamedTuple
 from autodev.version import VERSION
 
 
-class Server(NamedTuple):
+class ServerInfo(NamedTuple):
     url: str
     token: str
     pid: int
@@ -53,13 +53,13 @@ class Home:
         if not (ignore := self.path / ".gitignore").exists():
             ignore.write_text("*\n")
 
-    def find_server(self) -> Server | None:
+    def find_server(self) -> ServerInfo | None:
         """How to reach the host. One that was killed leaves the file behind."""
         try:
             found = json.loads(self.server.read_bytes())
             if sys.platform != "win32":
                 os.kill(found["pid"], 0)  # its port may be a stranger's by now
-            return Server(found["url"], found["token"], found["pid"], found.get("version", "?"))
+            return ServerInfo(found["url"], found["token"], found["pid"], found.get("version", "?"))
         except (OSError, ValueError, KeyError):
             return None
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, TypeVar, dataclass_transform, get_ar
 
 import attrs
 
-from autodev.config.validator import JSON_TYPES, Limits, json_fields, type_and_rule
+from autodev.config.validator import JSON_TYPES, FieldRule, json_fields, type_and_rule
 from autodev.engines.provider import Role
 
 T = TypeVar("T")
@@ -39,8 +39,8 @@ def tool(name: str, role: Role = "participant", note: str = "") -> Callable[[typ
     return register
 
 
-def text(description: str, most: int = 4_000, pattern: str = "") -> Limits:
-    return Limits(description, most, may_be_empty=False, pattern=pattern)
+def text(description: str, most: int = 4_000, pattern: str = "") -> FieldRule:
+    return FieldRule(description, most, may_be_empty=False, pattern=pattern)
 
 
 Url = Annotated[str, text("an http or https address", 2_000, r"^https?://[^\s/]\S*$")]

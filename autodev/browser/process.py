@@ -12,7 +12,7 @@ import anyio
 from autodev.browser.messages import DriverOptions, Request, Response
 from autodev.codec import decode, encode
 from autodev.processes.launcher import Launcher, Program
-from autodev.processes.output import Lines
+from autodev.processes.output import LineSplitter
 from autodev.text import head, plain
 
 # These are meant for the project's own tests, and some would print cookies.
@@ -49,7 +49,7 @@ class DriverProcess:
         """Run the driver until it ends. Returns the cause if it failed."""
         roots = [entry for entry in sys.path if entry and Path(entry).is_absolute()]
         code = f"import sys; sys.path[:] = {roots!a}; import autodev.browser.driver as d; d.main()"
-        lines = Lines(
+        lines = LineSplitter(
             lambda line: self._on_response(decode(json.loads(line), Response)), lambda: None
         )
         program = Program(

@@ -13,7 +13,7 @@ from autodev.browser.window import try_browser
 from autodev.checkout import checkout_root
 from autodev.cli import preflight
 from autodev.cli.client import Json, run_overrides, send, this_project
-from autodev.cli.preflight import Finding
+from autodev.cli.preflight import PreflightResult
 from autodev.cli.terminal import json_option, show, show_json
 from autodev.codec import encode
 from autodev.engines.providers import descriptors
@@ -37,7 +37,9 @@ def doctor(as_json: bool) -> None:
     raise SystemExit(0 if healthy else 1)
 
 
-def show_findings(findings: Iterable[Finding], *, err: bool = False) -> list[Finding]:
+def show_findings(
+    findings: Iterable[PreflightResult], *, err: bool = False
+) -> list[PreflightResult]:
     """Print each finding as it arrives, since a check can take minutes, and return them all."""
     seen = []
     for finding in findings:
@@ -48,33 +50,35 @@ def show_findings(findings: Iterable[Finding], *, err: bool = False) -> list[Fin
     return seen
 
 
-def examine(plan: Json) -> Iterator[Finding]:
+def examine(plan: Json) -> Iterator[PreflightResult]:
     yield from _settings(plan)
     yield from _clis(plan["terms"])
     yield from _browser(plan["terms"]["settings"])
     yield from preflight.try_commands(plan)
 
 
-def _examine() -> Iterator[Finding]:
+def _examine() -> Iterator[PreflightResult]:
     try:
-        yield Finding("Git", "ok", anyio.run(GitRepositories(os.environ, NoLauncher()).version))
-        yield from (Finding("Store", "warning", text) for text in send("setaside"))
+        yield PreflightResult(
+            "Git", "ok", anyio.run(GitRepositories(os.environ, NoLauncher()).version)
+        )
+        yield from (PreflightResult("Store", "warning", text) for text in send("setaside"))
         with preflight.draft_run(this_project(), None, run_overrides()) as plan:
             yield from examine(plan)
     except AutoDevError as error:
-        yield Finding("Start", "problem", str(error))
+        yield PreflightResult("Start", "problem", str(error))
 
 
-def _settings(plan: Json) -> Iterator[Finding]:
+def _settings(plan: Json) -> Iterator[PreflightResult]:
     for warning in plan["terms"]["warnings"]:
-        yield Finding(
+        yield PreflightResult(
             "Settings", "problem" if warning in plan["unreadable"] else "warning", warning
         )
     for label, text in preflight.describe(plan):
-        yield Finding(label, "ok", text)
+        yield PreflightResult(label, "ok", text)
 
 
-def _clis(config: Json) -> Iterator[Finding]:
+def _clis(config: Json) -> Iterator[PreflightResult]:
     chains = [teammate["chain"] for teammate in config["team"]] + [config["auditor"]]
     used = {engine["provider"] for chain in chains for engine in chain}
     for name, cli in descriptors().items():
@@ -82,16 +86,16 @@ def _clis(config: Json) -> Iterator[Finding]:
             continue
         works, version = _run(program, "--version")
         if not works:
-            yield Finding(name, "problem", f"`{cli.program} --version` failed: {version}")
+            yield PreflightResult(name, "problem", f"`{cli.program} --version` failed: {version}")
         elif not cli.login_check or name in config["metered"] or _run(program, *cli.login_check)[0]:
-            yield Finding(name, "ok", version)
+            yield PreflightResult(name, "ok", version)
         else:  # only a warning: its own settings may name a provider that needs no login
             login = " ".join([cli.program, *cli.login])
             advice = f"run `{login}` and log in, unless it uses a provider of your own"
-            yield Finding(name, "warning", f"{version} is not logged in; {advice}")
+            yield PreflightResult(name, "warning", f"{version} is not logged in; {advice}")
 
 
-def _browser(settings: Json) -> Iterator[Finding]:
+def _browser(settings: Json) -> Iterator[PreflightResult]:
     if not settings["computerUseEnabled"]:
         return
     # Not at the top: it is slow to import, and `start` imports this module.
@@ -102,9 +106,11 @@ def _browser(settings: Json) -> Iterator[Finding]:
             try_browser, real_launcher(), os.environ, settings["computerUseHeadless"]
         )
     except AutoDevError as error:
-        yield Finding("Browser", "problem", str(error))
+        yield PreflightResult("Browser", "problem", str(error))
     else:
-        yield Finding("Browser", "ok", f"{program}, profile {settings['computerUseProfile']}")
+        yield PreflightResult(
+            "Browser", "ok", f"{program}, profile {settings['computerUseProfile']}"
+        )
 
 
 def _run(*argv: str) -> tuple[bool, str]:

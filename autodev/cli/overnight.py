@@ -6,38 +6,42 @@ import psutil
 
 from autodev.cli import fmt
 from autodev.cli.client import Json, send, tower_overrides
-from autodev.cli.preflight import Finding, describe_chain
+from autodev.cli.preflight import PreflightResult, describe_chain
 from autodev.cli.terminal import show
 from autodev.errors import AutoDevError
 from autodev.text import one_line
 
 
-def examine(plan: Json) -> Iterator[Finding]:
+def examine(plan: Json) -> Iterator[PreflightResult]:
     """Raises if tower.json is invalid, because auto mode could not be switched on with it."""
     towers = send("toweropen", given=tower_overrides())["terms"]
-    yield from (Finding("Tower", "warning", warning) for warning in towers["warnings"])
+    yield from (PreflightResult("Tower", "warning", warning) for warning in towers["warnings"])
     if towers["chain"]:
         cap = fmt.dollars(towers["maxSpendUsd"])
-        yield Finding(
+        yield PreflightResult(
             "Tower", "ok", f"{describe_chain(towers['chain'], towers['metered'])}; {cap} a night"
         )
     if not plan["terms"]["settings"]["maxSpendUsd"]:
-        yield Finding("Spend", "warning", "there is no cap; `autodev config set maxSpendUsd 25`")
+        yield PreflightResult(
+            "Spend", "warning", "there is no cap; `autodev config set maxSpendUsd 25`"
+        )
     try:
         send("notifytest", project=plan["project"])
-        yield Finding("Phone", "ok", "a test notification was sent")
+        yield PreflightResult("Phone", "ok", "a test notification was sent")
     except AutoDevError as error:
-        yield Finding("Phone", "warning", str(error))
+        yield PreflightResult("Phone", "warning", str(error))
     battery = psutil.sensors_battery()
     if battery and battery.power_plugged is False:
-        yield Finding("Power", "warning", f"on battery, at {battery.percent:.0f}%; plug it in")
+        yield PreflightResult(
+            "Power", "warning", f"on battery, at {battery.percent:.0f}%; plug it in"
+        )
 
 
-def is_safe(findings: Sequence[Finding], status: Json) -> bool:
+def is_safe(findings: Sequence[PreflightResult], status: Json) -> bool:
     return status["state"] != "paused" and not _blockers(findings)
 
 
-def show_verdict(findings: Sequence[Finding], status: Json) -> None:
+def show_verdict(findings: Sequence[PreflightResult], status: Json) -> None:
     show(f"Run {status['run']} is {status['state']}, and auto mode is on.")
     if is_safe(findings, status):
         topics = dict.fromkeys(it.about for it in findings if it.result == "warning")
@@ -52,5 +56,5 @@ def show_verdict(findings: Sequence[Finding], status: Json) -> None:
     show("In the morning, `autodev auto off` prints the list.")
 
 
-def _blockers(findings: Sequence[Finding]) -> list[Finding]:
+def _blockers(findings: Sequence[PreflightResult]) -> list[PreflightResult]:
     return [it for it in findings if it.result == "problem" or it.about == "Power"]

@@ -26,7 +26,7 @@ _COMMANDS = (
 
 
 @frozen
-class Finding:
+class PreflightResult:
     about: str
     result: Literal["ok", "warning", "problem"]
     text: str
@@ -56,26 +56,28 @@ def describe(plan: Json) -> Iterator[tuple[str, str]]:
     yield "Caps", ", ".join(_caps(config))
 
 
-def try_commands(plan: Json) -> Iterator[Finding]:
+def try_commands(plan: Json) -> Iterator[PreflightResult]:
     """Run set-up and then the check, in a fresh worktree."""
     for label, route, key, consequence in _COMMANDS:
         command, advice = plan["terms"]["settings"][key], plan["advice"][key]
         is_new = advice and advice != command
         hint = [f"perhaps: autodev config set {key} {shlex.quote(advice)}"] if is_new else []
         if not command:
-            yield Finding(label, "warning", "\n".join([f"none is set, so {consequence}", *hint]))
+            yield PreflightResult(
+                label, "warning", "\n".join([f"none is set, so {consequence}", *hint])
+            )
             continue
         with Console(stderr=True).status(SpinnerText(f"Running {command}")):
             check = send(route, draft=plan["draft"])
         if check["passed"]:
-            yield Finding(label, "ok", f"`{command}` passed")
+            yield PreflightResult(label, "ok", f"`{command}` passed")
             continue
         if route == "verify" and not _NOT_FOUND.search(check["output"]):
             hint = ["until it first passes, work lands marked unchecked"]
         output = (f"│ {line}" for line in last_lines(check["output"], 10))
         text = "\n".join([f"`{command}` failed", *output, *hint])
         # Making a failing check pass is a common goal, but without set-up nothing can be checked.
-        yield Finding(label, "problem" if route == "setup" else "warning", text)
+        yield PreflightResult(label, "problem" if route == "setup" else "warning", text)
         return
 
 

@@ -15,7 +15,7 @@ _MOST_DOTS = max(name.count(".") for name in KEYS)
 
 
 @frozen
-class Contents:
+class FileContents:
     values: Mapping[str, object]
     ignored: tuple[str, ...]
     """Names that are not settings, or are settings that belong in another file."""
@@ -25,7 +25,7 @@ def project_file(project: Path) -> Path:
     return project / PROJECT_FOLDER / "config.json"
 
 
-def validate(document: Document, scope: Scope) -> Contents:
+def validate(document: Document, scope: Scope) -> FileContents:
     """Check every value, and name each invalid one. A project may hold the machine's keys too."""
     values: dict[str, object] = {}
     ignored, problems = [], []
@@ -45,7 +45,7 @@ def validate(document: Document, scope: Scope) -> Contents:
                 problems.append(str(problem))
     if problems:
         raise InvalidValue("; ".join(problems))
-    return Contents(values, tuple(ignored))
+    return FileContents(values, tuple(ignored))
 
 
 def with_value(document: Document, name: str, value: object) -> dict[str, object]:

@@ -15,7 +15,7 @@ from autodev.config.values import (
     NAME,
     SECRET_URL,
     TEXT,
-    Kind,
+    ValueType,
     choice,
     describe,
     nearest,
@@ -27,7 +27,7 @@ Scope = Literal["project", "machine"]
 @frozen
 class Key:
     name: str
-    kind: Kind[object]
+    kind: ValueType[object]
     scope: Scope
     default: object
     field: str | None = None
@@ -45,7 +45,7 @@ def _snake_case(name: str) -> str:
     return re.sub(r"\.|(?=[A-Z])", "_", name).lower()
 
 
-def _project(name: str, kind: Kind[object]) -> Key:
+def _project(name: str, kind: ValueType[object]) -> Key:
     field = _snake_case(name.removeprefix("capability."))
     return Key(name, kind, "project", getattr(Settings(), field), field)
 

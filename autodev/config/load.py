@@ -20,7 +20,7 @@ _MORE_BOOLEANS = {"yes": "true", "no": "false"}
 
 
 @frozen
-class InForce:
+class EffectiveValue:
     value: object = field(repr=False)  # it may be a secret
     source: Source
 
@@ -28,7 +28,7 @@ class InForce:
 @frozen
 class Config:
     settings: Settings
-    in_force: Mapping[str, InForce]
+    in_force: Mapping[str, EffectiveValue]
     """Every key by name, including the machine's."""
     unreadable: tuple[str, ...]
     """A warning for each file that could not be read, and so was treated as empty."""
@@ -68,11 +68,11 @@ def load_config(
     )
 
 
-def _first(key: Key, layers: tuple[_Layer, ...]) -> InForce:
+def _first(key: Key, layers: tuple[_Layer, ...]) -> EffectiveValue:
     for layer in layers:
         if key.name in layer.values:
-            return InForce(layer.values[key.name], layer.source)
-    return InForce(key.default, "default")
+            return EffectiveValue(layer.values[key.name], layer.source)
+    return EffectiveValue(key.default, "default")
 
 
 def _from_overrides(overrides: Mapping[str, object]) -> _Layer:

@@ -1,9 +1,9 @@
 """The one way from JSON that a person or an agent wrote to a typed value.
 
 An attrs class says what fits. Each field is a JSON key in camelCase, and is required unless it has
-a default; null counts as not given. `Annotated` adds a rule to a field's type: a `Kind` in the
-files that people write, or `Limits` in a tool's arguments. A check that needs several fields goes
-in a method `check_given(self, given)`. cattrs builds the value, and collects every problem.
+a default; null counts as not given. `Annotated` adds a rule to a field's type: a `ValueType` in the
+files that people write, or a `FieldRule` in a tool's arguments. A check that needs several fields
+goes in a method `check_given(self, given)`. cattrs builds the value, and collects every problem.
 """
 
 import re
@@ -33,7 +33,7 @@ JSON_TYPES: Mapping[object, tuple[str, str, tuple[type, ...]]] = {
 
 
 @attrs.frozen
-class Limits:
+class FieldRule:
     """A rule that JSON Schema can express. A field with no rule gets the defaults."""
 
     description: str = ""
@@ -82,7 +82,9 @@ def type_and_rule(annotation: Any) -> tuple[Any, Any]:
     parts = get_args(annotation)
     if NoneType in parts:
         return type_and_rule(parts[0])
-    return (parts[0], parts[1]) if get_origin(annotation) is Annotated else (annotation, Limits())
+    return (
+        (parts[0], parts[1]) if get_origin(annotation) is Annotated else (annotation, FieldRule())
+    )
 
 
 class _NotAnObject(InvalidValue): ...

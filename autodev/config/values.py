@@ -30,7 +30,7 @@ class InvalidField(InvalidValue):
 
 
 @frozen
-class Kind(Generic[T_co]):
+class ValueType(Generic[T_co]):
     expected: str
     """Completes the sentence "It must be ..."."""
     fit: Callable[[object], T_co | None]
@@ -87,12 +87,12 @@ def is_blank(value: object) -> bool:
     return isinstance(value, str) and not value.strip()
 
 
-def choice(*options: str) -> Kind[str]:
+def choice(*options: str) -> ValueType[str]:
     def fit(value: object) -> str | None:
         word = value.strip().lower() if isinstance(value, str) else None
         return word if word in options else None
 
-    return Kind(f"{', '.join(options[:-1])} or {options[-1]}", fit, choices=options)
+    return ValueType(f"{', '.join(options[:-1])} or {options[-1]}", fit, choices=options)
 
 
 def _number_from_text(text: str) -> object:
@@ -164,18 +164,22 @@ def _url(value: object) -> str | None:
     return url if reachable and len(url.split()) == 1 else None
 
 
-TEXT = Kind("plain text", _text, blank_is_absent=True)
-BOOLEAN = Kind("true or false", _boolean, _boolean_from_text, choices=("true", "false"))
-WHOLE = Kind("a whole number", _whole, _number_from_text)
-COUNT = Kind("a whole number above 0", _count, _number_from_text)
-MINUTES = Kind("a number of minutes above 0, such as 90 or 0.5", positive, _number_from_text)
-DAYS = Kind("a number of days above 0, such as 14", positive, _number_from_text)
-DOLLARS = Kind("a number of dollars above 0, such as 25 or 7.50", positive, _number_from_text)
-RATE = Kind("a number of dollars per million tokens, 0 or more", not_negative, _number_from_text)
-COMMAND = Kind('a list of words, such as ["program", "argument"]', _command)
-NAME = Kind(f"1 to {_LONGEST_NAME} letters, digits, _ or - (but no - at the start)", _name)
-SECRET_URL = Kind("a whole http:// or https:// address", _url, blank_is_absent=True, secret=True)
-OBJECTS = Kind("a list of objects", lambda v: v if isinstance(v, list | tuple) else None)
+TEXT = ValueType("plain text", _text, blank_is_absent=True)
+BOOLEAN = ValueType("true or false", _boolean, _boolean_from_text, choices=("true", "false"))
+WHOLE = ValueType("a whole number", _whole, _number_from_text)
+COUNT = ValueType("a whole number above 0", _count, _number_from_text)
+MINUTES = ValueType("a number of minutes above 0, such as 90 or 0.5", positive, _number_from_text)
+DAYS = ValueType("a number of days above 0, such as 14", positive, _number_from_text)
+DOLLARS = ValueType("a number of dollars above 0, such as 25 or 7.50", positive, _number_from_text)
+RATE = ValueType(
+    "a number of dollars per million tokens, 0 or more", not_negative, _number_from_text
+)
+COMMAND = ValueType('a list of words, such as ["program", "argument"]', _command)
+NAME = ValueType(f"1 to {_LONGEST_NAME} letters, digits, _ or - (but no - at the start)", _name)
+SECRET_URL = ValueType(
+    "a whole http:// or https:// address", _url, blank_is_absent=True, secret=True
+)
+OBJECTS = ValueType("a list of objects", lambda v: v if isinstance(v, list | tuple) else None)
 
 Text = Annotated[str, TEXT]
 Boolean = Annotated[bool, BOOLEAN]

@@ -22,7 +22,7 @@ HOUR = timedelta(hours=1)
 
 
 @frozen(kw_only=True)
-class EngineRecord:
+class EngineHealth:
     """How one engine has been doing."""
 
     failures: int = 0
@@ -35,12 +35,12 @@ class EngineRecord:
 class RetryState:
     failures: int = 0
     retry_at: datetime | None = None
-    records: Mapping[str, EngineRecord] = Factory(dict)
+    records: Mapping[str, EngineHealth] = Factory(dict)
 
-    def of(self, engine: EngineSpec) -> EngineRecord:
-        return self.records.get(engine.key) or EngineRecord()
+    def of(self, engine: EngineSpec) -> EngineHealth:
+        return self.records.get(engine.key) or EngineHealth()
 
-    def with_record(self, engine: EngineSpec, record: EngineRecord) -> "RetryState":
+    def with_record(self, engine: EngineSpec, record: EngineHealth) -> "RetryState":
         return evolve(self, records={**self.records, engine.key: record})
 
     @property
@@ -49,7 +49,7 @@ class RetryState:
 
 
 @frozen
-class EngineDelay:
+class ChainDelay:
     reason: Literal["limit", "retry"]
     until: datetime
     """When work is expected to go on."""
@@ -74,7 +74,7 @@ def delay(
     retries: RetryState,
     rejections: Sequence[LimitRejection],
     now: datetime,
-) -> EngineDelay | None:
+) -> ChainDelay | None:
     """What to wait for when no engine took the turn. None if every engine is unusable."""
     unusable = [until for e in chain if (until := _if_future(retries.of(e).unusable_until, now))]
     if len(unusable) == len(chain):
@@ -83,8 +83,8 @@ def delay(
     back_times = [rejection.back_at for rejection in rejections]
     retry_at = _if_future(retries.retry_at, now)
     if retry_at and len(unusable) + len(rejections) < len(chain):
-        return EngineDelay("retry", min([retry_at, *back_times]), min([retry_at, *try_times]))
-    return EngineDelay("limit", min(back_times), min(try_times + unusable))
+        return ChainDelay("retry", min([retry_at, *back_times]), min([retry_at, *try_times]))
+    return ChainDelay("limit", min(back_times), min(try_times + unusable))
 
 
 def reset_retries(retries: RetryState) -> RetryState:
@@ -102,9 +102,9 @@ def after_turn(
 ) -> RetryState:
     match outcome:
         case Finished():
-            return RetryState(records=retries.records).with_record(engine, EngineRecord())
+            return RetryState(records=retries.records).with_record(engine, EngineHealth())
         case Unusable():
-            return retries.with_record(engine, EngineRecord(unusable_until=now + HOUR))
+            return retries.with_record(engine, EngineHealth(unusable_until=now + HOUR))
         case Limited(resets_at=None):  # no reset to wait for, so demote the engine at once
             return _after_failure(retries, engine, FAILURES_TO_DEMOTE, now)
         case Limited():
@@ -120,7 +120,7 @@ def _after_failure(
 ) -> RetryState:
     """`count` is this engine's failures in a row. `retries.failures` counts every engine's."""
     wait_min = RETRY_WAITS_MIN[min(retries.failures, len(RETRY_WAITS_MIN) - 1)]
-    record = EngineRecord(
+    record = EngineHealth(
         failures=count, demoted_until=now + HOUR if count >= FAILURES_TO_DEMOTE else None
     )
     return evolve(

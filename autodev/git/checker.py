@@ -13,7 +13,7 @@ from autodev.git.command import join_names, split_names
 from autodev.git.history import tree_of
 from autodev.git.secrets import SecretLocation
 from autodev.git.staging import folders_above
-from autodev.git.tooling import Commands, digest
+from autodev.git.tooling import CommandRunner, digest
 from autodev.git.worktree import GitWorktree
 from autodev.runs.repository import CheckResult, CommandSettings
 
@@ -25,7 +25,7 @@ class Checker:
         self.clone = clone
         self.settings = settings
         self._worktree = GitWorktree(clone, TRAIN)
-        self._commands = Commands(self._worktree, 0, settings)
+        self._commands = CommandRunner(self._worktree, 0, settings)
         self._outputs_file = self._worktree.state_dir / "products"
 
     async def set_up(self, commit: str) -> CheckResult | None:

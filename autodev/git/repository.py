@@ -18,7 +18,7 @@ from autodev.git.message import commit_message
 from autodev.git.secrets import Secrets
 from autodev.git.snapshot import take_snapshot
 from autodev.git.suggestions import suggest_commands
-from autodev.git.tooling import Commands
+from autodev.git.tooling import CommandRunner
 from autodev.git.worktree import GitWorktree, worktrees_of
 from autodev.processes.launcher import Launcher
 from autodev.redaction import Redactor
@@ -28,9 +28,9 @@ from autodev.runs.repository import (
     CommandSettings,
     Conflict,
     Handback,
+    PreparedWorktree,
     Snapshot,
     SuggestedCommands,
-    Worktree,
     WorktreeId,
 )
 from autodev.text import head, plain
@@ -84,14 +84,14 @@ class GitRepository:
 
     async def prepare(
         self, worktree_id: WorktreeId, tip: str, landed: str | None, settings: CommandSettings
-    ) -> Worktree:
+    ) -> PreparedWorktree:
         worktree = GitWorktree(self._clone, worktree_id.name)
         await self._clone.launcher.end_leftovers(worktree.pid_file)
         conflicts = await in_thread(worktree.rebase, tip, landed)
-        commands = Commands(worktree, worktree_id.slot, settings)
+        commands = CommandRunner(worktree, worktree_id.slot, settings)
         due = await in_thread(commands.due_setup) if settings.setup_command else None
         setup = await commands.set_up(due) if due else None
-        return Worktree(
+        return PreparedWorktree(
             path=worktree.path,
             env=commands.env,
             git_dir=worktree.agent_git.path,
@@ -160,7 +160,9 @@ class GitRepository:
     async def monitor(
         self, worktree_id: WorktreeId, number: int, command: str, settings: CommandSettings
     ) -> CheckResult:
-        commands = Commands(GitWorktree(self._clone, worktree_id.name), worktree_id.slot, settings)
+        commands = CommandRunner(
+            GitWorktree(self._clone, worktree_id.name), worktree_id.slot, settings
+        )
         return await commands.monitor(number, command)
 
     async def vet_destination(self, worktree_id: WorktreeId, tip: str, destination: str) -> str:

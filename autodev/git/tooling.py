@@ -31,7 +31,7 @@ _MANIFESTS = (
 
 
 @frozen
-class Commands:
+class CommandRunner:
     worktree: GitWorktree
     slot: int
     settings: CommandSettings

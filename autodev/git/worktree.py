@@ -21,7 +21,7 @@ from autodev.git.submodules import place_submodules
 
 
 @frozen
-class _Position:
+class _HeadAndFiles:
     """A worktree's HEAD and files. The saved one says how AutoDev last left them."""
 
     head: str
@@ -65,7 +65,7 @@ class GitWorktree:
             tip_tree = self._tree_of(tip, position)
             merged = merge_trees(self.clone.git, work.head_tree, work.tree, tip_tree)
             conflicts = self._remember_conflicts(merged.conflicts, landed)
-            target = _Position(tip, tip_tree, merged.tree, work.withheld, tip)
+            target = _HeadAndFiles(tip, tip_tree, merged.tree, work.withheld, tip)
             if merged.tree == work.tree:
                 self._save(target)
             else:
@@ -93,7 +93,7 @@ class GitWorktree:
                 self._save(work)
                 tree, withheld = merged.tree, work.withheld
             base_tree = tree_of(self.clone.git, base)
-            self._move(_Position(base, base_tree, tree, withheld, base, done_marker))
+            self._move(_HeadAndFiles(base, base_tree, tree, withheld, base, done_marker))
             self._add_untracked(tree)
 
     def reset(self, commit: str) -> None:
@@ -105,7 +105,7 @@ class GitWorktree:
         """Make the files the commit's, as work on `base`. Ignored and private ones stay."""
         with self._locked():
             tree = tree_of(self.clone.git, commit)
-            self._move(_Position(base, tree_of(self.clone.git, base), tree, base=base))
+            self._move(_HeadAndFiles(base, tree_of(self.clone.git, base), tree, base=base))
             git = self._git(self._index_of(tree))
             # Repeat, because removing a .gitignore uncovers the files that it ignored.
             while added := unstaged(git, self.secrets.private(), modified=False):
@@ -128,7 +128,7 @@ class GitWorktree:
             else:
                 car = commit_now(self.clone.git, work.tree, work.head, message)
             self.clone.set_ref(f"cars/{car}", car)
-            self._save(_Position(car, work.tree, work.tree, work.withheld, work.head))
+            self._save(_HeadAndFiles(car, work.tree, work.tree, work.withheld, work.head))
             return car
 
     def has_unlanded_work(self, tip: str, landed: str | None) -> bool:
@@ -182,7 +182,7 @@ class GitWorktree:
         return git.using(GIT_WORK_TREE=self.path, GIT_INDEX_FILE=index)
 
     @contextmanager
-    def _locked(self) -> Iterator[_Position | None]:
+    def _locked(self) -> Iterator[_HeadAndFiles | None]:
         """Lock the worktree, and first repair whatever a crash or an agent broke."""
         with self.lock():
             if unfinished := _read(self._move_file):
@@ -213,7 +213,7 @@ class GitWorktree:
             disk.write(record, json.dumps([landed, sorted(conflicts)]).encode())
         return conflicts
 
-    def _scan(self, position: _Position, tip: str, landed: str | None) -> _Position:
+    def _scan(self, position: _HeadAndFiles, tip: str, landed: str | None) -> _HeadAndFiles:
         """The files as they are now, with the commit that they are based on as the head.
 
         If an agent checked out an old commit, that is the base. Two commits may be the base though
@@ -235,12 +235,12 @@ class GitWorktree:
             scanner.ignore_committed(git, base_tree)
             withheld = scanner.find_in(self.path, withheld)
         tree = git.text("write-tree") if stage(git, changed - withheld) else base_tree
-        return _Position(base, base_tree, tree, sorted(withheld), base)
+        return _HeadAndFiles(base, base_tree, tree, sorted(withheld), base)
 
-    def _tree_of(self, commit: str, position: _Position) -> str:
+    def _tree_of(self, commit: str, position: _HeadAndFiles) -> str:
         return position.head_tree if commit == position.head else tree_of(self.clone.git, commit)
 
-    def _is_car_of(self, position: _Position, work: _Position, message: bytes) -> bool:
+    def _is_car_of(self, position: _HeadAndFiles, work: _HeadAndFiles, message: bytes) -> bool:
         if position.head_tree != work.tree:
             return False
         head = read_commit(self.clone.git, position.head)
@@ -248,10 +248,10 @@ class GitWorktree:
 
     def _check_out(self, commit: str) -> None:
         tree = tree_of(self.clone.git, commit)
-        self._move(_Position(commit, tree, tree, base=commit))
+        self._move(_HeadAndFiles(commit, tree, tree, base=commit))
         self._add_untracked(tree)
 
-    def _move(self, target: _Position) -> None:
+    def _move(self, target: _HeadAndFiles) -> None:
         """The target is saved first, so after a crash the move is finished, not captured."""
         _write(self._move_file, target)
         secrets = self.secrets.current()  # an older commit may track, and overwrite, their files
@@ -269,7 +269,7 @@ class GitWorktree:
             disk.write(self.clone.done_marker(target.done_marker), b"")
         self._move_file.unlink()
 
-    def _save(self, position: _Position) -> None:
+    def _save(self, position: _HeadAndFiles) -> None:
         """Record that the temporary index holds the position's tree."""
         index = self._temp_index.replace(self._index_of(position.tree))
         _write(self._position_file, position)
@@ -295,10 +295,10 @@ def worktrees_of(clone: Clone) -> list[GitWorktree]:
     ]
 
 
-def _read(path: Path) -> _Position | None:
-    return _Position(**json.loads(content)) if (content := disk.read(path)) else None
+def _read(path: Path) -> _HeadAndFiles | None:
+    return _HeadAndFiles(**json.loads(content)) if (content := disk.read(path)) else None
 
 
-def _write(path: Path, position: _Position) -> None:
-    stored = {each.alias: getattr(position, each.name) for each in fields(_Position)}
+def _write(path: Path, position: _HeadAndFiles) -> None:
+    stored = {each.alias: getattr(position, each.name) for each in fields(_HeadAndFiles)}
     disk.write(path, json.dumps(stored).encode())

@@ -27,13 +27,13 @@ async def run_command(host: c.HostApi, said: c.TowerSay) -> c.Reply:
         case ["auto"]:
             pass
         case ["auto", "on"]:  # typed commands still confirm
-            await host.execute(c.AutoDraft(said.given))
+            await host.execute(c.DraftAutoMode(said.given))
         case ["auto", "confirm"]:
             await host.execute(c.AutoConfirm(said.given))
         case ["auto", "off"]:
             morning = await host.execute(c.AutoOff())
         case ["auto", "report"]:
-            morning = await host.execute(c.AutoReport())
+            morning = await host.execute(c.GetMorningList())
         case ["memory", verb, id] if verb in _VERBS:
             wait = await host.execute(c.Answer(id=id, verb=_VERBS[verb], text="".join(typed[4:])))
             text = f"{wait.id} is {wait.state}."

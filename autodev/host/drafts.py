@@ -12,7 +12,7 @@ from autodev.errors import AutoDevError, BadInput
 from autodev.host import commands as c
 from autodev.host.context import CommandContext, check_text
 from autodev.host.run_config import read_run_config
-from autodev.projects.project import CreateRun, SetDraft, refuse_unless_finished
+from autodev.projects.project import CreateRun, TrackDraftFolder, refuse_unless_finished
 from autodev.runs.landing.state import Landing
 from autodev.runs.repository import CheckResult, Repository
 from autodev.runs.state import RunState
@@ -48,7 +48,7 @@ class Drafts:
         )
         folder = self._new_folder(project)
         repository = services.repositories.open(project, Path(folder))
-        await (await context.project_actor(str(project))).ask(SetDraft(folder, True))
+        await (await context.project_actor(str(project))).ask(TrackDraftFolder(folder, True))
         try:
             plan = c.RunPlan(
                 draft=folder,
@@ -112,4 +112,4 @@ class Drafts:
     async def _remove(self, project: str, folder: str) -> None:
         with anyio.CancelScope(shield=True):
             await self._context.services.repositories.open(Path(project), Path(folder)).discard()
-            await (await self._context.project_actor(project)).ask(SetDraft(folder, False))
+            await (await self._context.project_actor(project)).ask(TrackDraftFolder(folder, False))

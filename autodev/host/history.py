@@ -75,7 +75,7 @@ class History:
     async def events(
         self, run: str | None, after: int, *, follow: bool
     ) -> AsyncIterator[events.Event]:
-        """A run's come with those of the machine's that fell while it was unfinished."""
+        """A run's events, plus the machine's from while it was unfinished."""
         finished = False
         if run:
             state = await self.run(run)

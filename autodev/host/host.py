@@ -14,7 +14,7 @@ from autodev.desk.waits import Wait
 from autodev.engines.account import Account, MayStartTurn
 from autodev.errors import AutoDevError
 from autodev.machine.notifier import Notifier, NotifierMessage
-from autodev.machine.ports import Machine
+from autodev.machine.ports import MachinePorts
 from autodev.machine.suspender import Suspender
 from autodev.night.wiring import NightActors, spawn_night_actors
 from autodev.projects.project import FindRun, NextRunId, Project, ProjectMessage
@@ -62,7 +62,9 @@ HostMessage = FindSharedActors | FindAccount | FindProject | NextRunId
 
 
 class Host(DurableActor[HostState, HostMessage]):
-    def __init__(self, services: Services, machine: Machine, runs: RunReader, towers: Path) -> None:
+    def __init__(
+        self, services: Services, machine: MachinePorts, runs: RunReader, towers: Path
+    ) -> None:
         super().__init__(services.journal, HOST, HostState())
         self._services = services
         self._machine = machine

@@ -22,7 +22,7 @@ from autodev.host.host import FindAccount, FindSharedActors, Host, HostMessage
 from autodev.host.login import browser_login
 from autodev.host.night_commands import NightCommand, NightCommands
 from autodev.machine import notifier, suspender
-from autodev.machine.ports import Machine
+from autodev.machine.ports import MachinePorts
 from autodev.night import wiring
 from autodev.processes.launcher import Launcher, NoLauncher
 from autodev.runs import messages as m
@@ -36,7 +36,7 @@ R = TypeVar("R")
 
 
 class InProcessHost:
-    def __init__(self, context: CommandContext, machine: Machine) -> None:
+    def __init__(self, context: CommandContext, machine: MachinePorts) -> None:
         self._context = context
         self._history = context.history
         self._machine = machine
@@ -51,7 +51,7 @@ class InProcessHost:
         providers: Mapping[str, Provider],
         repositories: Repositories,
         gateway: ToolGatewayPort,
-        machine: Machine,
+        machine: MachinePorts,
         clock: Clock,
         env: Mapping[str, str],
         launcher: Launcher | None = None,

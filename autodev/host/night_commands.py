@@ -18,7 +18,9 @@ from autodev.towers.budget import GetTowerEnv, SetTowerConfig, budget_of
 REPLY_TIMEOUT_S = 6 * 3600
 """Longer than any queue of turns can take; the caller may leave sooner."""
 
-AutoCommand = c.GetAutoMode | c.AutoDraft | c.AutoConfirm | c.AutoOn | c.AutoOff | c.AutoReport
+AutoCommand = (
+    c.GetAutoMode | c.DraftAutoMode | c.AutoConfirm | c.AutoOn | c.AutoOff | c.GetMorningList
+)
 TowerCommand = c.GetTower | c.TowerOpen | c.TowerClose | c.TowerSay
 MemoryCommand = c.ListMemory | c.Remember | c.ConfirmEntry | c.Forget
 NightCommand = AutoCommand | TowerCommand | MemoryCommand
@@ -35,7 +37,7 @@ class NightCommands:
         match command:
             case c.GetAutoMode():
                 return await self._auto()
-            case c.AutoDraft(given):
+            case c.DraftAutoMode(given):
                 return await self._set_mode("drafted", given)
             case c.AutoConfirm(given):
                 return await self._set_mode("confirmed", given)
@@ -44,7 +46,7 @@ class NightCommands:
             case c.AutoOff():
                 await night.auto.ask(SetMode("off"))
                 return await self._morning()
-            case c.AutoReport():
+            case c.GetMorningList():
                 return await self._morning()
             case c.GetTower():
                 return await self._tower()

@@ -45,7 +45,7 @@ async def restore(context: CommandContext, run: RunState, number: int) -> int:
     finally:
         await history.until_halted(run.id)
         if under_way:
-            with suppress(AutoDevError):  # at a cap, as its status will say
+            with suppress(AutoDevError):  # it fails at a cap, which the status shows
                 await actor.ask(m.Resume(None))
 
 

@@ -1,4 +1,4 @@
-"""The commands that change a run's course, and wait until it has taken the new one."""
+"""Resume, say, pause and stop. Each waits until it has taken effect."""
 
 from pathlib import Path
 

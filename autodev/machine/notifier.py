@@ -18,7 +18,7 @@ from autodev.codec import stored
 from autodev.errors import AutoDevError
 from autodev.events import Event
 from autodev.machine.announcements import ANNOUNCED, announcement, title
-from autodev.machine.ports import Machine, MachineSettings, Notification, Sender
+from autodev.machine.ports import MachinePorts, MachineSettings, Notification, Sender
 from autodev.runs.state import RunState
 from autodev.store.durable import DELIVER, DurableActor
 from autodev.store.journal import Journal
@@ -72,14 +72,14 @@ class AwaitSent(Question[None]):
 
 
 @frozen
-class _Posted:
+class _SendFinished:
     id: int
     failure: str | None
     surely_unsent: bool = True
 
 
 NotifierMessage = (
-    Event | ClaimNotification | ReleaseNotification | LogTestResult | AwaitSent | _Posted
+    Event | ClaimNotification | ReleaseNotification | LogTestResult | AwaitSent | _SendFinished
 )
 
 
@@ -99,7 +99,9 @@ async def send(sender: Sender, settings: MachineSettings, notification: Notifica
     return failure
 
 
-async def send_test(machine: Machine, notifier: Ref[LogTestResult], project: str | None) -> None:
+async def send_test(
+    machine: MachinePorts, notifier: Ref[LogTestResult], project: str | None
+) -> None:
     settings = machine.settings(project, {})
     if not settings.notify_url:
         await notifier.ask(LogTestResult(events.NotifyOff(0, "test", None)))
@@ -114,16 +116,18 @@ async def send_test(machine: Machine, notifier: Ref[LogTestResult], project: str
 
 
 class Notifier(DurableActor[NotifierState, NotifierMessage]):
-    def __init__(self, journal: Journal, machine: Machine) -> None:
+    def __init__(self, journal: Journal, machine: MachinePorts) -> None:
         super().__init__(journal, NOTIFIER, NotifierState())
         self._machine = machine
         self._to_post: dict[int, MachineSettings] = {}
-        self._unrecorded: dict[int, _Posted] = {}
+        self._unrecorded: dict[int, _SendFinished] = {}
 
     async def started(self) -> None:
         await super().started()
         for id in self._sending():
-            await self.receive(_Posted(id, "The host died while sending it.", surely_unsent=False))
+            await self.receive(
+                _SendFinished(id, "The host died while sending it.", surely_unsent=False)
+            )
 
     async def stopped(self) -> None:
         await super().stopped()
@@ -140,7 +144,7 @@ class Notifier(DurableActor[NotifierState, NotifierMessage]):
                 step.update(away=isinstance(change, events.AutoOn))
             case Event():
                 await self._announce(step, message)
-            case _Posted(id, failure, surely_unsent):
+            case _SendFinished(id, failure, surely_unsent):
                 self._unrecorded.pop(id, None)
                 _move(step, id, "sending", "unclaimed" if failure and surely_unsent else "sent")
                 record = step.state.by_id[id]
@@ -177,11 +181,11 @@ class Notifier(DurableActor[NotifierState, NotifierMessage]):
         else:
             step.emit(events.NotifyOff(event.seq, notification.kind, None), run.id)
 
-    async def _post(self, settings: MachineSettings, notification: Notification) -> _Posted:
+    async def _post(self, settings: MachineSettings, notification: Notification) -> _SendFinished:
         # Shielded, so that the user is told even if an app exits as soon as its run completes.
         with anyio.CancelScope(shield=True):
             failure = await send(self._machine.sender, settings, notification)
-        posted = self._unrecorded[notification.id] = _Posted(notification.id, failure)
+        posted = self._unrecorded[notification.id] = _SendFinished(notification.id, failure)
         return posted
 
     def _sending(self) -> list[int]:

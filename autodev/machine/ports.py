@@ -51,7 +51,7 @@ class Power(Protocol):
 
 
 @frozen(kw_only=True)
-class Machine:
+class MachinePorts:
     settings: Callable[[str | None, Mapping[str, str]], MachineSettings]
     """Reads the current settings for a project and an environment. Runs do not store these."""
     sender: Sender

@@ -14,7 +14,7 @@ from autodev.codec import stored
 from autodev.errors import AutoDevError
 from autodev.events import Event
 from autodev.machine.notifier import AwaitSent
-from autodev.machine.ports import Machine
+from autodev.machine.ports import MachinePorts
 from autodev.machine.sleep import IDLE_S, SleepRefusal, refusal
 from autodev.runs.state import RunState
 from autodev.store.durable import DurableActor
@@ -69,10 +69,12 @@ _Result = _Checked | _SleepNotWanted | _Suspended
 
 
 class Suspender(DurableActor[SuspenderState, Event | _Result]):
+    """Keeps the machine awake while runs work, and suspends it afterwards if asked to."""
+
     def __init__(
         self,
         journal: Journal,
-        machine: Machine,
+        machine: MachinePorts,
         notifier: Ref[AwaitSent],
         env_of: Callable[[RunState], Awaitable[Mapping[str, str]]],
     ) -> None:

@@ -41,7 +41,7 @@ _WORD = re.compile(r"(?:[^\W_]|[=_/{}<])+")
 
 
 @frozen
-class Meaning:
+class ModeRequest:
     switches: OnOrOff | None
     why_not: str = ""
     """Completes "Auto mode was not switched, because ..."."""
@@ -62,7 +62,7 @@ class _Clause:
         return "off" if phrases.SAYS_OFF.fullmatch(self.words) else None
 
 
-def read_words(text: str) -> Meaning:
+def read_words(text: str) -> ModeRequest:
     text = _normalised(text)
     clauses = list(_clauses(_QUOTATION.sub(" _ ", text)))
     said: dict[OnOrOff, int] = {}
@@ -70,9 +70,9 @@ def read_words(text: str) -> Meaning:
         if switch := clause.switches:
             said.setdefault(switch, index)
     if len(said) > 1:
-        return Meaning(None, _BOTH)
+        return ModeRequest(None, _BOTH)
     if not said:
-        return Meaning(None, _why_nothing_is_said(text, clauses))
+        return ModeRequest(None, _why_nothing_is_said(text, clauses))
     [(switch, index)] = said.items()
     clause, before, after = clauses[index], clauses[:index], clauses[index + 1 :]
     doubt = (
@@ -81,7 +81,7 @@ def read_words(text: str) -> Meaning:
         or _contradiction(before + after)
         or _doubt_of_waking(clause, before, after)
     )
-    return Meaning(None, doubt) if doubt else Meaning(switch)
+    return ModeRequest(None, doubt) if doubt else ModeRequest(switch)
 
 
 def _normalised(text: str) -> str:

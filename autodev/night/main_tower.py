@@ -20,7 +20,7 @@ from autodev.events import Event
 from autodev.night import chat, prompts
 from autodev.night.auto import SetModeFromMessage, auto_mode_of
 from autodev.night.chat import ChatExchange, MainStep, MainTowerState
-from autodev.night.main_tower_tools import MainTowerTools, RecordRefusal, Relay
+from autodev.night.main_tower_tools import MainTowerTools, RecordModeRefusal, Relay
 from autodev.night.notices import NoticeTracker, TurnEnding, WatchReading
 from autodev.store.durable import DELIVER
 from autodev.store.journal import Journal
@@ -70,7 +70,7 @@ MainTowerMessage = (
     | WatchReading
     | Event
     | Relay
-    | RecordRefusal
+    | RecordModeRefusal
 )
 
 
@@ -115,7 +115,7 @@ class MainTower(TowerBase[MainTowerState, MainTowerMessage]):
                     step.emit(events.WatchRead(result, list(keys)))
             case Relay():
                 _relay(step, message)
-            case RecordRefusal(id, why):
+            case RecordModeRefusal(id, why):
                 if exchange := tower.exchange(id):
                     chat.amend(step, id, refusals=tuple(dict.fromkeys([*exchange.refusals, why])))
             case Flush():

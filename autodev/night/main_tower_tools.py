@@ -42,7 +42,7 @@ class Relay(Question[None]):
 
 
 @frozen
-class RecordRefusal(Question[None]):
+class RecordModeRefusal(Question[None]):
     exchange: int
     why: str
 
@@ -52,7 +52,7 @@ class MainTowerTools:
         self,
         towers: TowerServices,
         auto: Ref[SetModeFromMessage],
-        tower: Ref[Relay | RecordRefusal],
+        tower: Ref[Relay | RecordModeRefusal],
         exchange: ChatExchange | None,
         clock: Clock,
     ) -> None:
@@ -85,7 +85,7 @@ class MainTowerTools:
                 SetModeFromMessage(on=on, message=exchange.id, at=exchange.at, text=exchange.text)
             )
         except AutoDevError as error:
-            await self._tower.ask(RecordRefusal(exchange.id, str(error)))
+            await self._tower.ask(RecordModeRefusal(exchange.id, str(error)))
             raise
         return {"mode": auto.mode, "note": _MODE_NOTES[auto.mode]}
 

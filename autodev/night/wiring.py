@@ -22,6 +22,8 @@ Spawn = Callable[[Callable[[], Actor[Any]], str], Ref[Any]]
 
 @frozen
 class NightActors:
+    """What the host needs in order to reach the night's actors, and to make towers."""
+
     towers: TowerServices
     auto: Ref[AutoMessage]
     main_tower: Ref[MainTowerMessage]

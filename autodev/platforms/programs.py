@@ -13,7 +13,7 @@ from autodev.text import one_line
 TIMEOUT_S = 5.0
 
 
-class Programs:
+class ProgramRunner:
     def __init__(self, env: Mapping[str, str]) -> None:
         self._env = env
 

@@ -7,7 +7,7 @@ import anyio
 
 from autodev.machine.ports import Power
 from autodev.platforms.busy import BusyLock
-from autodev.platforms.programs import Programs
+from autodev.platforms.programs import ProgramRunner
 
 TITLE = "AutoDev"
 
@@ -15,7 +15,7 @@ TITLE = "AutoDev"
 class SystemPower(Power):
     def __init__(self, env: Mapping[str, str]) -> None:
         self._env = env
-        self._programs = Programs(env)
+        self._programs = ProgramRunner(env)
         self._busy = BusyLock(env)
 
     async def stay_awake(self) -> None:

@@ -8,7 +8,7 @@ MAX_LOG_BYTES = 8 * 2**20
 TAIL_BYTES = 16 * 2**10
 
 
-class Lines:
+class LineSplitter:
     """Splits on newline bytes only: `str.splitlines` would also split JSON at U+2028."""
 
     def __init__(self, on_line: Callable[[str], None], on_skipped: Callable[[], None]) -> None:

@@ -15,7 +15,7 @@ from autodev import events, logs
 from autodev.codec import stored
 from autodev.desk.desk import DESK, WithdrawWaits
 from autodev.errors import AutoDevError, ProjectBusy
-from autodev.machine.ports import Machine
+from autodev.machine.ports import MachinePorts
 from autodev.projects.cleaning import clean
 from autodev.runs.lifecycle.state import PUBLISH_PROBLEM
 from autodev.runs.messages import RunEnded, project_address
@@ -45,13 +45,13 @@ class ProjectState:
 
 @frozen
 class NextRunId(Question[str]):
-    """To the host, since ids are unique in a home. None is given whose branch exists already."""
+    """Asks the host for an id that is unique in the home, skipping those whose branch exists."""
 
     branches: frozenset[str]
 
 
 @frozen
-class SetDraft(Question[None]):
+class TrackDraftFolder(Question[None]):
     folder: str
     exists: bool
 
@@ -84,13 +84,13 @@ class _Cleaned:
     event: events.EventData | None
 
 
-ProjectMessage = SetDraft | CreateRun | FindRun | RunEnded | _CleanDue | _Cleaned
+ProjectMessage = TrackDraftFolder | CreateRun | FindRun | RunEnded | _CleanDue | _Cleaned
 _Step = Step[ProjectState]
 
 
 class Project(DurableActor[ProjectState, ProjectMessage]):
     def __init__(
-        self, towers: TowerServices, machine: Machine, host: Ref[NextRunId], path: str
+        self, towers: TowerServices, machine: MachinePorts, host: Ref[NextRunId], path: str
     ) -> None:
         super().__init__(towers.services.journal, project_address(path), ProjectState())
         self._towers = towers
@@ -127,7 +127,7 @@ class Project(DurableActor[ProjectState, ProjectMessage]):
     async def decide(self, step: _Step, message: ProjectMessage) -> object:
         to_clean = step.state.to_clean
         match message:
-            case SetDraft(folder, exists):
+            case TrackDraftFolder(folder, exists):
                 _set_draft(step, folder, exists)
             case CreateRun():
                 return await self._create_run(step, message)
@@ -217,7 +217,7 @@ class Project(DurableActor[ProjectState, ProjectMessage]):
     async def _remove_draft(self, folder: str) -> None:
         with suppress(AutoDevError, OSError):  # the next restart will try again
             await self._services.repositories.open(Path(self._path), Path(folder)).discard()
-            await self.ref.ask(SetDraft(folder, False))
+            await self.ref.ask(TrackDraftFolder(folder, False))
 
     async def _until_clean_is_due(self) -> _CleanDue:
         while True:

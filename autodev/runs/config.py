@@ -21,8 +21,9 @@ class RunConfig:
     metered: tuple[str, ...] = ()
     """The providers that the environment made metered."""
     own_settings: bool = False
+    """True if the caller passed the settings, so they were not read from the project's files."""
     own_team: bool = False
-    """True if the caller passed the team, rather than the project's files. So too the settings."""
+    """True if the caller passed the team."""
     warnings: tuple[str, ...] = ()
 
     @property

@@ -9,12 +9,12 @@ from attrs import field, frozen
 from actors import Question, Ref
 from autodev.browser.browser import Browse
 from autodev.codec import stored
-from autodev.engines.chain import EngineDelay
+from autodev.engines.chain import ChainDelay
 from autodev.runs.config import RunConfig
 from autodev.runs.landing.state import StackedCar
 from autodev.runs.repository import CheckResult, CommandSettings
 from autodev.runs.state import RunState
-from autodev.runs.tool_calls import BoardCall, VerdictCall
+from autodev.runs.tool_calls import RunCall, VerdictCall
 from autodev.turns.report import TurnReport
 
 # From the user to the run
@@ -22,7 +22,7 @@ from autodev.turns.report import TurnReport
 
 @frozen
 class NewConfig:
-    """From whoever resumes the run. None in its place keeps the run's own."""
+    """The config of whoever resumes the run. If None is sent instead, the run keeps its own."""
 
     config: RunConfig
     env: Mapping[str, str] = field(repr=False)
@@ -82,7 +82,7 @@ class UseTool(Question[Any]):
     """A tool call that changes the run's state."""
 
     name: str
-    call: BoardCall
+    call: RunCall
 
 
 @frozen
@@ -122,7 +122,7 @@ class TakeTurn: ...
 
 @stored("Suspend")
 @frozen
-class Suspend:
+class HaltTurns:
     """Start nothing more."""
 
     interrupt: bool
@@ -130,7 +130,7 @@ class Suspend:
 
 @stored("CarryOn")
 @frozen
-class Unsuspend: ...
+class LiftHalt: ...
 
 
 @stored("Land")
@@ -202,7 +202,7 @@ class TurnEnded(TurnReport):
 @frozen
 class NoEngine:
     name: str
-    delay: EngineDelay | None
+    delay: ChainDelay | None
     """None when every engine is unusable."""
 
 
@@ -254,7 +254,7 @@ class CarAtGate:
 
 @stored("Stacked")
 @frozen
-class CarStacked:
+class CarReadyToStack:
     """The car is fit to go on the stack, if the head is still the one that it was tried on."""
 
     land: LandCar
@@ -289,5 +289,5 @@ class TrainStopped: ...
 
 
 FromParticipant = TurnEnded | NoEngine | TurnSkipped | DelayOver
-CarVerdict = CarLanded | CarReturned | CarAtGate | CarStacked
+CarVerdict = CarLanded | CarReturned | CarAtGate | CarReadyToStack
 FromTrain = CarVerdict | TipChecked | TrainFailed | PublishProblem | TrainStopped

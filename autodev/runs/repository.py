@@ -20,7 +20,7 @@ class Snapshot:
 
 @frozen
 class CommandSettings:
-    """How commands are run in a worktree."""
+    """The set-up and check commands, with the environment and timeout that they run under."""
 
     env: Mapping[str, str] = field(repr=False)
     setup_command: str | None
@@ -50,7 +50,7 @@ class WorktreeId:
 
 
 @frozen(kw_only=True)
-class Worktree:
+class PreparedWorktree:
     path: Path
     env: Mapping[str, str] = field(repr=False)
     git_dir: Path
@@ -103,7 +103,7 @@ class Repository(Protocol):
 
     async def prepare(
         self, worktree: WorktreeId, tip: str, landed: str | None, commands: CommandSettings
-    ) -> Worktree:
+    ) -> PreparedWorktree:
         """Make the worktree hold the tip plus whatever of its own work has not landed.
 
         `landed` is its last car to land or be stacked, as `capture` returned it. What the

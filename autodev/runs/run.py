@@ -73,7 +73,7 @@ class Run(DurableActor[RunState, RunMessage]):
         self._monitors = {}
 
     def mailbox_policy(self, message: RunMessage) -> Verdict:
-        # Delay Resume until the pause is fully acknowledged, which takes only seconds.
+        # Resume and Say wait until the pause is complete, which takes only seconds.
         now = self.state.lifecycle
         pausing = now.phase == "publishing" or (now.phase == "active" and now.interrupting)
         return Shelve() if pausing and isinstance(message, m.Resume | m.Say) else DELIVER
@@ -129,7 +129,7 @@ class Run(DurableActor[RunState, RunMessage]):
                 landing.landed(step, message)
             case m.CarAtGate(land):
                 landing.at_gate(step, land)
-            case m.CarReturned() | m.CarStacked():
+            case m.CarReturned() | m.CarReadyToStack():
                 stack.tried(step, message)
             case m.TipChecked(check):
                 audit.tip_checked(step, check)
@@ -213,7 +213,7 @@ class Run(DurableActor[RunState, RunMessage]):
             self._heartbeat = self.tell_after(delay_s, _Tick())
 
 
-def _use_tool(step: RunStep, name: str, call: tool_calls.BoardCall) -> object:
+def _use_tool(step: RunStep, name: str, call: tool_calls.RunCall) -> object:
     match call:
         case tool_calls.PostCall():
             return board_tools.use_post(step, name, call)
@@ -223,6 +223,8 @@ def _use_tool(step: RunStep, name: str, call: tool_calls.BoardCall) -> object:
             return wakeups.use_monitor(step, name, call)
         case tool_calls.LoopCall():
             return wakeups.use_loop(step, name, call)
+        case _:
+            assert_never(call)
 
 
 def _awake_s() -> float:

@@ -78,7 +78,8 @@ class RunState:
     def rests(self, name: str) -> bool:
         """Whether its last turn changed nothing, and something is going to wake it.
 
-        The gate of a stacked car counts only until the situation changes, since work can go on.
+        That is a loop, a monitor or a wait. A stacked car's gate counts only while `situation` is
+        unchanged, since work can go on.
         """
         member = self.team.members[name]
         return member.resting and (

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from attrs import frozen
 
 from autodev.browser.calls import BrowserCall
-from autodev.config.validator import Limits
+from autodev.config.validator import FieldRule
 from autodev.desk.waits import Kind
 from autodev.runs.board.state import MAX_OPEN_TASKS, MAX_POST_CHARS
 from autodev.tool_schema import text, tool
@@ -37,7 +37,7 @@ class WaitCall:
 
 
 @tool("post")
-class Post:
+class PostTool:
     """Write to the team's board. `note` informs. `wait` holds until something outside has
     happened. `done` claims that the whole goal is met, and starts the audit. `gate` asks the user
     to approve a step that cannot be undone, and `proposal` a change to the goal; both return at
@@ -63,9 +63,9 @@ class NewTask:
 class TasksCall:
     """List the team's tasks, after adding, claiming or finishing any that you name."""
 
-    add: Annotated[tuple[NewTask, ...], Limits(most=MAX_OPEN_TASKS)] = ()
-    claim: Annotated[int, Limits("The id of a task that you take on")] | None = None
-    finish: Annotated[int, Limits("The id of a task that is done")] | None = None
+    add: Annotated[tuple[NewTask, ...], FieldRule(most=MAX_OPEN_TASKS)] = ()
+    claim: Annotated[int, FieldRule("The id of a task that you take on")] | None = None
+    finish: Annotated[int, FieldRule("The id of a task that is done")] | None = None
 
 
 @tool("monitor")
@@ -88,8 +88,8 @@ class VerdictCall:
     """Say whether the goal is met and, if it is not, what is missing."""
 
     met: bool
-    gaps: Annotated[tuple[_Gap, ...], Limits(most=50)] = ()
+    gaps: Annotated[tuple[_Gap, ...], FieldRule(most=50)] = ()
 
 
-BoardCall = PostCall | TasksCall | MonitorCall | LoopCall
-ToolCall = BoardCall | WaitCall | VerdictCall | BrowserCall
+RunCall = PostCall | TasksCall | MonitorCall | LoopCall
+ToolCall = RunCall | WaitCall | VerdictCall | BrowserCall

@@ -20,7 +20,7 @@ from autodev.git import GitRepositories
 from autodev.home import Home
 from autodev.host.in_process import InProcessHost
 from autodev.host.run_config import machine_settings
-from autodev.machine.ports import Machine, MachineSettings
+from autodev.machine.ports import MachinePorts, MachineSettings
 from autodev.platforms.power import system_power
 from autodev.platforms.sender import post
 from autodev.processes.launcher import Launcher
@@ -100,11 +100,11 @@ def _now() -> datetime:
     return datetime.now(UTC)
 
 
-def _machine(home: Home, env: Mapping[str, str], devices: Devices) -> Machine:
+def _machine(home: Home, env: Mapping[str, str], devices: Devices) -> MachinePorts:
     def settings(project: str | None, its_env: Mapping[str, str]) -> MachineSettings:
         return machine_settings(load_config(Path(project) if project else None, home, its_env))
 
-    return Machine(
+    return MachinePorts(
         settings=settings,
         sender=post,
         power=system_power(env),

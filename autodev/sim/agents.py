@@ -23,18 +23,18 @@ from autodev.engines.provider import (
 from autodev.errors import BadInput
 from autodev.runs.board.state import MAX_OPEN_TASKS
 from autodev.sim.observer import Observer
-from autodev.sim.repository import BUG, MemoryRepository
-from autodev.sim.scenario import GIT, Act, Outage, Scenario, names_of, play
+from autodev.sim.repository import BUG, InMemoryRepository
+from autodev.sim.scenario import GIT, Outage, Scenario, ScriptedTurn, names_of, play
 
 _ASKING = {
     "ask": ("question", {"question": "Which way?"}),
     "confirm": ("confirm", {"text": "Is that right?"}),
     "card": ("call_tower", {"why": "blocked", "message": "I need a hand."}),
 }
-UNSCRIPTED = (Act(do="work", minutes=10),)
+UNSCRIPTED = (ScriptedTurn(do="work", minutes=10),)
 
 
-async def fail_turn(act: Act) -> Outcome:
+async def fail_turn(act: ScriptedTurn) -> Outcome:
     """Play one of the steps `crash`, `auth`, `hang` and `limit`."""
     match act.do:
         case "crash":
@@ -56,7 +56,7 @@ class _Cost:
 
 class ScriptedAgents(Provider):
     def __init__(self, scenario: Scenario, observer: Observer) -> None:
-        self.repository = MemoryRepository(scenario.check_min, lambda: bool(self.outage(GIT)))
+        self.repository = InMemoryRepository(scenario.check_min, lambda: bool(self.outage(GIT)))
         self._began = testing.now()
         self._observer = observer
         self._outages = scenario.outages
@@ -72,8 +72,8 @@ class ScriptedAgents(Provider):
     def end_faults(self) -> None:
         """From now on every engine works, and finishes the goal."""
         self._outages, self._scripts, self._faults_ended = (), {}, True
-        self._unscripted = play((Act(do="done", minutes=1, usd=0.25),))
-        self._verdicts = play((Act(do="met"),))
+        self._unscripted = play((ScriptedTurn(do="done", minutes=1, usd=0.25),))
+        self._verdicts = play((ScriptedTurn(do="met"),))
 
     async def run(self, turn: Turn) -> Outcome:
         # Like the real CLIs, it reports a conversation's running total, and only as it exits.
@@ -112,15 +112,15 @@ class ScriptedAgents(Provider):
         if outage.do == "limit":
             resets_at = self._began + timedelta(minutes=outage.reset_min)
             return Limited(resets_at=resets_at, model_only=outage.engine != turn.engine.provider)
-        return await self._perform(turn, Act(do=outage.do))
+        return await self._perform(turn, ScriptedTurn(do=outage.do))
 
-    def _next_act(self, turn: Turn) -> Act:
+    def _next_act(self, turn: Turn) -> ScriptedTurn:
         if turn.participant == AUDITOR:
             return next(self._verdicts)
         scripts = (self._scripts[name] for name in names_of(turn.engine) if name in self._scripts)
         return next(next(scripts, self._unscripted))
 
-    async def _spend(self, turn: Turn, act: Act, cost: _Cost) -> bool:
+    async def _spend(self, turn: Turn, act: ScriptedTurn, cost: _Cost) -> bool:
         """Work and pay until the act is done or an outage begins. Returns whether it is done."""
         now_min, names = self._minute(), names_of(turn.engine)
         onsets = [o.from_min - now_min for o in self._outages if o.engine in names]
@@ -135,7 +135,7 @@ class ScriptedAgents(Provider):
         turn.progress.alive()
         return minutes == act.minutes
 
-    async def _perform(self, turn: Turn, act: Act) -> Outcome:
+    async def _perform(self, turn: Turn, act: ScriptedTurn) -> Outcome:
         match act.do:
             case "limit" | "crash" | "auth" | "hang":
                 outcome = await fail_turn(act)

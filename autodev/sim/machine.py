@@ -6,7 +6,7 @@ import anyio
 
 from actors import testing
 from autodev.errors import AutoDevError
-from autodev.machine.ports import Machine, MachineSettings, Notification
+from autodev.machine.ports import MachinePorts, MachineSettings, Notification
 from autodev.sim.observer import Observer
 from autodev.sim.scenario import Outage, Scenario
 
@@ -20,8 +20,8 @@ class SimulatedMachine:
         self._touched_at = testing.now()
 
     @property
-    def port(self) -> Machine:
-        return Machine(
+    def port(self) -> MachinePorts:
+        return MachinePorts(
             settings=lambda *_: self._scenario.machine,
             sender=self._receive,
             power=self,

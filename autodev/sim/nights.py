@@ -15,7 +15,7 @@ from autodev.sim.observer import Observer
 from autodev.sim.parsing import parse_scenario
 from autodev.sim.reading import read_scenario
 from autodev.sim.result import Night, Violation
-from autodev.sim.scenario import Action, Scenario
+from autodev.sim.scenario import Scenario, ScheduledAction
 from autodev.sim.simulation import SETTLE_S, Simulation
 
 PathLike = str | os.PathLike[str]
@@ -80,14 +80,18 @@ async def _checked(scenario: Scenario, *, drawn: bool) -> Night:
 async def _completes_without_faults(simulation: Simulation) -> bool:
     simulation.agents.end_faults()
     if simulation.is_night:
-        await simulation.act(Action(at_min=simulation.minute, do="auto off"))
+        await simulation.act(ScheduledAction(at_min=simulation.minute, do="auto off"))
     deadline_min = simulation.minute + RECOVERY_MIN
     while not simulation.run.finished and simulation.minute < deadline_min:
         for id, wait in simulation.run.team.waits.items():
             verb = "approve" if wait.kind in ("gate", "proposal") else "answer"
-            await simulation.act(Action(at_min=simulation.minute, do=verb, wait=id, text="yes"))
+            await simulation.act(
+                ScheduledAction(at_min=simulation.minute, do=verb, wait=id, text="yes")
+            )
         if simulation.run.halted and not simulation.run.finished:  # paused by an earlier fault
-            await simulation.act(Action(at_min=simulation.minute, do="start", config=_NO_CAPS))
+            await simulation.act(
+                ScheduledAction(at_min=simulation.minute, do="start", config=_NO_CAPS)
+            )
         await anyio.sleep(60)
         await simulation.until_halted(9)
     return simulation.run.finished

@@ -4,8 +4,8 @@ from autodev.engines.provider import Outcome, Turn
 from autodev.events import Event
 from autodev.night.morning import Morning
 from autodev.runs.state import RunState
-from autodev.sim.repository import MemoryRepository
-from autodev.sim.scenario import Action
+from autodev.sim.repository import InMemoryRepository
+from autodev.sim.scenario import ScheduledAction
 
 
 class InvariantBroken(Exception):
@@ -27,7 +27,7 @@ class Observer:
     def work_made(self, turn: Turn, piece: str) -> None:
         """An agent has changed its worktree."""
 
-    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+    def event(self, event: Event, run: RunState, repository: InMemoryRepository) -> None:
         """An event has been stored."""
 
     def tower_started(self, turn: Turn) -> None:
@@ -42,10 +42,10 @@ class Observer:
     def morning(self, listed: Morning) -> None:
         """The user has ended the night, and been given the list."""
 
-    def command_sent(self, action: Action) -> None:
+    def command_sent(self, action: ScheduledAction) -> None:
         """The user has sent a command."""
 
-    def command_returned(self, action: Action, run: RunState, *, accepted: bool) -> None:
+    def command_returned(self, action: ScheduledAction, run: RunState, *, accepted: bool) -> None:
         """The command has returned."""
 
     def notified(self, id: int) -> None:
@@ -60,5 +60,5 @@ class Observer:
     def host_died(self) -> None:
         """The host has died, and whatever it had not stored is gone."""
 
-    def idle(self, run: RunState, repository: MemoryRepository) -> None:
+    def idle(self, run: RunState, repository: InMemoryRepository) -> None:
         """Every actor has done all that it has to do at this moment."""

@@ -5,7 +5,7 @@ from pathlib import Path
 import anyio
 
 from autodev.engines.provider import Finished, Outcome, Provider, Turn
-from autodev.sim.repository import MemoryRepository
+from autodev.sim.repository import InMemoryRepository
 
 OTHER_PROJECT = "neighbour"
 
@@ -24,10 +24,10 @@ class OtherProjectAgent(Provider):
         return Finished()
 
 
-class MemoryRepositories:
-    def __init__(self, own: MemoryRepository) -> None:
+class InMemoryRepositories:
+    def __init__(self, own: InMemoryRepository) -> None:
         self._own = own
-        self._other = MemoryRepository(0, lambda: False)
+        self._other = InMemoryRepository(0, lambda: False)
 
     async def root(self, path: Path) -> Path:
         return path
@@ -35,5 +35,5 @@ class MemoryRepositories:
     async def branches(self, project: Path) -> frozenset[str]:
         return frozenset()
 
-    def open(self, project: Path, folder: Path) -> MemoryRepository:
+    def open(self, project: Path, folder: Path) -> InMemoryRepository:
         return self._other if project.name == OTHER_PROJECT else self._own

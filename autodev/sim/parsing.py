@@ -10,9 +10,17 @@ from autodev.config.load import load_config
 from autodev.config.settings import PROVIDERS, Settings
 from autodev.config.team_files import parse_team
 from autodev.config.validator import structure
-from autodev.config.values import InvalidValue, Kind, describe
+from autodev.config.values import InvalidValue, ValueType, describe
 from autodev.errors import BadInput
-from autodev.sim.scenario import GIT, NOTIFY, Act, Action, Outage, Scenario, names_of
+from autodev.sim.scenario import (
+    GIT,
+    NOTIFY,
+    Outage,
+    Scenario,
+    ScheduledAction,
+    ScriptedTurn,
+    names_of,
+)
 
 DAY_MIN = 24 * 60
 _DEFAULT_TEXTS = {
@@ -60,12 +68,12 @@ def _check_team(team: tuple[Any, ...]) -> None:
                 )
 
 
-def _engine_name(scenario: Scenario, *others: str) -> Kind[str]:
+def _engine_name(scenario: Scenario, *others: str) -> ValueType[str]:
     names = dict.fromkeys([*(name for it in scenario.chains for name in names_of(it)), *others])
-    return Kind(f"one of {', '.join(names)}", lambda v: str(v) if str(v) in names else None)
+    return ValueType(f"one of {', '.join(names)}", lambda v: str(v) if str(v) in names else None)
 
 
-def _scripts(scenario: Scenario, content: Any) -> Iterator[tuple[str, tuple[Act, ...]]]:
+def _scripts(scenario: Scenario, content: Any) -> Iterator[tuple[str, tuple[ScriptedTurn, ...]]]:
     for key, acts in scenario.engines.items():
         if key not in PROVIDERS:
             _engine_name(scenario).check(f"the key engines.{key}", key)
@@ -89,14 +97,14 @@ def _outages(scenario: Scenario) -> Iterator[Outage]:
         yield evolve(outage, at_min=at_min)
 
 
-def _actions(scenario: Scenario) -> Iterator[Action]:
+def _actions(scenario: Scenario) -> Iterator[ScheduledAction]:
     for place, action in enumerate(scenario.user):
         _settings(f"user[{place}].config", action.config or {})
         text = action.text or _DEFAULT_TEXTS.get(action.do, "")
         yield evolve(action, at_min=_minute(action, scenario.starts_at), text=text)
 
 
-def _minute(event: Action | Outage, start: time) -> float:
+def _minute(event: ScheduledAction | Outage, start: time) -> float:
     if event.at is None:
         return event.at_min
     return ((event.at.hour - start.hour) * 60 + event.at.minute - start.minute) % DAY_MIN

@@ -14,16 +14,16 @@ from autodev.runs.repository import (
     CommandSettings,
     Conflict,
     Handback,
+    PreparedWorktree,
     Snapshot,
     SuggestedCommands,
-    Worktree,
     WorktreeId,
 )
 
 BUG = "a bug"
 
 
-class MemoryRepository:
+class InMemoryRepository:
     def __init__(self, check_min: float, is_broken: Callable[[], bool]) -> None:
         self.trees: dict[str, frozenset[str]] = {}
         self.cars: dict[str, frozenset[str]] = {}
@@ -48,52 +48,52 @@ class MemoryRepository:
         return SuggestedCommands()
 
     async def prepare(
-        self, seat: WorktreeId, tip: str, landed: str | None, tooling: CommandSettings
-    ) -> Worktree:
+        self, worktree: WorktreeId, tip: str, landed: str | None, commands: CommandSettings
+    ) -> PreparedWorktree:
         self._use_git()
-        self.worktrees[seat.name] = self.own_work(seat.name, landed) - self.trees[tip]
-        self._last_car.pop(seat.name, None)
-        path = Path(seat.name)
-        return Worktree(path=path, env={}, git_dir=path, pid_file=path)
+        self.worktrees[worktree.name] = self.own_work(worktree.name, landed) - self.trees[tip]
+        self._last_car.pop(worktree.name, None)
+        path = Path(worktree.name)
+        return PreparedWorktree(path=path, env={}, git_dir=path, pid_file=path)
 
     async def capture(
-        self, seat: WorktreeId, tip: str, summary: str, landed: str | None = None
+        self, worktree: WorktreeId, tip: str, summary: str, landed: str | None = None
     ) -> str | None:
         self._use_git()
-        if not (work := frozenset(self.own_work(seat.name, landed) - self.trees[tip])):
+        if not (work := frozenset(self.own_work(worktree.name, landed) - self.trees[tip])):
             return None
         car = f"c{len(self.cars):07x}"
-        self.cars[car], self._last_car[seat.name] = work, car
+        self.cars[car], self._last_car[worktree.name] = work, car
         return car
 
-    async def withheld(self, seat: WorktreeId) -> tuple[str, ...]:
+    async def withheld(self, worktree: WorktreeId) -> tuple[str, ...]:
         return ()
 
-    async def holds_work(self, seat: WorktreeId, tip: str, landed: str | None) -> bool:
-        return bool(self.own_work(seat.name, landed) - self.trees[tip])
+    async def holds_work(self, worktree: WorktreeId, tip: str, landed: str | None) -> bool:
+        return bool(self.own_work(worktree.name, landed) - self.trees[tip])
 
     async def merge(self, car: str, tip: str) -> str | Conflict:
         self._use_git()
         return self._commit(self.trees[tip] | self.cars[car])
 
-    async def set_up(self, commit: str, tooling: CommandSettings) -> CheckResult | None:
+    async def set_up(self, commit: str, commands: CommandSettings) -> CheckResult | None:
         return None
 
-    async def check(self, commit: str, tooling: CommandSettings) -> CheckResult | None:
-        if not tooling.verify_command:
+    async def check(self, commit: str, commands: CommandSettings) -> CheckResult | None:
+        if not commands.verify_command:
             return None
         if self._check_min and commit not in self._checked:
             self.checking = True
             try:
-                await anyio.sleep(min(self._check_min * 60, tooling.timeout_s))
+                await anyio.sleep(min(self._check_min * 60, commands.timeout_s))
             finally:
                 self.checking = False
             self._checked.add(commit)
-        self.check_times_out = self._check_min * 60 > tooling.timeout_s
+        self.check_times_out = self._check_min * 60 > commands.timeout_s
         if self.check_times_out:
-            return CheckResult(tooling.verify_command, False, "It timed out.")
+            return CheckResult(commands.verify_command, False, "It timed out.")
         broken = BUG in self.trees[commit]
-        return CheckResult(tooling.verify_command, not broken, "There is a bug." if broken else "")
+        return CheckResult(commands.verify_command, not broken, "There is a bug." if broken else "")
 
     async def forget_failures(self) -> None:
         self._checked -= {commit for commit in self._checked if BUG in self.trees[commit]}
@@ -111,17 +111,19 @@ class MemoryRepository:
     async def restack(self, commit: str, parent: str) -> str:
         return commit
 
-    async def restore(self, seat: WorktreeId, number: int, commit: str) -> None:
-        if self._restored.get(seat.name) != number:
-            self._restored[seat.name] = number
-            self.worktrees[seat.name] = set(self.cars.get(commit, ()))
-            self._last_car.pop(seat.name, None)
+    async def restore(self, worktree: WorktreeId, number: int, commit: str) -> None:
+        if self._restored.get(worktree.name) != number:
+            self._restored[worktree.name] = number
+            self.worktrees[worktree.name] = set(self.cars.get(commit, ()))
+            self._last_car.pop(worktree.name, None)
 
-    async def hand_back(self, seat: WorktreeId, handback: Handback, landed: str | None) -> None:
-        if self.is_owed(seat.name, handback):
-            self._handed_back.add((seat.name, handback))
-            self.worktrees[seat.name] = self.own_work(seat.name, landed) | self.work_in(handback)
-            self._last_car.pop(seat.name, None)
+    async def hand_back(self, worktree: WorktreeId, handback: Handback, landed: str | None) -> None:
+        if self.is_owed(worktree.name, handback):
+            self._handed_back.add((worktree.name, handback))
+            self.worktrees[worktree.name] = self.own_work(worktree.name, landed) | self.work_in(
+                handback
+            )
+            self._last_car.pop(worktree.name, None)
 
     def is_owed(self, name: str, handback: Handback) -> bool:
         return (name, handback) not in self._handed_back

@@ -17,6 +17,8 @@ Json = dict[str, Any]
 
 @frozen
 class Span:
+    """An interval of a simulated night, and what was happening in it."""
+
     from_min: float
     to_min: float
     what: str

@@ -19,8 +19,8 @@ from autodev.config.values import (
     OBJECTS,
     Boolean,
     InvalidField,
-    Kind,
     Text,
+    ValueType,
     choice,
     not_negative,
     positive,
@@ -42,11 +42,11 @@ def _time_of_day(value: object) -> time | None:
     return None
 
 
-def _up_to(most: float, fit: Callable[[object], float | None], expected: str) -> Kind[float]:
-    return Kind(expected, lambda v: n if (n := fit(v)) is not None and n <= most else None)
+def _up_to(most: float, fit: Callable[[object], float | None], expected: str) -> ValueType[float]:
+    return ValueType(expected, lambda v: n if (n := fit(v)) is not None and n <= most else None)
 
 
-class _Step(Kind[Any]):
+class _Step(ValueType[Any]):
     """A step is an object, or only the word that its `do` would hold."""
 
     def accept(self, value: object, _type: object = None) -> Any:
@@ -55,8 +55,8 @@ class _Step(Kind[Any]):
 
 _HOURS = _up_to(MAX_HOURS, positive, f"above 0 and at most {MAX_HOURS}")
 _AMOUNT = _up_to(1e6, not_negative, "a number from 0 to 1,000,000")
-_OBJECT = Kind("an object in braces", lambda v: v if isinstance(v, Mapping) else None)
-_LIST = Kind(
+_OBJECT = ValueType("an object in braces", lambda v: v if isinstance(v, Mapping) else None)
+_LIST = ValueType(
     "a list with something in it", lambda v: v if isinstance(v, list | tuple) and v else None
 )
 _FAULTS = ("limit", "crash", "hang", "auth")
@@ -72,12 +72,12 @@ _ACTION = choice(
 
 Amount = Annotated[float, _AMOUNT]
 Count = Annotated[int, COUNT]
-TimeOfDay = Annotated[time, Kind('a time of day, such as "01:00"', _time_of_day)]
+TimeOfDay = Annotated[time, ValueType('a time of day, such as "01:00"', _time_of_day)]
 Config = Annotated[Mapping[Any, Any], _OBJECT]
 
 
 @frozen(kw_only=True)
-class Act:
+class ScriptedTurn:
     """What an engine does with a turn."""
 
     do: Annotated[str, _WORK]
@@ -93,12 +93,12 @@ class Act:
 
 
 @frozen(kw_only=True)
-class AuditorAct(Act):
+class AuditorAct(ScriptedTurn):
     do: Annotated[str, _VERDICT]
 
 
 @frozen(kw_only=True)
-class TowerAct(Act):
+class TowerAct(ScriptedTurn):
     do: Annotated[str, _TOWER_WORK]
 
 
@@ -141,7 +141,7 @@ class Outage(_Timed):
 
 
 @frozen(kw_only=True)
-class Action(_Timed):
+class ScheduledAction(_Timed):
     """Something that the user does, or that happens to the machine."""
 
     do: Annotated[str, _ACTION]
@@ -163,7 +163,7 @@ class Action(_Timed):
             raise InvalidField("minutes", _AMOUNT.if_missing)
 
 
-_Script = Annotated[tuple[Annotated[Act, _Step(_WORK.expected, _WORK.fit)], ...], _LIST]
+_Script = Annotated[tuple[Annotated[ScriptedTurn, _Step(_WORK.expected, _WORK.fit)], ...], _LIST]
 _AuditorStep = Annotated[AuditorAct, _Step(_VERDICT.expected, _VERDICT.fit)]
 _TowerStep = Annotated[TowerAct, _Step(_TOWER_WORK.expected, _TOWER_WORK.fit)]
 
@@ -184,7 +184,7 @@ class Scenario:
     tower_cap_usd: Annotated[float, DOLLARS] | None = field(default=None, alias="towerMaxSpendUsd")
     outages: Annotated[tuple[Outage, ...], OBJECTS] = ()
     check_min: Amount = field(default=0, alias="checkMinutes")
-    user: Annotated[tuple[Action, ...], OBJECTS] = ()
+    user: Annotated[tuple[ScheduledAction, ...], OBJECTS] = ()
 
     @cached_property
     def config(self) -> Mapping[str, Any]:
@@ -204,7 +204,7 @@ class Scenario:
         return tuple(engine for mate in parse_team(self.team) for engine in mate.chain)
 
 
-def play(acts: tuple[Act, ...]) -> Iterator[Act]:
+def play(acts: tuple[ScriptedTurn, ...]) -> Iterator[ScriptedTurn]:
     """A step for each turn. The last repeats for ever."""
     for act in acts:
         yield from itertools.repeat(act, act.times)

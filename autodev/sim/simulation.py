@@ -23,10 +23,10 @@ from autodev.runs.state import RunState
 from autodev.sim.agents import ScriptedAgents
 from autodev.sim.machine import SimulatedMachine
 from autodev.sim.observer import Observer
-from autodev.sim.other_project import OTHER_PROJECT, MemoryRepositories, OtherProjectAgent
+from autodev.sim.other_project import OTHER_PROJECT, InMemoryRepositories, OtherProjectAgent
 from autodev.sim.result import Night, Span
-from autodev.sim.scenario import NOTIFY, Action, Scenario
-from autodev.sim.store import MemoryStore
+from autodev.sim.scenario import NOTIFY, Scenario, ScheduledAction
+from autodev.sim.store import InMemoryStore
 from autodev.sim.towers import TOWERS, ScriptedTowers
 from autodev.store.port import Commit
 from autodev.tools.gateway import ToolGateway
@@ -42,9 +42,9 @@ SETTLE_S = 0.001
 class Simulation:
     def __init__(self, scenario: Scenario, observer: Observer, interleave: bool) -> None:
         self.agents = ScriptedAgents(scenario, observer)
-        self.store = MemoryStore(self._committed, interleave=interleave)
+        self.store = InMemoryStore(self._committed, interleave=interleave)
         self.machine = SimulatedMachine(scenario, observer, lambda: self.agents.outage(NOTIFY))
-        self._repositories = MemoryRepositories(self.agents.repository)
+        self._repositories = InMemoryRepositories(self.agents.repository)
         self._towers = ScriptedTowers(scenario, observer)
         self._morning: Morning | None = None
         self._scenario = scenario
@@ -120,7 +120,7 @@ class Simulation:
         if self._host.done() and anyio.current_time() - self._woke_s > WAKES_WITHIN_S:
             self._observer.idle(self.run, self.agents.repository)
 
-    async def act(self, action: Action) -> None:
+    async def act(self, action: ScheduledAction) -> None:
         match action.do:
             case "kill" if action.at_commit:
                 self.store.kill_host_at(action.at_commit, lost=action.commit_lost)
@@ -165,7 +165,7 @@ class Simulation:
             naps=self._sleeps,
         )
 
-    async def _send_user_command(self, action: Action) -> None:
+    async def _send_user_command(self, action: ScheduledAction) -> None:
         self._observer.command_sent(action)
         try:
             result = await self.execute(await self._command(action))
@@ -179,7 +179,7 @@ class Simulation:
                 self._morning = listed
                 self._observer.morning(listed)
 
-    async def _command(self, action: Action) -> c.Command[object]:
+    async def _command(self, action: ScheduledAction) -> c.Command[object]:
         match action.do:
             case "start":
                 self._config |= action.config or {}
@@ -238,7 +238,7 @@ class Simulation:
             self._changed.set()
 
 
-def _night_command(action: Action, cap_usd: float | None) -> c.Command[object]:
+def _night_command(action: ScheduledAction, cap_usd: float | None) -> c.Command[object]:
     overrides = c.TowerOverrides(tower={"provider": TOWERS, "maxSpendUsd": cap_usd})
     commands: dict[str, c.Command[object]] = {
         "auto on": c.AutoOn(overrides),

@@ -12,7 +12,7 @@ from autodev.events import Event
 from autodev.store.port import SET_ASIDE, Commit, DurableMessage
 
 
-class MemoryStore:
+class InMemoryStore:
     def __init__(self, on_commit: Callable[[Commit], None], *, interleave: bool) -> None:
         """With `interleave`, other actors run during a write, as they do in production."""
         self.states: dict[str, object] = {}

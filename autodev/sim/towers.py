@@ -12,7 +12,7 @@ from autodev.errors import AutoDevError
 from autodev.night.bedtime import read_words
 from autodev.sim.agents import fail_turn
 from autodev.sim.observer import Observer
-from autodev.sim.scenario import Act, Scenario, play
+from autodev.sim.scenario import Scenario, ScriptedTurn, play
 
 TOWERS = "towers"
 """The towers' provider. No team uses it, so towers and teams never share a limit."""
@@ -37,7 +37,7 @@ class ScriptedTowers(Provider):
             self._observer.tower_ended(turn, outcome)
 
 
-async def _perform(turn: Turn, act: Act) -> Outcome:
+async def _perform(turn: Turn, act: ScriptedTurn) -> Outcome:
     match act.do:
         case "limit" | "crash" | "auth" | "hang":
             return await fail_turn(evolve(act, model_only=False))  # their engine has no model

@@ -70,7 +70,7 @@ class DurableActor(Actor[M | DurableMessage[M]], Generic[S, M]):
         self._journal.detach(self._address)
 
     async def receive(self, message: M | DurableMessage[M]) -> object:
-        """If the store fails, an asker is refused. Any other message is a fact, so it waits."""
+        """If the store fails, a question gets the error. Other messages are retried."""
         if isinstance(message, Question):
             step, answer = await self._decide(message)
             await self._commit(step, None)

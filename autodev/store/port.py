@@ -44,7 +44,7 @@ class Commit:
 
 class Store(Protocol):
     async def write(self, commit: Commit) -> None:
-        """All or nothing, durably, in the order begun. If it is written, the call returns."""
+        """All or nothing, durably, in the order begun. It never raises after committing."""
 
     async def state(self, address: str) -> object | None: ...
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from attrs import asdict, frozen
 
-from autodev.config.validator import Limits
+from autodev.config.validator import FieldRule
 from autodev.runs.tool_calls import PostCall, WaitCall
 from autodev.tool_schema import Url, text, tool
 
@@ -14,7 +14,9 @@ _VARIABLE = "^[A-Za-z_][A-Za-z0-9_]*$"
 _Question = Annotated[str, text("What to ask, with what the user needs to decide")]
 _Reason = Annotated[str, text("Why it is needed")]
 _Command = Annotated[str, text("A command for the user to run")]
-_Options = Annotated[tuple[Annotated[str, text("One possible answer", 500)], ...], Limits(most=20)]
+_Options = Annotated[
+    tuple[Annotated[str, text("One possible answer", 500)], ...], FieldRule(most=20)
+]
 
 
 @tool("question", note=_BLOCKS)
@@ -29,7 +31,7 @@ class Question:
 
 
 @frozen
-class OneOfSeveral:
+class QuestionItem:
     question: _Question
     options: _Options = ()
     multi_select: bool = False
@@ -44,7 +46,7 @@ class OneOfSeveral:
 class AskUserQuestion:
     """Ask the user a few questions at once."""
 
-    questions: Annotated[tuple[OneOfSeveral, ...], Limits(most=4, may_be_empty=False)]
+    questions: Annotated[tuple[QuestionItem, ...], FieldRule(most=4, may_be_empty=False)]
 
     def as_call(self) -> WaitCall:
         if len(self.questions) > 1:

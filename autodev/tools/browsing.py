@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar
 from attrs import asdict, frozen
 
 from autodev.browser.calls import Action, BrowserCall
-from autodev.config.validator import Limits
+from autodev.config.validator import FieldRule
 from autodev.tool_schema import Url, text, tool
 
 _Target = Annotated[
@@ -34,7 +34,7 @@ class Snapshot(BrowserTool):
     """Read your page as an outline of its text and controls, each with a ref."""
 
     action = "snapshot"
-    offset: Annotated[int, Limits("A long page's nextOffset")] = 0
+    offset: Annotated[int, FieldRule("A long page's nextOffset")] = 0
 
 
 @tool("browser_click")
@@ -51,8 +51,8 @@ class Type(BrowserTool):
 
     action = "type"
     target: _Target
-    text: Annotated[str, Limits("What the field should hold", 20_000)]
-    submit: Annotated[bool, Limits("Press Enter afterwards")] = False
+    text: Annotated[str, FieldRule("What the field should hold", 20_000)]
+    submit: Annotated[bool, FieldRule("Press Enter afterwards")] = False
 
 
 @tool("browser_screenshot")

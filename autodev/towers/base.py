@@ -16,7 +16,7 @@ from autodev import events
 from autodev.alarm import Alarm
 from autodev.config.settings import Settings
 from autodev.engines.account import EngineBack
-from autodev.engines.chain import HOUR, EngineDelay
+from autodev.engines.chain import HOUR, ChainDelay
 from autodev.engines.provider import Finished, Outcome, Role, Turn
 from autodev.redaction import Redactor
 from autodev.store.step import Step
@@ -24,7 +24,7 @@ from autodev.text import head, one_line
 from autodev.towers.budget import BUDGET, BudgetChanged, MaySpend, TowerConfig, TowerSpent
 from autodev.towers.services import TowerServices
 from autodev.turns.progress import ProgressChanged, TurnProgress, TurnWarning
-from autodev.turns.taker import OpenTurn, TurnTaker, TurnTakerState, text_of
+from autodev.turns.taker import TurnInProgress, TurnTaker, TurnTakerState, text_of
 
 TURN_TIMEOUT_S = 30 * 60
 MAX_REPLY_CHARS = 8_000
@@ -146,7 +146,7 @@ class TowerBase(TurnTaker[S, M | _BaseMessage], Generic[S, M]):
         allowed = services.providers.keys() - (set(metered) - set(config.metered))
         engines = [engine for engine in config.chain if engine.provider in allowed]
         turn = await self.offer_turn(step, engines, metered)
-        if not isinstance(turn, OpenTurn):
+        if not isinstance(turn, TurnInProgress):
             return _engine_delay(turn, step.state, config, step.now)
         step.update(charged_to=budget.tonight)
         work = await self.begin_work(step)
@@ -206,7 +206,7 @@ class TowerBase(TurnTaker[S, M | _BaseMessage], Generic[S, M]):
 
 
 def _engine_delay(
-    delay: EngineDelay | None, tower: TowerBaseState, config: TowerConfig, now: datetime
+    delay: ChainDelay | None, tower: TowerBaseState, config: TowerConfig, now: datetime
 ) -> TowerDelay:
     if delay and delay.reason == "limit":
         why = f"Its engines are at their usage limits until {delay.until:%a %H:%M} UTC."

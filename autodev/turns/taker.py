@@ -12,7 +12,7 @@ from autodev import logs
 from autodev.config.team import EngineSpec
 from autodev.engines import chain
 from autodev.engines.account import LimitHit, MayStartTurn, TurnSucceeded, account_address
-from autodev.engines.chain import EngineDelay, RetryState
+from autodev.engines.chain import ChainDelay, RetryState
 from autodev.engines.limits import LimitRejection
 from autodev.engines.provider import Failed, Finished, Limited, Outcome, Unusable
 from autodev.store.durable import DurableActor
@@ -31,7 +31,7 @@ _OUTCOMES: Mapping[type, OutcomeName] = {
 
 
 @frozen(kw_only=True)
-class OpenTurn:
+class TurnInProgress:
     engine: EngineSpec
     account: str
     began_at: datetime
@@ -45,7 +45,7 @@ class OpenTurn:
 @frozen(kw_only=True, slots=False)
 class TurnTakerState:
     turns: int = 0
-    turn: OpenTurn | None = None
+    turn: TurnInProgress | None = None
     retries: RetryState = RetryState()
 
 
@@ -65,7 +65,7 @@ class TurnTaker(DurableActor[S, M], Generic[S, M]):
 
     async def offer_turn(
         self, step: Step[S], engines: Sequence[EngineSpec], metered: Collection[str], seen: int = 0
-    ) -> OpenTurn | EngineDelay | None:
+    ) -> TurnInProgress | ChainDelay | None:
         """Open a turn, or say what to wait for. None means that every engine is unusable."""
         rejections, number = [], step.state.turns + 1
         for engine in chain.candidates(engines, step.state.retries, step.now):
@@ -78,7 +78,7 @@ class TurnTaker(DurableActor[S, M], Generic[S, M]):
                 rejections.append(rejection.why)
                 step.update(retries=chain.after_rejection(step.state.retries, engine))
                 continue
-            turn = OpenTurn(
+            turn = TurnInProgress(
                 engine=engine,
                 account=address,
                 began_at=step.now,

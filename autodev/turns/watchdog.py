@@ -19,7 +19,7 @@ class Watchdog:
         self._on_stall = on_stall
         self._on_timeout = on_timeout
         self._tool_open = False
-        self._stops = 1  # how many reasons it has not to run; the first is that it has not begun
+        self._stops = 1  # the number of active pauses; it starts paused
         self._silence: asyncio.TimerHandle | None = None
 
     def __enter__(self) -> Self:

@@ -13,7 +13,7 @@ from autodev.host import commands as c
 from autodev.runs.landing.train import Train
 from autodev.sim.observer import Observer
 from autodev.sim.parsing import parse_scenario
-from autodev.sim.scenario import Action
+from autodev.sim.scenario import ScheduledAction
 from autodev.sim.simulation import RUN, Simulation
 from autodev.store.durable import DurableActor
 from autodev.store.port import SET_ASIDE
@@ -56,9 +56,11 @@ async def drive(simulation, until):
         if until(status := await simulation.execute(c.GetStatus(RUN))):
             return status
         if status.state == "paused" or minute == 15:
-            await simulation.act(Action(at_min=minute, do="start" if status.reason else "pause"))
+            await simulation.act(
+                ScheduledAction(at_min=minute, do="start" if status.reason else "pause")
+            )
         for wait in await simulation.execute(c.ListWaits()):
-            await simulation.act(Action(at_min=minute, do="approve", wait=wait.id))
+            await simulation.act(ScheduledAction(at_min=minute, do="approve", wait=wait.id))
     raise AssertionError(f"it ended as {status}")
 
 
@@ -69,7 +71,7 @@ def test_whichever_message_is_lost_the_run_pauses_and_completes_once_resumed(tag
         async with Simulation.open(parse_scenario(NIGHT), Observer()) as simulation:
             paused = await drive(simulation, lambda status: status.reason == "error")
             assert f"({tag}, for " in paused.detail and "RuntimeError: a bug" in paused.detail
-            await simulation.act(Action(at_min=simulation.minute, do="kill"))
+            await simulation.act(ScheduledAction(at_min=simulation.minute, do="kill"))
             await anyio.sleep(3600)
             assert (await simulation.execute(c.GetStatus(RUN))).reason == "error"
             failing.clear()
@@ -100,7 +102,9 @@ def test_a_run_that_cannot_even_pause_shows_as_paused_and_the_host_goes_on(faili
         failing.update(["TurnEnded", "MessageSetAside"])
         async with Simulation.open(parse_scenario(NIGHT), Observer()) as simulation:
             await anyio.sleep(3600)
-            await simulation.act(Action(at_min=simulation.minute, do="other run", minutes=1))
+            await simulation.act(
+                ScheduledAction(at_min=simulation.minute, do="other run", minutes=1)
+            )
             failing.remove("TurnEnded")
             await anyio.sleep(3600)
             return [(it.state, it.reason) for it in await simulation.execute(c.Overview())]

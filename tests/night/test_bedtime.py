@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autodev.night.bedtime import Meaning, read_words
+from autodev.night.bedtime import ModeRequest, read_words
 
 
 def load(name):
@@ -15,14 +15,14 @@ def load(name):
 
 KINDS = load("more-phrases.json")["kinds"]
 MEANINGS = {
-    "on": Meaning("on", ""),
-    "off": Meaning("off", ""),
-    "question": Meaning(None, "the message is a question"),
-    "negated": Meaning(None, "the message negates it"),
-    "later": Meaning(None, "the message makes it conditional or later"),
-    "quoted": Meaning(None, "the message only quotes or reports those words"),
-    "both": Meaning(None, "the message says both"),
-    "unsaid": Meaning(None, "the message does not say that you are leaving or back"),
+    "on": ModeRequest("on", ""),
+    "off": ModeRequest("off", ""),
+    "question": ModeRequest(None, "the message is a question"),
+    "negated": ModeRequest(None, "the message negates it"),
+    "later": ModeRequest(None, "the message makes it conditional or later"),
+    "quoted": ModeRequest(None, "the message only quotes or reports those words"),
+    "both": ModeRequest(None, "the message says both"),
+    "unsaid": ModeRequest(None, "the message does not say that you are leaving or back"),
 }
 switching = st.sampled_from(KINDS["on"] + KINDS["off"])
 

@@ -13,7 +13,7 @@ from autodev.night.findings import Finding
 from autodev.night.notices import NoticeTracker, WatchReading
 from autodev.sim.all_checkers import AllCheckers
 from autodev.sim.parsing import parse_scenario
-from autodev.sim.scenario import Action
+from autodev.sim.scenario import ScheduledAction
 from autodev.sim.simulation import SETTLE_S, Simulation
 
 
@@ -118,7 +118,7 @@ class ActorsAgainstTheCheckers(RuleBasedStateMachine):
         self.simulation = await opened
 
     def act(self, do, **more):
-        action = Action(at_min=0, do=do, **{"text": "yes", **more})
+        action = ScheduledAction(at_min=0, do=do, **{"text": "yes", **more})
         self.runner.run(self.simulation.act(action))
         self.runner.run(anyio.sleep(SETTLE_S))
 

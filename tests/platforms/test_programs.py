@@ -4,7 +4,7 @@ import anyio
 import pytest
 
 from autodev.errors import AutoDevError
-from autodev.platforms.programs import Programs
+from autodev.platforms.programs import ProgramRunner
 from tests.processes.watching import until
 from tests.user import is_gone
 
@@ -21,33 +21,33 @@ def impatient(monkeypatch):
 async def test_a_program_gets_the_given_environment_and_no_other(programs, monkeypatch):
     monkeypatch.setenv("OURS", "leaked")
     programs.add("show", then='echo "$GIVEN/$OURS"')
-    assert await Programs(programs.env | {"GIVEN": "yes"}).run("show") == "yes/\n"
+    assert await ProgramRunner(programs.env | {"GIVEN": "yes"}).run("show") == "yes/\n"
 
 
 async def test_a_program_is_looked_for_only_on_the_given_path(programs, monkeypatch):
     programs.add("show")
     monkeypatch.setenv("PATH", programs.env["PATH"])
     with pytest.raises(AutoDevError, match="show is not installed"):
-        await Programs({}).run("show")
+        await ProgramRunner({}).run("show")
 
 
 async def test_a_program_that_cannot_start_is_a_readable_error(programs):
     programs.add("broken")
     Path(programs.env["PATH"], "broken").write_text("#!/nowhere\n")
     with pytest.raises(AutoDevError, match="broken could not start"):
-        await Programs(programs.env).run("broken")
+        await ProgramRunner(programs.env).run("broken")
 
 
 async def test_a_program_that_hangs_is_given_up_on(programs, impatient):
     programs.add("hang", then=HANG)
     with pytest.raises(AutoDevError, match="hang did not answer"):
-        await Programs(programs.env).run("hang")
+        await ProgramRunner(programs.env).run("hang")
 
 
 async def test_an_inhibitor_that_will_not_let_go_is_killed(programs, impatient):
     programs.add("stuck", then=HANG)
     async with anyio.create_task_group() as tasks:
-        tasks.start_soon(Programs(programs.env).hold, "stuck")
+        tasks.start_soon(ProgramRunner(programs.env).hold, "stuck")
         await until(lambda: programs.pid("stuck"))
         tasks.cancel_scope.cancel()
     assert is_gone(programs.pid("stuck"))

@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from autodev.processes import output
-from autodev.processes.output import CappedLog, Lines
+from autodev.processes.output import CappedLog, LineSplitter
 
 
 def split(data, size):
     seen = []
-    lines = Lines(seen.append, lambda: seen.append(None))
+    lines = LineSplitter(seen.append, lambda: seen.append(None))
     for start in range(0, len(data), size):
         lines.feed(data[start : start + size])
     lines.end_line()
@@ -48,7 +48,7 @@ def test_a_full_disk_ends_the_log_quietly():
 
 
 def test_an_endless_line_takes_bounded_memory():
-    lines, chunk = Lines(lambda line: None, lambda: None), b"x" * 2**20
+    lines, chunk = LineSplitter(lambda line: None, lambda: None), b"x" * 2**20
     tracemalloc.start()
     for _ in range(300):
         lines.feed(chunk)

@@ -86,7 +86,7 @@ def a_restart_lifts_a_pause(real, step, metered):
         control.resume(step, step.state.config)
 
 
-@bug(Journal, "attach", "NothingDueWaits|NoWaitLost|AnnouncedOnce")
+@bug(Journal, "attach", "DueTurnsStart|NoWaitLost|AnnouncedOnce")
 def stored_messages_are_not_delivered_after_a_restart(real, journal, address, ref):
     real(journal, address, ref)
     return []
@@ -105,35 +105,35 @@ async def a_turn_is_started_twice(real, *args):
         return await real(*args)
 
 
-@bug(NoticeTracker, "turn_ended", "NoticesLiveRightly")
+@bug(NoticeTracker, "turn_ended", "NoticeLifecycleIsValid")
 def a_notice_is_told_though_its_turn_crashed(real, notices, how):
     return real(notices, "finished" if how == "crashed" else how)
 
 
-@bug(NoticeTracker, "read", "NoticesLiveRightly")
+@bug(NoticeTracker, "read", "NoticeLifecycleIsValid")
 def a_reading_does_not_wait_behind_a_notice(real, notices, reading):
     return real(notices.without_waiting_notice(), reading)
 
 
-@bug(NoticeTracker, "by_status", "MorningIsWhole")
+@bug(NoticeTracker, "by_status", "MorningListIsComplete")
 def an_untold_finding_that_has_gone_is_left_out(real, notices):
     return real(
         evolve(notices, findings={k: it for k, it in notices.findings.items() if not it.gone})
     )
 
 
-@bug(desk, "policy", "NothingWaitsOnTheSleeper")
+@bug(desk, "policy", "NothingBlocksInAutoMode")
 def bedtime_leaves_a_blocking_wait_blocking(real, waits, message):
     holds = isinstance(message, desk.AwaitAnswer) and waits.by_id[message.id].holds_a_turn
     return Shelve() if holds else real(waits, message)
 
 
-@bug(desk, "read_decision", "TowersKeepTheirBounds")
+@bug(desk, "read_decision", "TowersStayWithinLimits")
 def a_tower_may_answer_a_gate(real, wait, text, *, away):
     return text if away and wait.unanswered else real(wait, text, away=away)
 
 
-@bug(Alarm, "set", "NothingDueWaits")
+@bug(Alarm, "set", "DueTurnsStart")
 def an_alarm_is_not_moved_to_an_earlier_time(real, alarm, when):
     earlier = vars(alarm).get("first")
     if not (when and earlier and when < earlier):
@@ -156,7 +156,7 @@ def test_a_written_scenario_is_checked_too(monkeypatch):
         "engines": {"claude": [{"do": "limit", "resetMin": 50}, "done"]},
         "user": [{"atMin": 10, "do": "sleep", "minutes": 90}],
     }
-    with pytest.raises(Violation, match="NothingDueWaits"):
+    with pytest.raises(Violation, match="DueTurnsStart"):
         simulate(asleep_at_the_reset, check=True)
 
 

@@ -9,7 +9,7 @@ from actors import Question, System, testing
 from autodev.codec import STORED
 from autodev.errors import StoreError
 from autodev.events import RunWarning
-from autodev.sim.store import MemoryStore
+from autodev.sim.store import InMemoryStore
 from autodev.store.durable import DurableActor
 from autodev.store.journal import Journal
 from autodev.store.schema import MIGRATIONS
@@ -131,7 +131,7 @@ def test_a_write_that_fails_is_tried_again_and_the_handler_is_not():
             await super().decide(step, message)
 
     async def main():
-        store = MemoryStore(lambda commit: None, interleave=False)
+        store = InMemoryStore(lambda commit: None, interleave=False)
         journal = await Journal.open(store)
         async with System() as system:
             store.host_died.set()  # every write fails

@@ -6,7 +6,7 @@ import pytest
 from attrs import frozen
 
 from autodev import BadInput
-from autodev.config.validator import Limits
+from autodev.config.validator import FieldRule
 from autodev.redaction import Redactor
 from autodev.tool_schema import TOOLS, text, tool
 from autodev.tools import mcp
@@ -30,7 +30,7 @@ def toolbox(monkeypatch, tmp_path):
         """Order a meal,
         for anyone."""
 
-        dishes: Annotated[tuple[Dish, ...], Limits(most=3, may_be_empty=False)]
+        dishes: Annotated[tuple[Dish, ...], FieldRule(most=3, may_be_empty=False)]
         for_: Literal["me", "you"] = "me"
         within_min: float | None = None
 

@@ -9,7 +9,7 @@ from types import ModuleType
 
 from autodev.config.settings import AGENT_CLIS, PROVIDERS
 from autodev.engines.provider import Provider
-from autodev.engines.providers.agent_cli import Descriptor
+from autodev.engines.providers.agent_cli import CliDescriptor
 from autodev.processes.launcher import Launcher
 
 
@@ -18,7 +18,7 @@ def built_in(launcher: Launcher) -> dict[str, Provider]:
     return {name: _module(name).PROVIDER(launcher) for name in in_order}
 
 
-def descriptors() -> dict[str, Descriptor]:
+def descriptors() -> dict[str, CliDescriptor]:
     """Of the agent CLIs, in the order of the default chain."""
     return {name: _module(name).PROVIDER.cli for name in AGENT_CLIS}
 

@@ -5,7 +5,7 @@ from autodev.engines.providers.acp_errors import diagnose_error, without_retries
 from autodev.engines.providers.diagnosis import ConversationLost, Diagnosis, Remedies, unusable
 from autodev.engines.providers.loose_json import Json
 from autodev.engines.providers.resets import ResetParser
-from autodev.engines.providers.stream import Stream
+from autodev.engines.providers.stream import OutputParser
 from autodev.engines.providers.usage import Usage, UsageReport
 from autodev.text import plain
 
@@ -14,7 +14,7 @@ _MODEL_OUTPUT = ("agent_message_chunk", "agent_thought_chunk", "tool_call", "usa
 _LOGIN_PROMPT = "Please visit the following URL to authorize"
 
 
-class AcpStream(Stream):
+class AcpStream(OutputParser):
     def __init__(
         self, progress: Progress, resumed: Conversation | None, program: str, remedies: Remedies
     ) -> None:

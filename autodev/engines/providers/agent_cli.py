@@ -10,7 +10,7 @@ from autodev.engines.providers.program import ProgramProvider
 
 
 @frozen(kw_only=True)
-class Descriptor:
+class CliDescriptor:
     program: str
     install: str
     """The command that installs it."""
@@ -37,7 +37,7 @@ class Descriptor:
 
 
 class AgentCli(ProgramProvider):
-    cli: Descriptor
+    cli: CliDescriptor
 
     def metered(self, env: Mapping[str, str]) -> bool:
         return any(map(env.get, self.cli.key_variables))

@@ -8,7 +8,7 @@ from attrs import evolve
 
 from autodev.engines.provider import Outcome, Turn
 from autodev.engines.providers.access import ACCESS, Access
-from autodev.engines.providers.agent_cli import AgentCli, Descriptor
+from autodev.engines.providers.agent_cli import AgentCli, CliDescriptor
 from autodev.engines.providers.claude_stream import ClaudeStream
 from autodev.engines.providers.driver import bill, drive, escape_command, options, tools_url
 from autodev.engines.providers.stream import TOOL_SERVER
@@ -39,7 +39,7 @@ _A_DAY_MS = 86_400_000
 
 
 class Claude(AgentCli):
-    cli = Descriptor(
+    cli = CliDescriptor(
         program="claude",
         install="npm install -g @anthropic-ai/claude-code",
         login=("auth", "login"),

@@ -14,7 +14,12 @@ from autodev.engines.providers.diagnosis import (
 )
 from autodev.engines.providers.loose_json import Json
 from autodev.engines.providers.resets import ResetParser
-from autodev.engines.providers.stream import TOOL_SERVER, TOOLS_DENIED, TOOLS_UNREACHABLE, Stream
+from autodev.engines.providers.stream import (
+    TOOL_SERVER,
+    TOOLS_DENIED,
+    TOOLS_UNREACHABLE,
+    OutputParser,
+)
 from autodev.engines.providers.usage import Usage, UsageReport
 from autodev.text import one_line, plain
 
@@ -24,7 +29,7 @@ _SUBJECT_KEYS = ("command", "file_path", "pattern", "url", "query", "description
 _OVERAGE = 'The plan\'s limit is reached, and paid overage began. Allow it with "overage": true.'
 
 
-class ClaudeStream(Stream):
+class ClaudeStream(OutputParser):
     program = "claude"
     remedies = Remedies(
         login="Run `claude` and log in with /login, or check its API key.",

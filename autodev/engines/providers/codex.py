@@ -11,8 +11,8 @@ from attrs import evolve
 from autodev.config.team import EngineSpec
 from autodev.engines.provider import Outcome, Turn, Unusable
 from autodev.engines.providers.access import ACCESS
-from autodev.engines.providers.agent_cli import AgentCli, Descriptor
-from autodev.engines.providers.codex_rollout import Rollout
+from autodev.engines.providers.agent_cli import AgentCli, CliDescriptor
+from autodev.engines.providers.codex_rollout import RolloutReader
 from autodev.engines.providers.codex_stream import CodexStream
 from autodev.engines.providers.driver import bill, drive, options, tools_url
 from autodev.engines.providers.stream import TOOL_SERVER
@@ -31,7 +31,7 @@ _NO_ENVIRONMENT = {"CODEX_EXEC_SERVER_URL": "none"}
 
 
 class Codex(AgentCli):
-    cli = Descriptor(
+    cli = CliDescriptor(
         program="codex",
         install="npm install -g @openai/codex",
         login=("login",),
@@ -57,7 +57,7 @@ class Codex(AgentCli):
                 return Unusable(f"Cannot read {state / 'config.toml'}: {error}")
             turn = evolve(turn, env={**turn.env, **_NO_ENVIRONMENT})
         stream = CodexStream(turn.progress, turn.conversation)
-        rollout = await anyio.to_thread.run_sync(Rollout, state, turn.conversation)
+        rollout = await anyio.to_thread.run_sync(RolloutReader, state, turn.conversation)
 
         async def report_cost() -> None:
             if stream.conversation:

@@ -7,7 +7,7 @@ from pathlib import Path
 from autodev.engines.provider import Conversation
 
 
-class Rollout:
+class RolloutReader:
     """Make it before the turn, so that it can tell this turn's records from earlier ones."""
 
     def __init__(self, state: Path, resumed: Conversation | None) -> None:

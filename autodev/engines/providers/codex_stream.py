@@ -8,7 +8,12 @@ from autodev.engines.provider import Conversation, Failed, Finished, Limited, Pr
 from autodev.engines.providers.diagnosis import Diagnosis, Remedies, diagnose, parse_limit
 from autodev.engines.providers.loose_json import Json
 from autodev.engines.providers.resets import ResetParser
-from autodev.engines.providers.stream import TOOL_SERVER, TOOLS_DENIED, TOOLS_UNREACHABLE, Stream
+from autodev.engines.providers.stream import (
+    TOOL_SERVER,
+    TOOLS_DENIED,
+    TOOLS_UNREACHABLE,
+    OutputParser,
+)
 from autodev.engines.providers.usage import Usage, UsageReport
 from autodev.text import plain
 
@@ -18,7 +23,7 @@ _OUR_SERVER_DOWN = re.compile(
 )
 
 
-class CodexStream(Stream):
+class CodexStream(OutputParser):
     program = "codex"
     remedies = Remedies(
         login="Run `codex login`, or check its API key.",

@@ -13,7 +13,7 @@ _FREE = Price(0, 0)
 _SUMMARY_CHARS = 4000
 
 
-class Command(ProgramProvider):
+class CommandProvider(ProgramProvider):
     async def priced(self, engine: EngineSpec) -> bool:
         return engine.price is not None
 
@@ -52,4 +52,4 @@ def _failure(turn: Turn, ended: Exit) -> Outcome:
     return diagnosis if isinstance(diagnosis, Limited | Unusable) else Failed(cause)
 
 
-PROVIDER = Command
+PROVIDER = CommandProvider

@@ -7,7 +7,7 @@ import anyio
 from autodev.engines.provider import Failed, Outcome, Turn
 from autodev.engines.providers.diagnosis import ConversationLost
 from autodev.engines.providers.program import launch, reset_parser
-from autodev.engines.providers.stream import Stream
+from autodev.engines.providers.stream import OutputParser
 from autodev.engines.providers.usage import Rates, Usage
 from autodev.processes.launcher import Exit, Launcher
 
@@ -34,7 +34,7 @@ async def drive(
     launcher: Launcher,
     turn: Turn,
     argv: Sequence[str],
-    stream: Stream,
+    stream: OutputParser,
     report_cost: Callable[[], Awaitable[None]],
 ) -> Outcome:
     """`report_cost` is called once the CLI has exited, even if the turn was cancelled."""
@@ -55,7 +55,7 @@ async def drive(
     return conclude(turn, stream, ended)
 
 
-def conclude(turn: Turn, stream: Stream, ended: Exit) -> Outcome:
+def conclude(turn: Turn, stream: OutputParser, ended: Exit) -> Outcome:
     if 0 < ended.code < _KILLED and not (stream.conversation or stream.usage):
         turn.progress.spent(0)  # it gave up before it began a conversation
     diagnosis = stream.diagnosis(ended.code, ended.stderr, reset_parser(turn))
@@ -65,7 +65,7 @@ def conclude(turn: Turn, stream: Stream, ended: Exit) -> Outcome:
     return diagnosis
 
 
-def bill(turn: Turn, stream: Stream, rates: Rates | None, *, metered: bool) -> None:
+def bill(turn: Turn, stream: OutputParser, rates: Rates | None, *, metered: bool) -> None:
     """Report what is new in the stream's totals: at `rates` if given, else in its own dollars."""
     if stream.usage is None:
         return

@@ -12,7 +12,7 @@ from autodev.engines.provider import Outcome, Turn
 from autodev.engines.providers.access import ACCESS, Access
 from autodev.engines.providers.acp import AcpAgent
 from autodev.engines.providers.acp_stream import AcpStream
-from autodev.engines.providers.agent_cli import AgentCli, Descriptor
+from autodev.engines.providers.agent_cli import AgentCli, CliDescriptor
 from autodev.engines.providers.diagnosis import Remedies
 from autodev.engines.providers.driver import options
 from autodev.engines.providers.gemini_chat import recorded_usage
@@ -51,7 +51,7 @@ priority = 998
 
 
 class Gemini(AgentCli, AcpAgent):
-    cli = Descriptor(
+    cli = CliDescriptor(
         program="gemini",
         install="npm install -g @google/gemini-cli",
         resume=("--resume",),

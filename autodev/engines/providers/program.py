@@ -14,7 +14,7 @@ from autodev.engines.provider import Outcome, Provider, Turn, Unusable
 from autodev.engines.providers.price_list import PriceList
 from autodev.engines.providers.resets import ResetParser, zone_named
 from autodev.processes.launcher import Exit, Launcher, Program
-from autodev.processes.output import MAX_LINE_BYTES, Lines
+from autodev.processes.output import MAX_LINE_BYTES, LineSplitter
 
 
 class ProgramProvider(Provider):
@@ -64,7 +64,7 @@ async def launch(
     prompt = turn.folder / "prompt.md"
     prompt.write_bytes(turn.prompt.encode(errors="replace"))
     too_long = f"A line of output was over {MAX_LINE_BYTES // 2**20} MB, and was skipped."
-    lines = Lines(on_line, lambda: turn.progress.warn(too_long))
+    lines = LineSplitter(on_line, lambda: turn.progress.warn(too_long))
 
     def on_stdout(chunk: bytes) -> None:
         on_output()

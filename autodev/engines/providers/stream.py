@@ -31,7 +31,7 @@ _CANNOT_START = (126, 127)
 _DOING_WIDTH = 120
 
 
-class Stream(ABC):
+class OutputParser(ABC):
     """Feed it one turn's lines, then ask for its diagnosis."""
 
     program: str

@@ -30,4 +30,4 @@ class HostApi(Protocol):
     async def execute(self, command: Command[R]) -> R: ...
 
     def events(self, run: str | None, after: int, *, follow: bool) -> AsyncIterator[Event]:
-        """Following a run ends when it comes to rest; following everything never does."""
+        """Following a run ends when it is paused or finished; following everything never does."""

@@ -24,7 +24,7 @@ class TowerOverrides:
 class GetAutoMode(Command[Auto], route="autolook"): ...
 
 
-class AutoDraft(Command[Auto], route="autodraft"):
+class DraftAutoMode(Command[Auto], route="autodraft"):
     given: TowerOverrides = TowerOverrides()
 
 
@@ -39,7 +39,7 @@ class AutoOn(Command[Auto], route="autoon"):
 class AutoOff(Command[Morning], route="autooff"): ...
 
 
-class AutoReport(Command[Morning], route="autoreport"): ...
+class GetMorningList(Command[Morning], route="autoreport"): ...
 
 
 @frozen(kw_only=True)
@@ -67,6 +67,8 @@ class TowerClose(Command[TowerStatus], route="towerclose"): ...
 
 @frozen(kw_only=True)
 class Reply:
+    """The main tower's answer to a message of the user's."""
+
     text: str
     refusals: tuple[str, ...] = ()
     """Why the host did not switch auto mode, in its own words."""
@@ -84,7 +86,7 @@ class TowerSay(Command[Reply], route="towersay"):
 
 
 class ListMemory(Command[list[Entry]], route="recall"):
-    """The entries that hold for one project, the machine's among them; or all."""
+    """One project's entries plus the machine-wide ones, or all entries."""
 
     project: str | None = None
 

@@ -1,4 +1,4 @@
-"""Starting a run, run_commands it, and taking in its work."""
+"""Starting a run, controlling it, and applying its work."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""A claim waits for the team to be still, then for the check of the tip, then for the auditor."""
+"""A claim waits for all turns and cars to finish, then for the tip's check, then the auditor."""
 
 from collections.abc import Sequence
 

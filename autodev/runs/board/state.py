@@ -32,7 +32,7 @@ class Task:
     holder: str | None = None
     finished: bool = False
     pending_on: str | None = None
-    """Who added it. Nobody is called for it until that turn's work has landed or come back."""
+    """Its author, until that turn's car lands or is returned. Until then it starts no turn."""
 
     def is_work_for(self, name: str) -> bool:
         return not self.finished and (self.holder or self.meant_for or name) == name

@@ -10,7 +10,7 @@ from autodev.text import count, one_line
 from autodev.turns.report import Cost
 
 ERROR_WAITS_S = (5, 30, 120, 600)
-"""After each failure in a row on our own side, so that a brief one does not end the night."""
+"""Delays after consecutive errors of AutoDev's own, so that a brief fault pauses nothing."""
 MAX_ERRORS = len(ERROR_WAITS_S) + 1
 MAX_FRUITLESS = 10
 
@@ -37,13 +37,13 @@ def out_of_time(run: RunState, now: datetime) -> Halt | None:
 
 
 def no_progress(run: RunState, now: datetime) -> Halt | None:
-    """A limit whose count is cleared by resuming."""
+    """A pause for lack of progress, if one is due. Resuming resets its count."""
     if run.audit.gaps > run.config.settings.max_accept_checks:
         return Halt("audit", f"The audit has found gaps {count(run.audit.gaps, 'time')}.")
     if run.usage.fruitless >= MAX_FRUITLESS:
         return Halt("stuck", f"{MAX_FRUITLESS} iterations in a row made no verified work.")
     for name, member in run.team.members.items():
-        # A recheck that a limit or the machine's sleep put off still takes place.
+        # An overdue recheck gets its turn before the hold times out.
         hold = member.hold if member.doing == "nothing" else None
         if hold and longest_wait_from(run, hold.since) <= min(now, hold.recheck_at):
             waited = f"{name} has held for {run.config.settings.max_wait_min:g} minutes"

@@ -2,7 +2,14 @@
 
 from collections.abc import Sequence
 
-from autodev.runs.messages import CarAtGate, CarLanded, CarReturned, CarStacked, CarVerdict, LandCar
+from autodev.runs.messages import (
+    CarAtGate,
+    CarLanded,
+    CarReadyToStack,
+    CarReturned,
+    CarVerdict,
+    LandCar,
+)
 from autodev.runs.repository import CommandSettings, Conflict, Repository
 
 
@@ -23,7 +30,7 @@ async def try_cars(
             return [verdict]
         if gated and verdict.commit and not (first.approved or first.shelved):
             return [CarAtGate(first)]
-        return [CarStacked(first, head, verdict.commit, verdict.check)]
+        return [CarReadyToStack(first, head, verdict.commit, verdict.check)]
     if gated and not first.approved:  # checked alone, since the user may deny the others
         (verdict,) = await _try_batch(repository, [first], head, commands)
         return [CarAtGate(first) if isinstance(verdict, CarLanded) and verdict.commit else verdict]

@@ -50,7 +50,7 @@ def restore(step: RunStep, order: RestoreCheckpoint) -> int:
     saved = step.state.landing.checkpoints
     for name in run.team.members:
         car, spans = order.work.get(name), order.handbacks.get(name, ())
-        # They get the number of the post below, so that they are applied to the worktree again.
+        # Renumber the handbacks with the next post's id, so that they are applied again.
         handbacks = tuple(Handback(run.board.last_post + 1, *span) for span in spans)
         restore = saved, car or order.to_tip
         update_work(

@@ -16,7 +16,7 @@ from autodev.text import one_line, some
 def record_work(step: RunStep, turn: TurnEnded) -> None:
     """The worktree has been committed as `turn.car`, however the turn ended."""
     work = step.state.landing.of(turn.name)
-    # Denied work that is committed again within the second has the id that it had when stacked.
+    # Denied work recommitted in the same second gets the same id, which must not count as landed.
     landed = None if turn.car == work.landed else work.landed
     # Handbacks from before the turn began are in its car.
     owed = tuple(handback for handback in work.handbacks if handback.number > turn.seen)

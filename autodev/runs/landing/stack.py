@@ -16,7 +16,7 @@ from autodev.runs.board.rules import post
 from autodev.runs.landing import gates, rules
 from autodev.runs.landing.state import StackedCar
 from autodev.runs.landing.updates import update_landing, update_work
-from autodev.runs.messages import CarReturned, CarStacked, FastForward, LandCar
+from autodev.runs.messages import CarReadyToStack, CarReturned, FastForward, LandCar
 from autodev.runs.repository import Handback
 from autodev.runs.state import RunStep
 from autodev.runs.team.rules import set_doing
@@ -55,7 +55,7 @@ def gate_answered(step: RunStep, gate: Wait) -> None:
         _deny(step, gate)
 
 
-def tried(step: RunStep, verdict: CarStacked | CarReturned) -> None:
+def tried(step: RunStep, verdict: CarReadyToStack | CarReturned) -> None:
     landing, land = step.state.landing, verdict.land
     answer = landing.of(land.author).early_answer if land.shelved else None
     if answer and answer.state == "declined":
@@ -90,7 +90,7 @@ def give_up(step: RunStep) -> None:
         _hand_back(step, 0, stack[0].participant)
 
 
-def _push(step: RunStep, verdict: CarStacked, commit: str, *, approved: bool) -> None:
+def _push(step: RunStep, verdict: CarReadyToStack, commit: str, *, approved: bool) -> None:
     land, checked = verdict.land, bool(verdict.check and verdict.check.passed)
     needs_no_gate = approved or not land.shelved
     car = StackedCar(land.author, land.car, commit, land.summary, checked, needs_no_gate)

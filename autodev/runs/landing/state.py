@@ -15,7 +15,7 @@ class StackedCar:
     car: str
     """As its author made it. This is what its gate shows."""
     commit: str
-    """The car on the one below it, as it will land."""
+    """The car merged onto the previous stacked car, as it will land."""
     summary: str
     checked: bool
     approved: bool = False

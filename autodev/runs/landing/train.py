@@ -32,7 +32,7 @@ class TrainState:
     check_owed: bool = False
     suspended: bool = False
     ack_owed: bool = False
-    """It has yet to answer a `Suspend` with `TrainStopped`."""
+    """It has yet to answer a `HaltTurns` with `TrainStopped`."""
     moved_at: datetime | None = None
     """When it last finished with a car, or was given work while idle."""
 
@@ -58,7 +58,7 @@ class _CarsTried:
 
 _WorkDone = _CarsTried | m.TipChecked | m.TrainFailed
 _Result = _WorkDone | _Published | _Interrupted
-_FromRun = m.LandCar | m.CheckTip | m.Rewind | m.FastForward | m.Suspend | m.Unsuspend
+_FromRun = m.LandCar | m.CheckTip | m.Rewind | m.FastForward | m.HaltTurns | m.LiftHalt
 _Message = _FromRun | _Republish | _Result
 
 
@@ -72,18 +72,18 @@ class Train(DurableActor[TrainState, _Message]):
         self._job: anyio.CancelScope | None = None
         self._failures = 0
         self._problem_reported = PUBLISH_PROBLEM in run.lifecycle.problems
-        # Publishing twice is harmless, so it is not stored. But a finished run is only being
-        # looked at, and its branch may have been deleted on purpose.
+        # What was published is not stored, as repeating it is harmless. A finished run is skipped,
+        # since its branch may have been deleted on purpose.
         self._published = run.landing.tip if run.finished and not self._problem_reported else None
         self._retry: Handle | None = None
 
     async def decide(self, step: Step[TrainState], message: _Message) -> None:
         if isinstance(message, _Result):
             self._job = None
-        if isinstance(message, _WorkDone | m.Unsuspend):
+        if isinstance(message, _WorkDone | m.LiftHalt):
             self._failures = self._failures + 1 if isinstance(message, m.TrainFailed) else 0
         was_idle = not (step.state.cars or step.state.check_owed)
-        if isinstance(message, _CarsTried | m.Unsuspend) or (
+        if isinstance(message, _CarsTried | m.LiftHalt) or (
             was_idle and isinstance(message, m.LandCar | m.CheckTip)
         ):
             step.update(moved_at=step.now)
@@ -96,12 +96,12 @@ class Train(DurableActor[TrainState, _Message]):
                 step.update(cars=(), tip=tip, check_owed=False)
             case m.FastForward(tip):
                 step.update(tip=tip)
-            case m.Suspend():
+            case m.HaltTurns():
                 step.update(suspended=True, ack_owed=True)
                 self._published = None  # the user may have deleted the branch
                 if self._job:
                     self._job.cancel()
-            case m.Unsuspend():
+            case m.LiftHalt():
                 step.update(suspended=False)
             case _CarsTried(verdicts):
                 for verdict in verdicts:

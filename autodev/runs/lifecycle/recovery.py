@@ -34,7 +34,7 @@ async def pause_on_error(step: RunStep, journal: Journal, detail: str) -> None:
 
 
 async def catch_up(step: RunStep, journal: Journal) -> None:
-    """Call it before a resume. A finished run also misses news: its waits are withdrawn untold."""
+    """Call before a resume. A finished run needs it too: it is not told of withdrawn waits."""
     run = step.state
     if not (run.finished or (run.halted and run.lifecycle.reason == "error")):
         return

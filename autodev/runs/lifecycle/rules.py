@@ -7,7 +7,7 @@ from attrs import evolve
 from autodev.config.team import AUDITOR
 from autodev.runs.caps import rules as caps
 from autodev.runs.lifecycle.state import Halt
-from autodev.runs.messages import Suspend, Unsuspend
+from autodev.runs.messages import HaltTurns, LiftHalt
 from autodev.runs.state import RunStep
 from autodev.runs.team import rules as team
 
@@ -21,7 +21,7 @@ def halt(step: RunStep, why: Halt) -> None:
     update_lifecycle(step, halt=why)
     for name in step.state.team.members:
         if name != AUDITOR or why.interrupts:
-            step.send(step.state.address(name), Suspend(interrupt=why.interrupts))
+            step.send(step.state.address(name), HaltTurns(interrupt=why.interrupts))
 
 
 def lift_halt(step: RunStep) -> None:
@@ -34,18 +34,18 @@ def lift_halt(step: RunStep) -> None:
                 team.cancel_turn(step, name)
             else:
                 team.set_doing(step, name, "turn")
-        step.send(run.address(name), Unsuspend())
-    step.send(run.train, Unsuspend())
+        step.send(run.address(name), LiftHalt())
+    step.send(run.train, LiftHalt())
 
 
 def publish_and_halt(step: RunStep, why: Halt) -> None:
     """No turn is under way. The halt is complete when the train answers `TrainStopped`."""
     update_lifecycle(step, halt=why, phase="publishing")
-    step.send(step.state.train, Suspend(interrupt=True))
+    step.send(step.state.train, HaltTurns(interrupt=True))
 
 
 def give_up(step: RunStep, name: str, why: Halt | None) -> None:
-    """`name` can take no turn. An earlier halt stands, unless it is waiting for that audit."""
+    """Halt because `name` can take no turn. Keep an earlier halt, unless that waits for `name`."""
     earlier = step.state.halt
     if why and (not earlier or (name == AUDITOR and not earlier.interrupts)):
         halt(step, evolve(why, interrupts=name == AUDITOR))

@@ -61,7 +61,7 @@ def to_call(run: RunState, now: datetime) -> list[str]:
 
 
 def _falls_to_the_lead(run: RunState, team: Mapping[str, Member], others_due: bool) -> bool:
-    """While a teammate rests or waits for an engine, the lead goes on until it changes nothing."""
+    """Whether the lead gets a turn because nobody else can work."""
     if run.rests(run.config.lead) or any(m.doing != "nothing" or m.hold for m in team.values()):
         return False
     has_news = _may_do_more(run, run.config.lead)
@@ -103,7 +103,7 @@ def _could_take_a_task(run: RunState, name: str) -> bool:
 
 
 def _may_do_more(run: RunState, name: str) -> bool:
-    """After a turn that changed nothing, another is of use only once something else has."""
+    """After a turn with no changes, give another only once the situation has changed."""
     member = run.team.members[name]
     return not member.resting or (member.saw != run.situation and not run.rests(name))
 

@@ -1,7 +1,7 @@
 """The actor that takes one member's turns. The auditor is one too.
 
-It reports to the run however a turn ends. A turn that was cut short is the run's to call again, so
-the caps are consulted before every try.
+It reports to the run however a turn ends. The run decides whether to retry one that was cut short,
+so the caps are consulted before every try.
 """
 
 from collections.abc import Mapping
@@ -27,7 +27,7 @@ from autodev.store.durable import DELIVER
 from autodev.store.step import Step
 from autodev.text import head
 from autodev.turns.progress import ProgressChanged, TurnProgress, TurnWarning
-from autodev.turns.taker import OpenTurn, TurnTaker, TurnTakerState, text_of
+from autodev.turns.taker import TurnInProgress, TurnTaker, TurnTakerState, text_of
 
 MAX_SUMMARY_CHARS = 4_000
 
@@ -40,7 +40,7 @@ class ParticipantState(TurnTakerState):
 
 
 _Step = Step[ParticipantState]
-_FromRun = m.TakeTurn | m.Suspend | m.Unsuspend
+_FromRun = m.TakeTurn | m.HaltTurns | m.LiftHalt
 _Message = _FromRun | m.GetActivity | EngineBack | AttemptOver | ProgressChanged | TurnWarning
 
 
@@ -89,11 +89,11 @@ class Participant(TurnTaker[ParticipantState, _Message]):
                 self._report(step, message)
             case EngineBack():
                 step.send(self._run_address, m.DelayOver(self._name))
-            case m.Suspend(interrupt):
+            case m.HaltTurns(interrupt):
                 step.update(suspended=True)
                 if interrupt:
                     self.interrupt()
-            case m.Unsuspend():
+            case m.LiftHalt():
                 step.update(suspended=False, retries=RetryState())
             case _:
                 assert_never(message)
@@ -118,7 +118,7 @@ class Participant(TurnTaker[ParticipantState, _Message]):
             return
         metered = self._services.metered(context.commands.env)
         turn = await self.offer_turn(step, run.chain(name), metered, run.board.last_post)
-        if not isinstance(turn, OpenTurn):
+        if not isinstance(turn, TurnInProgress):
             step.send(run.id, m.NoEngine(name, turn))
             return
         engine, number = turn.engine, step.state.turns

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from autodev.runs.board.state import Post
 from autodev.runs.board.tools import describe
-from autodev.runs.repository import Worktree
+from autodev.runs.repository import PreparedWorktree
 from autodev.runs.state import RunState
 from autodev.text import count, fenced, sections, some, tail
 
@@ -46,7 +46,7 @@ You have your own tab in the run's browser, which shares its logins with the tea
   before you send, buy, publish or delete anything."""
 
 
-def participant_prompt(run: RunState, name: str, worktree: Worktree) -> str:
+def participant_prompt(run: RunState, name: str, worktree: PreparedWorktree) -> str:
     verify = run.config.settings.verify_command
     check = f"The work lands once `{verify}` passes." if verify else "No check is set."
     return sections(
@@ -107,7 +107,7 @@ def _post(post: Post) -> str:
     return f"From {post.author}{to} ({post.kind}):\n{fenced(post.text)}"
 
 
-def _situation(run: RunState, name: str, worktree: Worktree) -> Iterator[str]:
+def _situation(run: RunState, name: str, worktree: PreparedWorktree) -> Iterator[str]:
     member = run.team.members[name]
     if member.cut_short:
         yield (

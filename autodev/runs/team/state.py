@@ -6,7 +6,7 @@ from typing import Literal
 
 from attrs import Factory, frozen
 
-from autodev.engines.chain import EngineDelay
+from autodev.engines.chain import ChainDelay
 
 Doing = Literal["nothing", "turn", "shelved", "landing", "gated"]
 
@@ -18,7 +18,7 @@ class Hold:
     since: datetime
     recheck_at: datetime
     gaps: int
-    """How many gaps between rechecks there have been. Each is twice the last."""
+    """How many intervals between rechecks there have been. Each is twice the last."""
     text: str
     early: bool = False
     """It was renewed before its recheck was due, by a turn that something else brought on."""
@@ -71,14 +71,14 @@ class Member:
     slot: int
     doing: Doing = "nothing"
     called: int = 0
-    """When it last had a turn, as a count of the team's `calls`."""
+    """The sequence number of its last turn, among the team's `calls`."""
     saw: str = ""
     """The run's `situation` when it was last called."""
     cut_short: bool = False
     resting: bool = False
     """Its last turn changed nothing."""
     effects: TurnEffects = TurnEffects()
-    delay: EngineDelay | None = None
+    delay: ChainDelay | None = None
     hold: Hold | None = None
     loop: Loop | None = None
 

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from autodev import events
 from autodev.config.team import AUDITOR
-from autodev.engines.chain import EngineDelay
+from autodev.engines.chain import ChainDelay
 from autodev.engines.provider import role_of
 from autodev.runs.audit import rules as audit
 from autodev.runs.audit.state import Claim
@@ -81,7 +81,7 @@ def _cut_short(step: RunStep, turn: TurnEnded) -> None:
     if turn.our_fault:
         lifecycle.step_failed(step, turn.text)
         again = step.now + timedelta(seconds=caps.error_wait_s(step.state.usage.errors))
-        update_member(step, turn.name, delay=EngineDelay("retry", again, again))
+        update_member(step, turn.name, delay=ChainDelay("retry", again, again))
     elif turn.gave_up:
         detail = f"{turn.name}'s turns keep failing. The last: {one_line(turn.text, 500)}"
         lifecycle.give_up(step, turn.name, Halt("retries", detail))

@@ -1,4 +1,4 @@
-"""`monitor` and `loop`: the two ways in which a participant has itself woken later."""
+"""`monitor` and `loop`: the two ways in which a participant asks to be woken later."""
 
 from datetime import timedelta
 from typing import Any

@@ -12,7 +12,7 @@ from autodev.engines.provider import Finished, Limited, Outcome, Turn
 from autodev.events import Event
 from autodev.runs.state import RunState
 from autodev.sim.observer import Observer, require
-from autodev.sim.repository import MemoryRepository
+from autodev.sim.repository import InMemoryRepository
 
 HOUR = timedelta(hours=1)
 SLACK = timedelta(seconds=1)
@@ -58,7 +58,7 @@ class LimitTracker(Observer):
     def turn_ended(self, turn: Turn, outcome: Outcome | None, session_usd: float) -> None:
         self._last[turn.participant] = turn.engine, outcome
 
-    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+    def event(self, event: Event, run: RunState, repository: InMemoryRepository) -> None:
         turn = event.data
         if isinstance(turn, events.TurnStarted):
             for engine in run.config.engines:
@@ -92,7 +92,7 @@ class NoTurnOnALimitedEngine(LimitTracker):
         super().tried(name, engine, now)
 
 
-class NothingDueWaits(LimitTracker):
+class DueTurnsStart(LimitTracker):
     """While another turn may run, nobody who is due a turn and has a usable engine waits."""
 
     _RETRY_MIN = (0, 1, 2, 4, 8, 15, 30)
@@ -111,7 +111,7 @@ class NothingDueWaits(LimitTracker):
         super().turn_ended(turn, outcome, session_usd)
         self._working -= 1
 
-    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+    def event(self, event: Event, run: RunState, repository: InMemoryRepository) -> None:
         super().event(event, run, repository)
         turn = event.data
         if isinstance(turn, events.RunResumed):
@@ -127,7 +127,7 @@ class NothingDueWaits(LimitTracker):
                 self._failures[name] += 1
                 self._retry_at[name] = event.at + timedelta(minutes=minutes)
 
-    def idle(self, run: RunState, repository: MemoryRepository) -> None:
+    def idle(self, run: RunState, repository: InMemoryRepository) -> None:
         busy = self._working or repository.checking
         if run.halted or run.usage.errors or (busy and not self._has_room_for_a_turn(run)):
             return

@@ -8,7 +8,7 @@ from autodev.engines.provider import Outcome, Turn
 from autodev.events import Event
 from autodev.runs.state import RunState
 from autodev.sim.observer import Observer, require
-from autodev.sim.repository import MemoryRepository
+from autodev.sim.repository import InMemoryRepository
 
 
 class EveryDollarOnce(Observer):
@@ -27,7 +27,7 @@ class EveryDollarOnce(Observer):
     def turn_ended(self, turn: Turn, outcome: Outcome | None, session_usd: float) -> None:
         self._true_usd[self._sessions[turn.participant]] = session_usd
 
-    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+    def event(self, event: Event, run: RunState, repository: InMemoryRepository) -> None:
         if not isinstance(turn := event.data, events.TurnEnded):
             return
         name, usd = turn.participant, turn.usd
@@ -48,7 +48,7 @@ class CapsHold(Observer):
         self._iterations = self._in_flight = 0
         self._ended_at: datetime | None = None
 
-    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+    def event(self, event: Event, run: RunState, repository: InMemoryRepository) -> None:
         turn, caps = event.data, run.config.settings
         if isinstance(turn, events.TurnEnded):
             participants = turn.role == "participant"

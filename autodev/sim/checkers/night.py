@@ -11,8 +11,8 @@ from autodev.events import Event
 from autodev.night.morning import Morning
 from autodev.runs.state import RunState
 from autodev.sim.observer import Observer, require
-from autodev.sim.repository import MemoryRepository
-from autodev.sim.scenario import Action
+from autodev.sim.repository import InMemoryRepository
+from autodev.sim.scenario import ScheduledAction
 
 
 class AutoModeTracker(Observer):
@@ -20,7 +20,7 @@ class AutoModeTracker(Observer):
         self.on = False
         self.switched_at: datetime | None = None
 
-    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+    def event(self, event: Event, run: RunState, repository: InMemoryRepository) -> None:
         if isinstance(event.data, events.AutoOn | events.AutoOff):
             self.on, self.switched_at = isinstance(event.data, events.AutoOn), event.at
 
@@ -29,7 +29,7 @@ class AutoModeTracker(Observer):
         return self.on or testing.now() == self.switched_at
 
 
-class NoticesLiveRightly(AutoModeTracker):
+class NoticeLifecycleIsValid(AutoModeTracker):
     def __init__(self) -> None:
         super().__init__()
         self._notice: Sequence[str] | None = None
@@ -52,7 +52,7 @@ class NoticesLiveRightly(AutoModeTracker):
         if isinstance(turn := event.data, events.TurnEnded):
             self._crashes += turn.outcome == "failed" and turn.about == "notice"
 
-    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+    def event(self, event: Event, run: RunState, repository: InMemoryRepository) -> None:
         super().event(event, run, repository)
         match event.data:
             case events.WatchBegan():
@@ -75,11 +75,11 @@ class NoticesLiveRightly(AutoModeTracker):
                 self._parked_in_a_row += isinstance(event.data, events.NoticeParked)
                 self._notice = None
 
-    def idle(self, run: RunState, repository: MemoryRepository) -> None:
+    def idle(self, run: RunState, repository: InMemoryRepository) -> None:
         require(self.on or self._holds or not self._notice, "a notice outlived the night")
 
 
-class MorningIsWhole(Observer):
+class MorningListIsComplete(Observer):
     def __init__(self) -> None:
         self._carried: set[str] = set()
         self._told: set[str] = set()
@@ -87,7 +87,7 @@ class MorningIsWhole(Observer):
         self._waits: set[str] = set()
         self._readings = Counter[str]()
 
-    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+    def event(self, event: Event, run: RunState, repository: InMemoryRepository) -> None:
         match event.data:
             case events.AutoOn():
                 self._waits = set()
@@ -119,27 +119,27 @@ class MorningIsWhole(Observer):
         require(reopened, "a wait is still shelved in the morning")
 
 
-class NothingWaitsOnTheSleeper(AutoModeTracker):
+class NothingBlocksInAutoMode(AutoModeTracker):
     def __init__(self) -> None:
         super().__init__()
         self._user_may_switch = False
 
-    def command_sent(self, action: Action) -> None:
+    def command_sent(self, action: ScheduledAction) -> None:
         self._user_may_switch = action.do in ("auto on", "auto confirm")
 
-    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+    def event(self, event: Event, run: RunState, repository: InMemoryRepository) -> None:
         super().event(event, run, repository)
         if isinstance(event.data, events.AutoOn):
             require(self._user_may_switch, "auto mode came on without the user's confirmation")
         elif isinstance(event.data, events.WaitOpened):
             require(not self.on or event.at == self.switched_at, "a wait was opened at night")
 
-    def idle(self, run: RunState, repository: MemoryRepository) -> None:
+    def idle(self, run: RunState, repository: InMemoryRepository) -> None:
         blocked = any(wait.blocking for wait in run.team.waits.values())
         require(not (self.on and blocked), "a turn is blocked on the user, who is away")
 
 
-class TowersKeepTheirBounds(AutoModeTracker):
+class TowersStayWithinLimits(AutoModeTracker):
     """`OnlyTheUserResumes` checks that no tower resumes a paused run."""
 
     def __init__(self) -> None:
@@ -147,11 +147,11 @@ class TowersKeepTheirBounds(AutoModeTracker):
         self._written: set[str] = set()
         self._answered: set[str] = set()
 
-    def command_sent(self, action: Action) -> None:
+    def command_sent(self, action: ScheduledAction) -> None:
         if action.do in ("remember", "answer"):
             (self._written if action.do == "remember" else self._answered).add(action.text.strip())
 
-    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+    def event(self, event: Event, run: RunState, repository: InMemoryRepository) -> None:
         super().event(event, run, repository)
         if isinstance(answer := event.data, events.WaitAnswered) and answer.by == "tower":
             user_only = answer.kind in ("gate", "proposal", "secret_drop")

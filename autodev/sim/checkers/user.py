@@ -9,19 +9,19 @@ from autodev.events import Event
 from autodev.runs.state import RunState
 from autodev.sim.checkers.night import AutoModeTracker
 from autodev.sim.observer import Observer, require
-from autodev.sim.repository import MemoryRepository
-from autodev.sim.scenario import Action
+from autodev.sim.repository import InMemoryRepository
+from autodev.sim.scenario import ScheduledAction
 
 
 class NoCommandLost(Observer):
     def __init__(self) -> None:
         self._unread: list[str] = []
 
-    def command_sent(self, action: Action) -> None:
+    def command_sent(self, action: ScheduledAction) -> None:
         if action.do == "say":
             self._unread.append(action.text)
 
-    def command_returned(self, action: Action, run: RunState, *, accepted: bool) -> None:
+    def command_returned(self, action: ScheduledAction, run: RunState, *, accepted: bool) -> None:
         if action.do == "say" and not accepted and action.text in self._unread:
             self._unread.remove(action.text)
         elif accepted and action.do in ("pause", "stop"):
@@ -34,7 +34,7 @@ class NoCommandLost(Observer):
         if isinstance(outcome, Finished) and turn.role == "participant":
             self._unread = [text for text in self._unread if text not in turn.prompt]
 
-    def idle(self, run: RunState, repository: MemoryRepository) -> None:
+    def idle(self, run: RunState, repository: InMemoryRepository) -> None:
         completed = run.finished and run.halt and run.halt.reason == "completed"
         require(not (completed and self._unread), "the run completed with a message unread")
 
@@ -44,20 +44,20 @@ class OnlyTheUserResumes(Observer):
         self._halted = False
         self._user_may_resume = False
 
-    def command_sent(self, action: Action) -> None:
+    def command_sent(self, action: ScheduledAction) -> None:
         self._user_may_resume = action.do in ("start", "say", "restore")
 
-    def command_returned(self, action: Action, run: RunState, *, accepted: bool) -> None:
+    def command_returned(self, action: ScheduledAction, run: RunState, *, accepted: bool) -> None:
         self._user_may_resume = False
 
-    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+    def event(self, event: Event, run: RunState, repository: InMemoryRepository) -> None:
         if isinstance(event.data, events.RunPaused | events.RunCompleted | events.RunStopped):
             self._halted = True
         elif isinstance(event.data, events.RunResumed):
             require(self._user_may_resume, "the run resumed by itself")
             self._halted = False
         elif isinstance(event.data, events.TurnStarted | events.TurnEnded | events.CarLanded):
-            require(not self._halted, f"{event.event} happened while the run was at rest")
+            require(not self._halted, f"{event.event} happened while the run was halted")
 
 
 class NoWaitLost(Observer):
@@ -69,7 +69,7 @@ class NoWaitLost(Observer):
         self._unposted: set[str] = set()
         self._approvals = 0
 
-    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+    def event(self, event: Event, run: RunState, repository: InMemoryRepository) -> None:
         match event.data:
             case events.WaitOpened(id):
                 require(id not in self._seen, f"{id} was opened twice")
@@ -91,7 +91,7 @@ class NoWaitLost(Observer):
                 self._approvals -= 1
                 require(self._approvals >= 0, "a gated car landed without an approval")
 
-    def idle(self, run: RunState, repository: MemoryRepository) -> None:
+    def idle(self, run: RunState, repository: InMemoryRepository) -> None:
         if run.finished:  # its actor may be gone, so its state is no longer updated
             return
         require(self._open == run.team.waits.keys(), "the run and the desk differ on what is open")
@@ -109,7 +109,7 @@ class AnnouncedOnce(AutoModeTracker):
         require(id not in self._received, f"event {id} was announced twice")
         self._received.add(id)
 
-    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+    def event(self, event: Event, run: RunState, repository: InMemoryRepository) -> None:
         super().event(event, run, repository)
         data = event.data
         needs_you = isinstance(data, events.WaitOpened | events.EngineUnusable) and not self.on
@@ -121,7 +121,7 @@ class AnnouncedOnce(AutoModeTracker):
             require(data.id in self._unannounced, "something was announced twice or uncalled for")
             self._unannounced.remove(data.id)
 
-    def idle(self, run: RunState, repository: MemoryRepository) -> None:
+    def idle(self, run: RunState, repository: InMemoryRepository) -> None:
         overdue = testing.now() - self._since > timedelta(minutes=1)
         require(not (self._unannounced and overdue), "something was never announced")
 
@@ -136,6 +136,6 @@ class AwakeWhileActive(Observer):
     def machine_suspended(self) -> None:
         require(not self._holds, "the machine was put to sleep under an active run")
 
-    def idle(self, run: RunState, repository: MemoryRepository) -> None:
+    def idle(self, run: RunState, repository: InMemoryRepository) -> None:
         active = not run.halted and run.lifecycle.waiting in (None, "limit", "retry", "hold")
         require(self._holds or not active, "a run is active, and the machine is not kept awake")

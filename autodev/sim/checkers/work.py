@@ -7,7 +7,7 @@ from autodev.engines.provider import Turn
 from autodev.events import Event
 from autodev.runs.state import RunState
 from autodev.sim.observer import Observer, require
-from autodev.sim.repository import BUG, MemoryRepository
+from autodev.sim.repository import BUG, InMemoryRepository
 
 
 class NoWorkLost(Observer):
@@ -19,7 +19,7 @@ class NoWorkLost(Observer):
     def work_made(self, turn: Turn, piece: str) -> None:
         self._made[piece] = turn.participant
 
-    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+    def event(self, event: Event, run: RunState, repository: InMemoryRepository) -> None:
         data = event.data
         if isinstance(data, events.CarLanded):
             tree = repository.trees[data.commit]
@@ -45,12 +45,12 @@ class NoWorkLost(Observer):
                 require(found == 1, f"{author}'s {piece} is in {found} places")
 
 
-def _work_in(checkpoint: events.CheckpointSaved, repository: MemoryRepository) -> frozenset[str]:
+def _work_in(checkpoint: events.CheckpointSaved, repository: InMemoryRepository) -> frozenset[str]:
     head = checkpoint.stack[-1]["commit"] if checkpoint.stack else checkpoint.tip
     return repository.trees[head].union(*map(repository.cars.__getitem__, checkpoint.work.values()))
 
 
-def _where_work_can_be(run: RunState, repository: MemoryRepository) -> list[Set[str]]:
+def _where_work_can_be(run: RunState, repository: InMemoryRepository) -> list[Set[str]]:
     places: list[Set[str]] = [repository.trees[run.landing.head]]
     for name in run.team.members:
         work = run.landing.of(name)
@@ -64,7 +64,7 @@ class OnlyApprovedWorkLands(Observer):
         self._approved: set[str] = set()
         self._always_gated = True
 
-    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+    def event(self, event: Event, run: RunState, repository: InMemoryRepository) -> None:
         self._always_gated = self._always_gated and run.config.settings.gate_mode == "gated"
         if not self._always_gated:
             return
@@ -82,7 +82,7 @@ class CompletedMeansAudited(Observer):
     def __init__(self) -> None:
         self._audited: str | None = None
 
-    def event(self, event: Event, run: RunState, repository: MemoryRepository) -> None:
+    def event(self, event: Event, run: RunState, repository: InMemoryRepository) -> None:
         data = event.data
         if isinstance(data, events.AuditPassed):
             self._audited = data.commit
