@@ -32,8 +32,9 @@ async def answer(context: CommandContext, given: commands.Answer) -> Wait:
 
 async def _unanswered(context: CommandContext, which: commands.ListWaits) -> list[Wait]:
     project = await context.optional_root(which.project)
+    run = (await context.history.run(which.run)).id if which.run else None
     waits = (await waits_of(context.services.journal)).unanswered
-    return [it for it in waits if project in (None, it.project) and which.run in (None, it.run)]
+    return [it for it in waits if project in (None, it.project) and run in (None, it.run)]
 
 
 async def _with_diff(context: CommandContext, wait: Wait) -> Wait:

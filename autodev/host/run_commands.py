@@ -4,6 +4,8 @@ from pathlib import Path
 
 import anyio
 
+from actors import Died
+from autodev.errors import AutoDevError, ProjectBusy
 from autodev.host import commands as c
 from autodev.host.context import CommandContext, check_text
 from autodev.host.run_config import read_run_config, with_lost_limits
@@ -23,7 +25,15 @@ async def steer(context: CommandContext, command: c.Resume | c.Say | c.Pause | c
         case c.Say(text=text, given=given):
             check_text("message", text, MAX_POST_CHARS)
             actor = await context.run_actor(run, to_reopen=True)
-            await actor.ask(m.Say(text, await _new_config(context, run, given, keep_limits=True)))
+            try:
+                new_config = await _new_config(context, run, given, keep_limits=True)
+                await actor.ask(m.Say(text, new_config))
+            except Died as error:
+                if not run.finished:
+                    raise
+                raise ProjectBusy(
+                    f"Run {run.id} was not reopened: another run was opened at the same moment."
+                ) from error
         case _:
             await halt(context, run, m.Pause() if isinstance(command, c.Pause) else m.Stop())
 
@@ -40,6 +50,8 @@ async def _new_config(
     """A run that is under way keeps its config, so the files are not even read."""
     if not run.halt:
         return None
+    if context.home and not Path(run.project).is_dir():
+        raise AutoDevError(f"Run {run.id} cannot go on: its project, {run.project}, is gone.")
     env = given.env or (await (await context.run_actor(run)).ask(m.GetRunContext())).commands.env
     config, _ = await read_run_config(
         Path(run.project), context.home, context.services.providers, given, env, run.config

@@ -65,7 +65,12 @@ class _Suspended:
     outcome: events.SuspendDone | events.SuspendRefused
 
 
-_Result = _Checked | _SleepNotWanted | _Suspended
+@frozen
+class _Halted:
+    run: str
+
+
+_Result = _Checked | _SleepNotWanted | _Suspended | _Halted
 
 
 class Suspender(DurableActor[SuspenderState, Event | _Result]):
@@ -90,6 +95,10 @@ class Suspender(DurableActor[SuspenderState, Event | _Result]):
 
     async def started(self) -> None:
         await super().started()
+        for who in self.state.active:  # in case the event of its halt was set aside
+            state = await self._journal.state(who, object)
+            if isinstance(state, RunState) and state.halted:
+                await self.receive(_Halted(who))
         if self.state.ending:
             self._job = self.start_job(partial(self._check, 0))
 
@@ -97,6 +106,8 @@ class Suspender(DurableActor[SuspenderState, Event | _Result]):
         match message:
             case Event():
                 self._track_activity(step, message)
+            case _Halted(run):
+                step.update(active=tuple(who for who in step.state.active if who != run))
             case _Checked(refusal=SleepRefusal() as why):
                 self._refuse(step, message, why)
             case _Checked(run, warned=True):

@@ -99,6 +99,8 @@ class Project(DurableActor[ProjectState, ProjectMessage]):
         self._host = host
         self._path = path
         self._children: dict[str, Ref[Any]] = {}
+        self._envs: dict[str, dict[str, str]] = {}
+        """Each run's environment, which is never stored and must outlive the run's actor."""
         self._created: tuple[RunState, Mapping[str, str]] | None = None
         self._has_clean_job = False
         self._cleaning: str | None = None
@@ -107,10 +109,7 @@ class Project(DurableActor[ProjectState, ProjectMessage]):
         logs.bind(project=self._path)
         await super().started()
         self._spawn_tower()
-        if self.state.last_opened:
-            run = await self._state_of(self.state.last_opened)
-            if not run.finished or PUBLISH_PROBLEM in run.lifecycle.problems:
-                self._spawn_run(run)
+        await self._spawn_runs_with_work()
         for folder in self.state.drafts:
             self.start_job(partial(self._remove_draft, folder))
 
@@ -191,17 +190,22 @@ class Project(DurableActor[ProjectState, ProjectMessage]):
         refuse_unless_finished(await self._state_of(id), reopening)
         for run in [run for run in self.state.runs if run in self._children]:
             await self._children.pop(run).stop()
-        if not (state := await self._state_of(id)).finished:  # one arrived just in time
-            self._spawn_run(state)
-            refuse_unless_finished(state, reopening)
+        await self._spawn_runs_with_work()
+        refuse_unless_finished(await self._state_of(id), reopening)  # one may have just arrived
+
+    async def _spawn_runs_with_work(self) -> None:
+        """The unfinished run, and recent ones whose branch has yet to be published."""
+        for id in filter(None, (self.state.last_opened, *self.state.to_clean)):
+            run = await self._state_of(id)
+            if not run.finished or PUBLISH_PROBLEM in run.lifecycle.problems:
+                self._spawn_run(run)
 
     def _spawn_run(self, run: RunState, env: Mapping[str, str] | None = None) -> Ref[Any]:
         if run.id not in self._children:
             env = env or self._services.env_after_restart(run.config.path)
+            kept = self._envs.setdefault(run.id, dict(env))
             self._journal.set_failure(run.id, None)
-            self._children[run.id] = self.spawn(
-                partial(Run, self._services, run, dict(env)), run.id
-            )
+            self._children[run.id] = self.spawn(partial(Run, self._services, run, kept), run.id)
         return self._children[run.id]
 
     def _spawn_tower(self) -> None:

@@ -8,6 +8,7 @@ from attrs import frozen
 
 from autodev.config.team import AUDITOR
 from autodev.desk.desk import waits_of
+from autodev.events import Event
 from autodev.runs.board.tools import describe
 from autodev.runs.landing.train import TrainState
 from autodev.runs.lifecycle.state import BLOCKS
@@ -86,7 +87,7 @@ async def status_of(journal: Journal, run: RunState, failure: str | None, now: d
     warnings += [
         text
         for event, text in await journal.set_aside()
-        if event.run in (run.id, None) and event.seq > run.after_seq
+        if event.run == run.id or (not event.run and _was_unfinished_at(run, event))
     ]
     # The waits of a finished run are withdrawn without waking it.
     open_waits = (
@@ -121,6 +122,10 @@ async def status_of(journal: Journal, run: RunState, failure: str | None, now: d
         folder=run.folder,
         seq=seq,
     )
+
+
+def _was_unfinished_at(run: RunState, event: Event) -> bool:
+    return event.seq > run.after_seq and (not run.finished or event.at <= run.as_of)
 
 
 def _state(run: RunState, failure: str | None) -> tuple[State, str | None, str]:

@@ -108,7 +108,7 @@ class DurableActor(Actor[M | DurableMessage[M]], Generic[S, M]):
         return self._set_aside(durable, STORED.tag_of[type(message)], cause)
 
     def _set_aside(self, durable: DurableMessage[M], tag: str, cause: str) -> Step[S]:
-        # A subscriber's copy of an event is only news, so no run depends on it.
+        # No run waits for a subscriber's copy of an event.
         about = None if isinstance(durable.message, events.Event) else durable.message
         run = self._run or getattr(about, "run", None)
         step = Step(self.state, self.now(), run, sets_aside=True)

@@ -53,11 +53,16 @@ class Journal:
             after = page[-1].seq
 
     async def set_aside(self) -> list[tuple[Event, str]]:
-        """The event and a sentence for each message that was set aside."""
-        if not any(message.to == SET_ASIDE for message in self._pending.values()):
+        """The event and a sentence for each message that was set aside, and is still kept."""
+        kept = {id for id, message in self._pending.items() if message.to == SET_ASIDE}
+        if not kept:
             return []  # the usual case, which spares every status a query
         found = await self.store.events_named([MessageSetAside.event], None)
-        return [(it, it.data.text) for it in found if isinstance(it.data, MessageSetAside)]
+        return [
+            (it, it.data.text)
+            for it in found
+            if isinstance(it.data, MessageSetAside) and it.data.id in kept
+        ]
 
     @property
     def failures(self) -> Mapping[str, Exception]:

@@ -1,5 +1,6 @@
 """Every run stays within reach, from the command line and from the library."""
 
+import asyncio
 import contextlib
 import json
 import re
@@ -26,7 +27,7 @@ class Writer(Provider):
             await turn.call("verdict", {"met": True})
             return Finished()
         for word in re.findall(r"<(\w+)>", turn.prompt):
-            (turn.cwd / word).write_text(word)
+            (turn.cwd / word).write_text(turn.env.get("MINE", word))
             if word == "card":
                 await turn.call("call_tower", {"why": "blocked", "message": "Lend a hand."})
             if word == "hang":
@@ -166,6 +167,43 @@ async def test_of_a_reopening_and_a_new_run_at_once_only_one_goes_ahead(host, pr
             ):
                 tasks.start_soon(attempt, action)
         assert sum(status.state == "running" for status in await dev.runs(project)) == 1
+
+
+@pytest.mark.anyio
+async def test_of_two_reopenings_at_once_one_is_refused_as_busy(host, project):
+    async with host() as dev:
+        runs = [await complete(dev, project, f"<{word}>") for word in ("one", "two")]
+        said = await asyncio.gather(*(run.say("<hang>") for run in runs), return_exceptions=True)
+        assert sum(isinstance(it, ProjectBusy) for it in said) == 1
+        assert [(await run.status()).state for run in runs].count("completed") == 1
+
+
+@pytest.mark.anyio
+async def test_a_reopened_run_has_its_own_environment(host, project, env, git):
+    async with host() as dev:
+        run = await dev.start(project, "<one>", team=TEAM, env=env | {"MINE": "kept"})
+        await run.wait()
+        await complete(dev, project, "<two>")
+        await run.say("<again>")
+        await run.wait()
+    assert git(project, "show", "autodev/r1:again") == "kept"
+
+
+@pytest.mark.anyio
+async def test_an_earlier_runs_branch_is_published_once_it_can_be(host, project, git):
+    async with host() as dev:
+        run = await complete(dev, project, "<one>")
+        git(project, "switch", "-q", "autodev/r1")
+        await run.say("<more>")
+        assert "is checked out" in (await run.wait()).warnings[0]
+        await complete(dev, project, "<two>")
+        git(project, "switch", "-q", "--detach")
+    async with host() as dev:
+        run = await dev.run("r1")
+        with anyio.fail_after(60):
+            while (await run.status()).warnings:
+                await anyio.sleep(0.02)
+    assert git(project, "show", "autodev/r1:more") == "more"
 
 
 @pytest.mark.anyio

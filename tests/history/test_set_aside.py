@@ -9,7 +9,9 @@ import pytest
 
 from actors import testing
 from autodev.codec import STORED
+from autodev.desk.desk import OpenGate
 from autodev.host import commands as c
+from autodev.machine.suspender import SUSPENDER
 from autodev.runs.landing.train import Train
 from autodev.sim.observer import Observer
 from autodev.sim.parsing import parse_scenario
@@ -95,6 +97,39 @@ def test_a_subscribers_bug_pauses_no_run_and_is_named(failing):
 
     status = testing.run(main)
     assert status.state == "completed" and "(Event, for suspender)" in status.warnings[0]
+
+
+def test_after_a_restart_the_machine_is_not_kept_awake_for_a_run_whose_end_was_lost(failing):
+    async def main():
+        async with Simulation.open(
+            parse_scenario(NIGHT | {"config": {}}), Observer()
+        ) as simulation:
+            await anyio.sleep(60)
+            failing.add("Event")
+            await simulation.until_halted(180)
+            await anyio.sleep(60)
+            assert (await simulation.store.state(SUSPENDER)).active == (RUN,)
+            await simulation.act(ScheduledAction(at_min=simulation.minute, do="kill"))
+            await anyio.sleep(60)
+            assert (await simulation.store.state(SUSPENDER)).active == ()
+
+    testing.run(main)
+
+
+def test_a_run_whose_gate_was_unreadable_goes_on_after_a_pause(failing, monkeypatch):
+    monkeypatch.setattr(OpenGate, "run", None)  # as in a row that cannot be decoded
+
+    async def main():
+        failing.add("GateCar")
+        async with Simulation.open(parse_scenario(NIGHT), Observer()) as simulation:
+            await anyio.sleep(3600)
+            stuck = await simulation.execute(c.GetStatus(RUN))
+            assert stuck.reason == "gate" and "(GateCar, for desk)" in stuck.warnings[0]
+            failing.clear()
+            await simulation.act(ScheduledAction(at_min=simulation.minute, do="pause"))
+            assert await drive(simulation, lambda status: status.state == "completed")
+
+    testing.run(main)
 
 
 def test_a_run_that_cannot_even_pause_shows_as_paused_and_the_host_goes_on(failing):

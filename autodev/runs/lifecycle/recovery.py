@@ -26,7 +26,7 @@ async def pause_on_error(step: RunStep, journal: Journal, detail: str) -> None:
         participant = await journal.state(run.address(name), ParticipantState)
         if not (participant and participant.turn):  # so no `TurnEnded` is going to come
             team.cancel_turn(step, name)
-    # Only once: if `Suspend` is what fails, sending it again would never end.
+    # Only once: if `HaltTurns` is what fails, sending it again would never end.
     if run.lifecycle.reason not in (*ENDINGS, "error"):
         halt(step, Halt("error", detail, interrupts=True))
     if run.lifecycle.phase != "active":  # the train's answer may be what was lost
@@ -36,7 +36,9 @@ async def pause_on_error(step: RunStep, journal: Journal, detail: str) -> None:
 async def catch_up(step: RunStep, journal: Journal) -> None:
     """Call before a resume. A finished run needs it too: it is not told of withdrawn waits."""
     run = step.state
-    if not (run.finished or (run.halted and run.lifecycle.reason == "error")):
+    # A message that could not be read names no run, so it may have been any run's.
+    may_have_lost = run.lifecycle.reason == "error" or await journal.set_aside()
+    if not (run.finished or (run.halted and may_have_lost)):
         return
     desk = await waits_of(journal)
     team.set_waits(step, {id: wait for id, wait in run.team.waits.items() if id in desk.by_id})
