@@ -47,18 +47,29 @@ if TYPE_CHECKING:
     from autodev.night.morning import Morning, RunResult, WaitingItem, WatchReport
     from autodev.night.notices import FindingsByStatus
     from autodev.redaction import Redactor
+    from autodev.report.model import (
+        AuditReport,
+        CheckReport,
+        CommitReport,
+        HeldBack,
+        Report,
+        RequirementReport,
+    )
     from autodev.runs.status import CarStatus, MemberStatus, Status
     from autodev.towers.memory import Entry
 
 __all__ = [
     "AlreadyAnswered",
+    "AuditReport",
     "Auto",
     "AutoDev",
     "AutoDevError",
     "BadInput",
     "CapReached",
     "CarStatus",
+    "CheckReport",
     "Checkpoint",
+    "CommitReport",
     "Conversation",
     "EngineSpec",
     "Entry",
@@ -67,6 +78,7 @@ __all__ = [
     "Finding",
     "FindingsByStatus",
     "Finished",
+    "HeldBack",
     "HomeInUse",
     "HostUnavailable",
     "Limited",
@@ -85,6 +97,8 @@ __all__ = [
     "Redactor",
     "RelayedMessage",
     "Reply",
+    "Report",
+    "RequirementReport",
     "Role",
     "Run",
     "RunIsOver",
@@ -100,7 +114,7 @@ __all__ = [
 ]
 
 # Where they are found, the quickest to import first.
-_MODULES = "errors events config.team engines.provider runs.status night.morning api"
+_MODULES = "errors events config.team engines.provider report.model runs.status night.morning api"
 
 if not TYPE_CHECKING:
 

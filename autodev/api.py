@@ -15,6 +15,7 @@ from autodev.config.keys import VARIABLES
 from autodev.desk.answers import Verb
 from autodev.desk.waits import Wait
 from autodev.engines.provider import Provider
+from autodev.errors import BadInput
 from autodev.events import Event
 from autodev.home import Home
 from autodev.host import commands as c
@@ -22,6 +23,7 @@ from autodev.host.commands import Checkpoint, Reply
 from autodev.machine.ports import Notification
 from autodev.night.auto import Auto
 from autodev.night.morning import Morning
+from autodev.report.model import Report, RequirementReport
 from autodev.runs.status import Status
 from autodev.server.hosting import hosting
 from autodev.server.remote import RemoteHost
@@ -91,10 +93,18 @@ class AutoDev:
         team: Sequence[Mapping[str, Any]] | None = None,
         env: Mapping[str, str] | None = None,
         until: datetime | None = None,
+        proofs: Sequence[str] = (),
     ) -> "Run":
-        """`config` overrides the project's settings, and `team` replaces its team."""
+        """`config` overrides the project's settings, and `team` replaces its team.
+
+        Each of `proofs` is a shell command that must exit 0 before the run can complete.
+        """
+        if isinstance(proofs, str):
+            raise BadInput("proofs is a list of commands; put this one in brackets.")
         given = _given(self._env, env or {}, config, team, until)
-        plan = await self._host.execute(c.CreateDraft(_absolute(project), goal, given))
+        plan = await self._host.execute(
+            c.CreateDraft(_absolute(project), goal, given, tuple(proofs))
+        )
         with anyio.CancelScope(shield=True):
             status = await self._host.execute(c.StartDraft(plan.draft))
         return Run(self, status.run)
@@ -192,6 +202,28 @@ class Run:
     async def restore(self, number: int) -> int:
         """Go back to a checkpoint, and return the number of the one that undoes this."""
         return await self._host.execute(c.Restore(self.id, number))
+
+    async def report(self) -> Report:
+        """What the run did and what proves it, in any state."""
+        return await self._host.execute(c.GetReport(self.id))
+
+    async def report_markdown(self) -> str:
+        return await self._host.execute(c.GetReportMarkdown(self.id))
+
+    async def requirements(self) -> tuple[RequirementReport, ...]:
+        return await self._host.execute(c.ListRequirements(self.id))
+
+    async def add_requirement(
+        self, text: str, proof: str | None = None
+    ) -> tuple[RequirementReport, ...]:
+        """This and the next two return the list. None of them resumes the run."""
+        return await self._host.execute(c.AddRequirement(self.id, text, proof))
+
+    async def set_proof(self, id: int, proof: str) -> tuple[RequirementReport, ...]:
+        return await self._host.execute(c.SetProof(self.id, id, proof))
+
+    async def drop_requirement(self, id: int) -> tuple[RequirementReport, ...]:
+        return await self._host.execute(c.DropRequirement(self.id, id))
 
     async def diff(self) -> bytes:
         """From the snapshot to the tip, as a patch that git can apply."""

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Self, dataclass_transform
 from attrs import Factory, field, frozen
 
 from autodev.codec import SPARSE, Tags, decode, iso, stored
+from autodev.report.model import Outcome, Risk
 
 _CLASSES = Tags()
 
@@ -200,12 +201,50 @@ class CheckpointRestored(EventData, event="checkpoint.restored"):
     commit: str
 
 
-class AuditPassed(EventData, event="audit.passed"):
+class _AuditEvent(EventData):
+    summary: str | None = field(default=None, kw_only=True, metadata=SPARSE)
+    risk: Risk | None = field(default=None, kw_only=True, metadata=SPARSE)
+    reservations: Sequence[str] = field(default=(), kw_only=True, metadata=SPARSE)
+    read_first: Sequence[str] = field(default=(), kw_only=True, metadata=SPARSE)
+
+
+class AuditPassed(_AuditEvent, event="audit.passed"):
     commit: str
 
 
-class AuditGap(EventData, event="audit.gap"):
+class AuditGap(_AuditEvent, event="audit.gap"):
     gaps: Sequence[str]
+
+
+# Requirements
+
+
+class _RequirementEvent(EventData):
+    id: int
+    by: str
+
+
+class RequirementAdded(_RequirementEvent, event="requirement.added"):
+    text: str
+
+
+class RequirementDropped(_RequirementEvent, event="requirement.dropped"):
+    why: str
+
+
+class ProofSet(_RequirementEvent, event="proof.set"):
+    proof: str
+    replaced: str | None
+
+
+class ProofRan(EventData, event="proof.ran"):
+    id: int
+    proof: str
+    commit: str
+    result: str
+    output: str
+    before: Outcome | None
+    before_output: str
 
 
 # The board

@@ -19,6 +19,7 @@ from tests.formats.shapes import camel_case
 SOURCE = Path(autodev.__file__).parent
 OWNERS = {
     "board": "board",
+    "requirements": "requirements",
     "team": "team",
     "landing": "landing",
     "audit": "audit",

@@ -31,6 +31,8 @@ _MODULES = {
     "tower": "tower",
     "memory": "memory",
     "checkpoint": "checkpoint",
+    "requirements": "report",
+    "report": "report",
     "diff": "review",
     "apply": "review",
     "clean": "review",

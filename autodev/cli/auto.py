@@ -2,7 +2,7 @@
 
 import click
 
-from autodev.cli import fmt
+from autodev import fmt
 from autodev.cli.client import Json, send, tower_overrides
 from autodev.cli.morning import show_morning
 from autodev.cli.terminal import can_ask, json_option, show_result, warn

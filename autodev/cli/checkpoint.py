@@ -2,7 +2,8 @@
 
 import click
 
-from autodev.cli import fmt, summary
+from autodev import fmt
+from autodev.cli import summary
 from autodev.cli.client import Json, find_run, send
 from autodev.cli.terminal import json_option, run_option, show, show_json, show_table
 from autodev.text import one_line

@@ -9,8 +9,7 @@ from threading import Thread
 from rich.console import Console
 from rich.text import Text
 
-from autodev import events
-from autodev.cli import fmt
+from autodev import events, fmt
 from autodev.cli.client import Json
 from autodev.cli.narration import narrate
 from autodev.cli.wait_prompt import TypedLine, WaitPrompt

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from autodev.cli import fmt
+from autodev import fmt
 from autodev.cli.arguments import TextCommand, read_text
 from autodev.cli.client import Json, find_run, send, this_project
 from autodev.cli.keyboard import CAN_HIDE, echo_off, read_entry

@@ -3,9 +3,13 @@
 from collections.abc import Iterator
 from pathlib import PurePath
 
-from autodev.cli import fmt, summary
+from autodev import fmt
+from autodev.cli import summary
 from autodev.cli.client import Json
 from autodev.cli.terminal import show, show_table
+from autodev.codec import decode
+from autodev.report.layout import first_lines
+from autodev.report.model import Report
 from autodev.text import count, one_line, some
 
 _SETTLED = ("answered", "declined", "withdrawn")
@@ -46,11 +50,14 @@ def _show_run(run: Json) -> None:
     show(
         f"{title} · {one_line(run['goal'], 60)}", color=summary.COLORS.get(run["state"]), bold=True
     )
+    for line in first_lines(decode(run["report"], Report)):
+        show(f"  {line}")
     facts = [f"{count(run['landed'], 'commit')} landed"]
     facts += [f"{run['unchecked']} unchecked"] * bool(run["unchecked"])
     facts += [f"{gated} at a gate" for gated in [sum(c["gated"] for c in run["train"])] if gated]
     lost = fmt.duration(run["limitedMin"] * 60) if run["limitedMin"] else "no time"
     show("  In all: " + ", ".join([*facts, fmt.spend(run), f"{lost} lost to limits"]))
+    show(f"  Report: autodev report --run {run['run']}")
     if run["landed"]:
         show(f"  Review: autodev diff --run {run['run']}, or in its folder {run['review']}")
         show(f"  Take it in: autodev apply --run {run['run']}")

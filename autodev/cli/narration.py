@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from autodev import events as e
-from autodev.cli import fmt
+from autodev import fmt
 from autodev.text import count, one_line, plain, some
 
 OUTPUT_LINES = 5
@@ -15,6 +15,7 @@ _ENDINGS = {
     "unusable": ("could not run", "red"),
     "interrupted": ("was interrupted", "yellow"),
 }
+_PROOF_COLORS = {"proved": "green", "fails": "red"}
 _RETURNS = {"check": "the check failed", "denied": "you denied it"}
 _ANSWERED_BY = {"timeout": ", for lack of an answer", "tower": " by the tower"}
 _WAITS = {"limit": "every engine is limited", "retry": "before the next try", "hold": "on hold"}
@@ -29,7 +30,9 @@ _FIXED: Mapping[type, tuple[str, str | None]] = {
     e.SuspendWarned: ("The machine will sleep in a minute, unless it is touched", "yellow"),
     e.SuspendDone: ("The machine was put to sleep", None),
 }
-_REDUNDANT_POSTS = ("returned", "gap", "check", "answer", "amendment", "restore", "shelved")
+_REDUNDANT_POSTS = (
+    *("returned", "gap", "check", "answer", "amendment", "restore", "shelved", "requirement"),
+)
 """Kinds of post that are not shown, because another event reports the same thing."""
 
 
@@ -114,6 +117,15 @@ def _describe(event: e.Event) -> tuple[str, str | None] | None:
             return "\n".join([f"{who}'s work was returned: {why}", *last_lines(output)]), "red"
         case e.AuditGap(gaps):
             return "\n".join(["The audit found a gap", *map(one_line, gaps)]), "red"
+        case e.RequirementAdded(number, who, text):
+            return f"{who} added requirement {number}: {one_line(text, 120)}", None
+        case e.RequirementDropped(number, who, why):
+            return f"{who} dropped requirement {number}: {one_line(why, 120)}", "yellow"
+        case e.ProofSet(number, who, proof, replaced):
+            did = "replaced" if replaced else "set"
+            return f"{who} {did} the proof of requirement {number}: {one_line(proof, 120)}", None
+        case e.ProofRan(number, result=result):
+            return f"Requirement {number}: {result}", _PROOF_COLORS.get(result)
         case e.EngineLimited(engine=engine):
             return f"{engine} is limited until {fmt.when(data.resets_at)}", "yellow"
         case e.EngineUnusable(engine=engine):

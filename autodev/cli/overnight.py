@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import psutil
 
-from autodev.cli import fmt
+from autodev import fmt
 from autodev.cli.client import Json, send, tower_overrides
 from autodev.cli.preflight import PreflightResult, describe_chain
 from autodev.cli.terminal import show

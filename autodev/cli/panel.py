@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from autodev.cli import fmt
+from autodev import fmt
 from autodev.cli.client import Json, send
 from autodev.cli.terminal import json_option, show, show_json, show_table, warn
 from autodev.errors import BadInput

@@ -9,14 +9,14 @@ from typing import Literal
 from attrs import frozen
 from rich.console import Console
 
-from autodev.cli import fmt
+from autodev import fmt
 from autodev.cli.client import Client, Json, send
 from autodev.cli.follow import SpinnerText
 from autodev.cli.narration import last_lines
 from autodev.codec import decode
 from autodev.config.team import EngineSpec
 from autodev.errors import AutoDevError
-from autodev.text import count, some
+from autodev.text import count, one_line, some
 
 _NOT_FOUND = re.compile("not found|not recognized|No module named|Missing script|No rule to make")
 _COMMANDS = (
@@ -33,9 +33,11 @@ class PreflightResult:
 
 
 @contextmanager
-def draft_run(project: str, goal: str | None, overrides: Json) -> Iterator[Json]:
+def draft_run(
+    project: str, goal: str | None, overrides: Json, proofs: tuple[str, ...] = ()
+) -> Iterator[Json]:
     """Draft a run and yield its plan. The draft is discarded unless the block begins it."""
-    plan = send("draft", project=project, goal=goal, given=overrides)
+    plan = send("draft", project=project, goal=goal, given=overrides, proofs=proofs)
     try:
         yield plan
     finally:
@@ -54,6 +56,13 @@ def describe(plan: Json) -> Iterator[tuple[str, str]]:
     if config["auditor"]:
         yield "Chain", f"auditor: {describe_chain(config['auditor'], config['metered'])}"
     yield "Caps", ", ".join(_caps(config))
+    yield from describe_requirements(plan)
+
+
+def describe_requirements(plan: Json) -> Iterator[tuple[str, str]]:
+    if listed := plan["requirements"]:
+        lines = (f"{it['id']}. {'$ ' * bool(it['proof'])}{one_line(it['text'])}" for it in listed)
+        yield "Required", "\n".join(lines)
 
 
 def try_commands(plan: Json) -> Iterator[PreflightResult]:

@@ -17,11 +17,19 @@ from autodev.cli.follow import show_events
 from autodev.cli.terminal import can_ask, json_option, run_option, show, show_fact, show_json, warn
 from autodev.cli.wait_prompt import WaitPrompt
 from autodev.errors import AutoDevError, BadInput
+from autodev.text import one_line
 
 
 @click.command(cls=TextCommand)
 @click.argument("goal", required=False)
 @click.option("--file", type=click.File("rb"), help="Read the goal from a file, or - for stdin.")
+@click.option(
+    "--proof",
+    "proofs",
+    metavar="COMMAND",
+    multiple=True,
+    help="A shell command that must exit 0 before the run can complete. Give any number.",
+)
 @click.option("--detach", is_flag=True, help="Do not follow the run.")
 @click.option("--until", metavar="TIME", help="Pause at this local time, such as 07:30.")
 @click.option(
@@ -36,6 +44,7 @@ from autodev.errors import AutoDevError, BadInput
 def start(
     goal: str | None,
     file: BinaryIO | None,
+    proofs: tuple[str, ...],
     detach: bool,
     until: str | None,
     is_overnight: bool,
@@ -62,13 +71,16 @@ def start(
     resumed = _unfinished(goal) if run is None else find_run(run)
     if goal is None and not resumed:
         raise BadInput('There is no run to resume; give a goal, as in `autodev start "GOAL"`.')
+    if resumed:
+        for proof in proofs:
+            send("addrequirement", run=resumed["run"], text=one_line(proof, 1_000), proof=proof)
     if is_overnight:
-        _start_overnight(goal, resumed, overrides, yes=yes, as_json=as_json)
+        _start_overnight(goal, proofs, resumed, overrides, yes=yes, as_json=as_json)
         return
     if resumed:
         status, after = _resume(resumed, overrides, yes=yes), resumed["seq"]
     else:
-        status, after = _begin(goal, overrides, yes=yes, as_json=as_json), 0
+        status, after = _begin(goal, proofs, overrides, yes=yes, as_json=as_json), 0
     if not detach:
         status = _follow(status["run"], after, as_json=as_json, ask=not yes and can_ask())
     if as_json:
@@ -88,9 +100,11 @@ def _unfinished(goal: str | None) -> Json | None:
     return None
 
 
-def _begin(goal: str | None, overrides: Json, *, yes: bool, as_json: bool) -> Json:
+def _begin(
+    goal: str | None, proofs: tuple[str, ...], overrides: Json, *, yes: bool, as_json: bool
+) -> Json:
     say = partial(show_fact, err=as_json)
-    with preflight.draft_run(this_project(), goal, overrides) as plan:
+    with preflight.draft_run(this_project(), goal, overrides, proofs) as plan:
         warn(*plan["terms"]["warnings"])
         for label, text in preflight.describe(plan):
             say(label, text)
@@ -107,10 +121,18 @@ def _begin(goal: str | None, overrides: Json, *, yes: bool, as_json: bool) -> Js
 
 
 def _start_overnight(
-    goal: str | None, resumed: Json | None, overrides: Json, *, yes: bool, as_json: bool
+    goal: str | None,
+    proofs: tuple[str, ...],
+    resumed: Json | None,
+    overrides: Json,
+    *,
+    yes: bool,
+    as_json: bool,
 ) -> None:
     project = resumed["project"] if resumed else this_project()
-    with preflight.draft_run(project, None if resumed else goal, overrides) as plan:
+    with preflight.draft_run(project, None if resumed else goal, overrides, proofs) as plan:
+        for label, text in () if resumed else preflight.describe_requirements(plan):
+            show_fact(label, text, err=as_json)
         checks = chain(doctor.examine(plan), overnight.examine(plan))
         findings = doctor.show_findings(checks, err=as_json)
         if not yes and any(finding.result == "problem" for finding in findings):

@@ -1,8 +1,13 @@
 """A run's status for people, with what they can do next."""
 
-from autodev.cli import fmt
+import click
+
+from autodev import fmt
 from autodev.cli.client import Json, send
 from autodev.cli.terminal import show, show_table, warn
+from autodev.codec import decode
+from autodev.report import terminal
+from autodev.report.model import Report
 from autodev.text import count, one_line
 
 COLORS = {"completed": "green", "paused": "yellow", "waiting": "yellow", "blocked": "magenta"}
@@ -17,6 +22,10 @@ def headline(status: Json) -> str:
 def show_status(status: Json) -> None:
     title = f"Run {status['run']}: {headline(status)}"
     show(title, color=COLORS.get(status["state"]), bold=True)
+    _show_facts(status)
+
+
+def _show_facts(status: Json) -> None:
     if status["detail"]:
         show(one_line(status["detail"], 1000))
     show_table(_facts(status), indent="  ")
@@ -24,7 +33,11 @@ def show_status(status: Json) -> None:
 
 
 def show_outcome(status: Json) -> None:
-    show_status(status)
+    if status["state"] in ("paused", "completed", "stopped"):
+        click.echo(terminal.render_first_lines(decode(send("report", run=status["run"]), Report)))
+        _show_facts(status)
+    else:
+        show_status(status)
     if status["state"] in ("completed", "stopped"):
         for name, path in send("unlanded", run=status["run"]).items():
             show(f"Work of {name}'s that did not land is in {path}", color="yellow")
@@ -33,6 +46,8 @@ def show_outcome(status: Json) -> None:
 
 def _show_next_steps(status: Json) -> None:
     steps, run = [], f"--run {status['run']}"
+    if status["iterations"]:
+        steps.append((f"autodev report {run}", "what was done, and what proves it"))
     if status["landed"]:
         steps += [
             (f"git log -p {status['base'][:8]}..{status['branch']}", "review commit by commit"),

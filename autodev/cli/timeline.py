@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from autodev.cli import fmt
+from autodev import fmt
 from autodev.cli.morning import show_morning
 from autodev.cli.terminal import show, show_table
 from autodev.codec import encode

@@ -3,7 +3,8 @@
 import click
 from rich.console import Console
 
-from autodev.cli import auto, fmt
+from autodev import fmt
+from autodev.cli import auto
 from autodev.cli.arguments import TextCommand
 from autodev.cli.client import Json, send, this_project_if_any, tower_overrides
 from autodev.cli.follow import SpinnerText

@@ -4,7 +4,8 @@ import json
 import os
 from collections.abc import Collection, Iterable, Iterator
 
-from attrs import asdict
+import anyio
+from attrs import asdict, evolve
 from filelock import AsyncFileLock
 
 from autodev.git import disk
@@ -17,6 +18,7 @@ from autodev.git.tooling import CommandRunner, digest
 from autodev.git.worktree import GitWorktree
 from autodev.runs.repository import CheckResult, CommandSettings
 
+_OUT_OF_TIME = "[not run: the proofs before it used up turnTimeoutMin, which they all share]"
 _FAILED = "failed"  # a folder of their own, so that forgetting failures need not read the passes
 
 
@@ -30,26 +32,63 @@ class Checker:
 
     async def set_up(self, commit: str) -> CheckResult | None:
         async with self._lock():
-            return await self._set_up(commit)
+            return await self._set_up(commit, self._commands)
 
     async def check(self, commit: str) -> CheckResult | None:
         command = self.settings.verify_command
         if not command:
             return None
-        tree = await disk.in_thread(tree_of, self.clone.git, commit)
-        key = digest(tree, self.settings.setup_command, command)
+        key = await self._key(commit, command)
         if cached := self._cached(key):
             return cached
         async with self._lock():
             if cached := self._cached(key):
                 return cached
             locations = await disk.in_thread(self._worktree.secrets.locations)
-            setup = await self._set_up(commit)
+            setup = await self._set_up(commit, self._commands)
             if setup and not setup.passed:
                 return setup
             check = await self._commands.check(command)
             await disk.in_thread(self._cache, key, check, locations)
             return check
+
+    async def last_check(self, commit: str) -> CheckResult | None:
+        command = self.settings.verify_command
+        return self._cached(await self._key(commit, command)) if command else None
+
+    async def prove(self, commit: str, command: str, deadline: float, on_tip: bool) -> CheckResult:
+        key = await self._key(commit, command)
+        async with self._lock():
+            if cached := self._cached(key):
+                return cached
+            locations = await disk.in_thread(self._worktree.secrets.locations)
+            had_time = deadline - anyio.current_time() > self.settings.timeout_s / 2
+            result = await self._try_proof(commit, command, deadline)
+            if on_tip and not result.passed and deadline > anyio.current_time():
+                again = await self._try_proof(commit, command, deadline)
+                result = result if again.obstacle == "timeout" else again
+            # One that the others left little time may do better at the next claim.
+            if result.obstacle != "set-up" and (had_time or result.obstacle != "timeout"):
+                await disk.in_thread(self._cache, key, result, locations, not on_tip)
+            return result
+
+    async def _try_proof(self, commit: str, command: str, deadline: float) -> CheckResult:
+        def runner() -> CommandRunner:
+            left_s = max(round(deadline - anyio.current_time(), 1), 0)
+            return CommandRunner(self._worktree, 0, evolve(self.settings, timeout_s=left_s))
+
+        if deadline <= anyio.current_time():
+            return CheckResult(command, False, _OUT_OF_TIME, "timeout")
+        setup = await self._set_up(commit, runner())
+        if setup and not setup.passed:
+            return CheckResult(
+                command, False, f"{setup.output}\n[set-up failed]".lstrip(), "set-up"
+            )
+        return await runner().check(command)
+
+    async def _key(self, commit: str, command: str) -> str:
+        tree = await disk.in_thread(tree_of, self.clone.git, commit)
+        return digest(tree, self.settings.setup_command, command)
 
     def _lock(self) -> AsyncFileLock:
         return AsyncFileLock(self.clone.state_dirs / "checks.running.lock", run_in_executor=False)
@@ -58,19 +97,23 @@ class Checker:
         content = disk.read(self.clone.checks / key) or disk.read(self.clone.checks / _FAILED / key)
         return CheckResult(**json.loads(content)) if content else None
 
-    def _cache(self, key: str, check: CheckResult, locations: list[SecretLocation]) -> None:
+    def _cache(
+        self, key: str, check: CheckResult, locations: list[SecretLocation], for_good: bool = False
+    ) -> None:
         """A failure is not cached if a secret arrived during the check: it may pass now."""
         with self._worktree.lock():
             if check.passed or self._worktree.secrets.locations() == locations:
-                folder = self.clone.checks if check.passed else self.clone.checks / _FAILED
+                folder = (
+                    self.clone.checks if check.passed or for_good else self.clone.checks / _FAILED
+                )
                 disk.write(folder / key, json.dumps(asdict(check)).encode())
 
-    async def _set_up(self, commit: str) -> CheckResult | None:
+    async def _set_up(self, commit: str, commands: CommandRunner) -> CheckResult | None:
         await self.clone.launcher.end_leftovers(self._worktree.pid_file)
         due = await disk.in_thread(self._check_out, commit)
         if due is None:
             return None
-        setup = await self._commands.set_up(due)
+        setup = await commands.set_up(due)
         await disk.in_thread(self._record_outputs)
         return setup
 

@@ -1,10 +1,11 @@
 """Reading, writing and merging commits and trees. None of it needs a worktree."""
 
 import re
+from collections.abc import Callable
 
 from attrs import frozen
 
-from autodev.git.command import Git, readable_names, split_names
+from autodev.git.command import Git, readable, readable_names, split_names
 
 _MARKER = "^(<{7,}|>{7,}) "  # not `=======`, which also underlines headings
 _TOUCHING_MARKERS = "-r", "-M100%", "--diff-filter=AMT", f"-G{_MARKER}"
@@ -87,6 +88,24 @@ def changed_files(git: Git, old: str, new: str, *filters: str) -> dict[str, str]
     fields = git.names("diff-tree", "-r", "--name-status", "--no-renames", *filters, old, new)
     pairs = zip(fields[::2], fields[1::2], strict=True)
     return {name: _STATUS.get(status, "changed") for status, name in pairs}
+
+
+def subjects(git: Git, old: str, new: str) -> dict[str, str]:
+    listed = git.text(
+        "rev-list", "--reverse", "--no-commit-header", "--format=%H %s", new, f"^{old}"
+    )
+    lines = (readable(line).partition(" ") for line in listed.split("\n") if line)
+    return {commit: subject for commit, _, subject in lines}
+
+
+def read_files(git: Git, commit: str, wanted: Callable[[str], bool]) -> dict[str, str]:
+    """The text of the wanted files. Links are left out."""
+    entries = (entry.split(maxsplit=3) for entry in git.names("ls-tree", "-r", commit))
+    return {
+        readable(name): readable(git.text("cat-file", "blob", blob))
+        for mode, _, blob, name in entries
+        if mode.startswith("100") and wanted(name)
+    }
 
 
 def patch(git: Git, old: str, new: str, *options: str) -> bytes:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from attrs import evolve, field, frozen
@@ -15,6 +15,7 @@ from autodev.git.command import Git, GitError, readable, readable_names
 from autodev.git.disk import in_thread
 from autodev.git.environment import program_folders
 from autodev.git.message import commit_message
+from autodev.git.overlay import overlay
 from autodev.git.secrets import Secrets
 from autodev.git.snapshot import take_snapshot
 from autodev.git.suggestions import suggest_commands
@@ -126,6 +127,17 @@ class GitRepository:
     async def check(self, commit: str, settings: CommandSettings) -> CheckResult | None:
         return await checker.Checker(self._clone, settings).check(commit)
 
+    async def last_check(self, commit: str, settings: CommandSettings) -> CheckResult | None:
+        return await checker.Checker(self._clone, settings).last_check(commit)
+
+    async def prove(
+        self, commit: str, proof: str, *, commands: CommandSettings, deadline: float, on_tip: bool
+    ) -> CheckResult:
+        return await checker.Checker(self._clone, commands).prove(commit, proof, deadline, on_tip)
+
+    async def overlay(self, base: str, tip: str, wanted: Callable[[str], bool]) -> str:
+        return await in_thread(overlay, self._clone, base, tip, wanted)
+
     async def forget_failures(self) -> None:
         await in_thread(checker.forget_failures, self._clone)
 
@@ -178,12 +190,19 @@ class GitRepository:
 
     async def changes(self, base: str, tip: str) -> Changes:
         patch = await in_thread(history.patch, self._clone.git, base, tip)
-        files = await in_thread(history.changed_files, self._clone.git, base, tip)
         enough = patch[: 4 * _DIFF_LIMIT + 1]  # a character is four bytes at most
-        return Changes(
-            head(enough.decode(errors="replace"), _DIFF_LIMIT),
-            {readable(name): change for name, change in files.items()},
-        )
+        diff = head(enough.decode(errors="replace"), _DIFF_LIMIT)
+        return Changes(diff, await self.changed_files(base, tip))
+
+    async def changed_files(self, base: str, tip: str) -> Mapping[str, str]:
+        files = await in_thread(history.changed_files, self._clone.git, base, tip)
+        return {readable(name): change for name, change in files.items()}
+
+    async def subjects(self, base: str, tip: str) -> Mapping[str, str]:
+        return await in_thread(history.subjects, self._clone.git, base, tip)
+
+    async def read_files(self, commit: str, wanted: Callable[[str], bool]) -> Mapping[str, str]:
+        return await in_thread(history.read_files, self._clone.git, commit, wanted)
 
     async def diff(self, base: str, tip: str) -> bytes:
         return await in_thread(history.patch, self._clone.git, base, tip, "--binary")

@@ -13,21 +13,13 @@ from autodev.git.environment import worktree_env
 from autodev.git.secret_sync import preserving_secrets
 from autodev.git.worktree import GitWorktree
 from autodev.processes.launcher import Program
-from autodev.runs.repository import CheckResult, CommandSettings
+from autodev.runs.file_kinds import MANIFESTS
+from autodev.runs.repository import CheckResult, CommandSettings, Obstacle
 from autodev.text import plain, tail
 
 _SETUP_DONE = ".autodev-setup"  # in the worktree, so `git clean -x` takes it with set-up's output
 _OUTPUT_LIMIT = 4000
-_MANIFESTS = (
-    *("pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "environment.y*ml", ".python-version"),
-    *("*requirements*.txt", "*requirements*.in", "requirements/*", "constraints*.txt"),
-    *("package.json", "npm-shrinkwrap.json", "pnpm-workspace.yaml", "deno.json*", "bun.lockb"),
-    *("Cargo.toml", "go.mod", "go.sum", "go.work", "Gemfile", "*.gemspec", "composer.json"),
-    *("pom.xml", "*.gradle", "*.gradle.kts", "libs.versions.toml", "build.sbt", "mix.exs"),
-    *("*.csproj", "*.fsproj", "Directory.Packages.props", "Package.swift", "Package.resolved"),
-    *("pubspec.yaml", "Podfile", "conanfile.*", "vcpkg.json", "*.cabal", "stack.yaml"),
-    *("*.lock", "*.lockfile", "*-lock.json", "*-lock.yaml", "*.lock.json", "pylock*.toml"),
-)
+_CANNOT_RUN: dict[int | None, Obstacle] = {126: "not runnable", 127: "not runnable"}
 
 
 @frozen
@@ -46,7 +38,7 @@ class CommandRunner:
         """A fingerprint of the command and the manifests, unless set-up has passed with them."""
         if not (command := self.settings.setup_command):
             return None
-        patterns = (f":(glob)**/{name}" for name in _MANIFESTS)
+        patterns = (f":(glob)**/{name}" for name in MANIFESTS)
         fingerprint = digest(
             command, *self.worktree.list_files("--stage", "--", *patterns)
         ).encode()
@@ -104,8 +96,8 @@ class CommandRunner:
         output = tail(redactor.text(plain(ended.stdout)), _OUTPUT_LIMIT)
         if timeout.cancelled_caught:
             note = f"[timed out after {self.settings.timeout_s:g} seconds]"
-            return CheckResult(command, False, f"{output}\n{note}".lstrip())
-        return CheckResult(command, ended.code == 0, output)
+            return CheckResult(command, False, f"{output}\n{note}".lstrip(), "timeout")
+        return CheckResult(command, ended.code == 0, output, _CANNOT_RUN.get(ended.code))
 
 
 def digest(*parts: str | None) -> str:

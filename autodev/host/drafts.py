@@ -6,15 +6,17 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import anyio
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from autodev.errors import AutoDevError, BadInput
 from autodev.host import commands as c
 from autodev.host.context import CommandContext, check_text
+from autodev.host.requirements import check_proof
 from autodev.host.run_config import read_run_config
 from autodev.projects.project import CreateRun, TrackDraftFolder, refuse_unless_finished
 from autodev.runs.landing.state import Landing
 from autodev.runs.repository import CheckResult, Repository
+from autodev.runs.requirements.goal import first_requirements
 from autodev.runs.state import RunState
 
 MAX_GOAL_CHARS = 400_000
@@ -42,6 +44,9 @@ class Drafts:
             check_text("goal", command.goal, MAX_GOAL_CHARS)
             if current := await context.history.current(str(project)):
                 refuse_unless_finished(current)
+        for proof in command.proofs:
+            check_proof(proof)
+        requirements, warning = first_requirements(command.goal or "", command.proofs)
         env = given.env or services.host_env
         config, unreadable = await read_run_config(
             project, context.home, services.providers, given, env
@@ -53,10 +58,11 @@ class Drafts:
             plan = c.RunPlan(
                 draft=folder,
                 project=str(project),
-                terms=config,
+                terms=evolve(config, warnings=(*config.warnings, warning)) if warning else config,
                 unreadable=unreadable,
                 snapshot=await repository.snapshot(),
                 advice=await repository.advise(),
+                requirements=requirements,
             )
         except BaseException:
             await self._remove(str(project), folder)
@@ -87,6 +93,7 @@ class Drafts:
             after_seq=0,
             started_at=context.clock(),
             as_of=context.clock(),
+            requirements=draft.plan.requirements,
             landing=Landing(base=snapshot, tip=snapshot),
         )
         branches = await context.services.repositories.branches(Path(project))

@@ -8,10 +8,12 @@ from autodev import events
 from autodev.errors import NotFound, explain
 from autodev.host.host import HOST, HostState
 from autodev.projects.project import ProjectState
+from autodev.report.model import Report
 from autodev.runs.messages import project_address
+from autodev.runs.reporting import read_branch, report_of
+from autodev.runs.services import Services
 from autodev.runs.state import RunState
 from autodev.runs.status import Status, status_of
-from autodev.store.journal import Journal
 from autodev.text import one_line, some
 
 _ENDS = (events.RunCompleted.event, events.RunStopped.event)
@@ -19,8 +21,9 @@ _ENDS_AND_REOPENINGS = (*_ENDS, events.RunResumed.event, events.RunPaused.event)
 
 
 class History:
-    def __init__(self, journal: Journal, clock: Clock) -> None:
-        self._journal = journal
+    def __init__(self, services: Services, clock: Clock) -> None:
+        self._services = services
+        self._journal = services.journal
         self._clock = clock
 
     async def projects(self) -> tuple[str, ...]:
@@ -60,6 +63,11 @@ class History:
         return await status_of(
             self._journal, run, explain(failure) if failure else None, self._clock()
         )
+
+    async def report(self, id: str) -> Report:
+        run, status = await self.run(id), await self.status(id)
+        branch = await read_branch(self._services.repository(run), run)
+        return await report_of(self._journal, run, status, branch)
 
     def failure(self, run: RunState) -> Exception | None:
         """Why the run cannot move, when it cannot even record that itself."""

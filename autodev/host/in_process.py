@@ -13,7 +13,7 @@ from autodev.engines.provider import Provider
 from autodev.errors import AutoDevError, NoRunYet
 from autodev.events import Event
 from autodev.home import Home
-from autodev.host import boss, inbox, restoring, review, run_commands, settings
+from autodev.host import boss, inbox, requirements, restoring, review, run_commands, settings
 from autodev.host import commands as c
 from autodev.host.context import CommandContext
 from autodev.host.drafts import Drafts
@@ -25,12 +25,14 @@ from autodev.machine import notifier, suspender
 from autodev.machine.ports import MachinePorts
 from autodev.night import wiring
 from autodev.processes.launcher import Launcher, NoLauncher
+from autodev.report import markdown
 from autodev.runs import messages as m
 from autodev.runs.lifecycle.state import PUBLISH_PROBLEM
 from autodev.runs.repository import Repositories
 from autodev.runs.services import Services, ToolGatewayPort
 from autodev.store.journal import Journal
 from autodev.store.port import Store
+from autodev.towers.memory import memory_of
 
 R = TypeVar("R")
 
@@ -62,6 +64,10 @@ class InProcessHost:
         async def find_desk() -> Ref[desk.DeskMessage]:
             return (await host.ask(FindSharedActors())).desk
 
+        async def instructions(project: str) -> list[str]:
+            entries = (await memory_of(journal)).of(project)
+            return [it.text for it in entries if it.kind == "instruction" and it.confirmed]
+
         journal = await Journal.open(store)
         journal.subscribe(desk.DESK, (events.AutoOn, events.AutoOff))
         journal.subscribe(notifier.NOTIFIER, notifier.EVENTS)
@@ -75,10 +81,11 @@ class InProcessHost:
             gateway=gateway,
             account=lambda address: host.ask(FindAccount(address)),
             desk=find_desk,
+            instructions=instructions,
             host_env=env,
             profiles=home.profiles if home else Path(),
         )
-        history, towers = History(journal, clock), home.towers if home else Path()
+        history, towers = History(services, clock), home.towers if home else Path()
         async with System(clock=clock) as system:
             host: Ref[HostMessage] = system.spawn(
                 partial(Host, services, machine, history, towers), "host"
@@ -149,6 +156,12 @@ class InProcessHost:
             case c.ListRuns(project):
                 runs = await history.runs(await context.optional_root(project))
                 return [await history.status(run.id) for run in reversed(runs)]
+            case c.GetReport(id):
+                return await history.report(id)
+            case c.GetReportMarkdown(id):
+                return markdown.render(await history.report(id))
+            case _ if isinstance(command, requirements.RequirementsCommand):
+                return await requirements.carry_out(context, command)
             case c.ListSetAside():
                 return [text for _, text in await context.services.journal.set_aside()]
             case c.Resume() | c.Say() | c.Pause() | c.Stop():

@@ -5,7 +5,12 @@ from pathlib import PurePath
 from autodev import events
 from autodev.events import Event
 from autodev.machine.ports import Kind, Notification
+from autodev.report.layout import first_lines
+from autodev.runs.reporting import BranchFacts, report_of
+from autodev.runs.repository import CheckResult
 from autodev.runs.state import RunState
+from autodev.runs.status import status_of
+from autodev.store.journal import Journal
 from autodev.text import count, head, one_line, plain
 
 ANNOUNCED = (events.RunCompleted, events.RunPaused, events.WaitOpened, events.EngineUnusable)
@@ -13,8 +18,14 @@ _MAX_QUOTE_CHARS = 900
 """Of an agent's text. Even at four bytes each, the command that follows fits in a message."""
 
 
-def announcement(event: Event, run: RunState, *, away: bool) -> Notification | None:
-    kind, message = _wording(event.data, run) or (None, "")
+async def announcement(
+    journal: Journal, event: Event, run: RunState, *, away: bool
+) -> Notification | None:
+    if isinstance(event.data, events.RunCompleted):
+        wording: tuple[Kind, str] | None = "finished", await _finished(journal, event, run)
+    else:
+        wording = _wording(event.data, run)
+    kind, message = wording or (None, "")
     if not kind or (away and kind == "needs-you"):  # at night, that waits for the morning list
         return None
     return Notification(
@@ -27,13 +38,18 @@ def announcement(event: Event, run: RunState, *, away: bool) -> Notification | N
     )
 
 
+async def _finished(journal: Journal, event: Event, run: RunState) -> str:
+    # A run completes only on a tip that has passed its check, so the notifier need not wait for git.
+    command = run.config.settings.verify_command
+    branch = BranchFacts(check=CheckResult(command, True) if command else None)
+    report = await report_of(journal, run, await status_of(journal, run, None, event.at), branch)
+    landed = f"{count(run.landing.landed, 'commit')} on {run.branch}"
+    landed += f", with {', '.join(run.team.waits)} unanswered" if run.team.waits else ""
+    return "\n".join([*first_lines(report), f"{landed}. See `autodev report --run {run.id}`."])
+
+
 def _wording(event: events.EventData, run: RunState) -> tuple[Kind, str] | None:
     match event:
-        case events.RunCompleted():
-            landed = f"{count(run.landing.landed, 'commit')} on {run.branch}"
-            landed += f", with {', '.join(run.team.waits)} unanswered" if run.team.waits else ""
-            review = f"Review it with `autodev diff --run {run.id}`."
-            return "finished", f"The audit passed: {landed}. {review}"
         case events.RunPaused(reason, detail) if reason != "user":
             why = one_line(detail, _MAX_QUOTE_CHARS)
             return "stopped", f"The run paused. {why}\nGo on with `autodev start --run {run.id}`."

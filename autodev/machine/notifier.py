@@ -168,7 +168,11 @@ class Notifier(DurableActor[NotifierState, NotifierMessage]):
 
     async def _announce(self, step: Step[NotifierState], event: Event) -> None:
         run = await self._journal.state(event.run or "", RunState)
-        if not run or not (notification := announcement(event, run, away=step.state.away)):
+        if not run:
+            return
+        if not (
+            notification := await announcement(self._journal, event, run, away=step.state.away)
+        ):
             return
         settings = self._machine.settings(run.project, {})
         stage: Stage = "sending" if settings.notify_url else "unclaimed"

@@ -16,6 +16,7 @@ from autodev.night.chat import RelayedMessage
 from autodev.night.findings import Finding
 from autodev.night.main_tower import main_tower_of
 from autodev.night.notices import FindingsByStatus
+from autodev.report.model import Report
 from autodev.runs.state import RunState
 from autodev.runs.status import Status
 from autodev.store.journal import Journal
@@ -38,6 +39,7 @@ class RunResult(Status):
     """How long the whole run stood still for usage limits."""
     review: str
     """The command that shows its work."""
+    report: Report
 
 
 @frozen(kw_only=True)
@@ -95,7 +97,7 @@ async def morning(journal: Journal, run_reader: RunReader, now: datetime) -> Mor
         for run in await run_reader.runs()
         if not run.finished or (auto.since and run.as_of >= auto.since)
     ]
-    results = [await _result(journal, run, await run_reader.status(run.id), now) for run in runs]
+    results = [await _result(journal, run_reader, run, now) for run in runs]
     tonight = [wait for wait in waits.by_id.values() if wait.by_night]
     undecided = [wait for wait in tonight if not wait.basis]
     return Morning(
@@ -110,7 +112,7 @@ async def morning(journal: Journal, run_reader: RunReader, now: datetime) -> Mor
     )
 
 
-async def _result(journal: Journal, run: RunState, status: Status, now: datetime) -> RunResult:
+async def _result(journal: Journal, reader: RunReader, run: RunState, now: datetime) -> RunResult:
     lost, since = timedelta(), None
     async for event in journal.events(run.id, run.after_seq):
         if event.run and isinstance(data := event.data, _ENDS_WAITING):
@@ -119,9 +121,10 @@ async def _result(journal: Journal, run: RunState, status: Status, now: datetime
             since = event.at if limited else None
     lost += now - (since or now)
     return RunResult(
-        **asdict(status, recurse=False),
+        **asdict(await reader.status(run.id), recurse=False),
         limited_min=round(lost / timedelta(minutes=1), 2),
         review=f"git log -p {run.landing.base[:8]}..{run.branch}",
+        report=await reader.report(run.id),
     )
 
 

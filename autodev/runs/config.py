@@ -39,6 +39,11 @@ class RunConfig:
         everyone = [engine for teammate in self.team for engine in teammate.chain]
         return list({engine.key: engine for engine in (*everyone, *self.auditor)}.values())
 
+    @property
+    def command_text(self) -> str:
+        """The set-up and check commands, in which to look for the names of files."""
+        return f"{self.settings.setup_command or ''} {self.settings.verify_command or ''}"
+
     def or_the_lead(self, name: str | None) -> str:
         return name if name and name in self.names else self.lead
 

@@ -12,9 +12,9 @@ from autodev.codec import stored
 from autodev.engines.chain import ChainDelay
 from autodev.runs.config import RunConfig
 from autodev.runs.landing.state import StackedCar
-from autodev.runs.repository import CheckResult, CommandSettings
+from autodev.runs.repository import CheckResult, CommandSettings, ProofRun
 from autodev.runs.state import RunState
-from autodev.runs.tool_calls import RunCall, VerdictCall
+from autodev.runs.tool_calls import RequirementsCall, RunCall, VerdictCall
 from autodev.turns.report import TurnReport
 
 # From the user to the run
@@ -37,6 +37,11 @@ class Resume(Question[None]):
 class Say(Question[None]):
     text: str
     new_config: NewConfig | None
+
+
+@frozen
+class ChangeRequirements(Question[None]):
+    call: RequirementsCall
 
 
 @frozen
@@ -268,6 +273,7 @@ class CarReadyToStack:
 @frozen
 class TipChecked:
     check: CheckResult | None
+    proofs: tuple[ProofRun, ...] = ()
 
 
 @stored("TrainFault")

@@ -1,10 +1,13 @@
 """The port through which a run reaches files: a private clone, with a worktree for each member."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Protocol
+from typing import Literal, Protocol
 
 from attrs import field, frozen
+
+from autodev.codec import SPARSE
+from autodev.report.model import Outcome, Result
 
 
 @frozen
@@ -28,17 +31,41 @@ class CommandSettings:
     timeout_s: float
 
 
+Obstacle = Literal["set-up", "timeout", "not runnable"]
+
+
 @frozen
 class CheckResult:
-    """The result of a set-up, check or monitor command, with the end of its output."""
+    """The result of a set-up, check, proof or monitor command, with the end of its output."""
 
     command: str
     passed: bool
     output: str = ""
+    obstacle: Obstacle | None = field(default=None, metadata=SPARSE)
+    """Set if it failed for a reason that says nothing about the code."""
+
+    @property
+    def outcome(self) -> Outcome:
+        return "passed" if self.passed else "could not run" if self.obstacle else "failed"
 
     @property
     def failure(self) -> str:
         return f"`{self.command}` failed, and its output ends:\n\n{self.output}"
+
+
+@frozen
+class ProofRun:
+    """One requirement's proof, on the tip and then, if it passed, on the snapshot."""
+
+    id: int
+    after: CheckResult
+    before: CheckResult | None
+
+    @property
+    def result(self) -> Result:
+        if not self.after.passed:
+            return "fails"
+        return "proved" if self.before and self.before.outcome == "failed" else "passes"
 
 
 @frozen
@@ -133,6 +160,17 @@ class Repository(Protocol):
     async def check(self, commit: str, commands: CommandSettings) -> CheckResult | None:
         """Set up and check the commit, once per tree and commands. None if no check is set."""
 
+    async def last_check(self, commit: str, commands: CommandSettings) -> CheckResult | None:
+        """What `check` found for this tree and these commands, if it has run. It runs nothing."""
+
+    async def prove(
+        self, commit: str, proof: str, *, commands: CommandSettings, deadline: float, on_tip: bool
+    ) -> CheckResult:
+        """Run a proof as `check` would. On the tip, a failure gets a second try."""
+
+    async def overlay(self, base: str, tip: str, wanted: Callable[[str], bool]) -> str:
+        """A commit with the base's files, and the tip's version of each wanted path."""
+
     async def forget_failures(self) -> None:
         """Let failed checks run again: the user may have mended their surroundings."""
 
@@ -166,6 +204,14 @@ class Repository(Protocol):
         """The values that were dropped, read back from their files. It is quick."""
 
     async def changes(self, base: str, tip: str) -> Changes: ...
+
+    async def changed_files(self, base: str, tip: str) -> Mapping[str, str]:
+        """As in `Changes.files`."""
+
+    async def subjects(self, base: str, tip: str) -> Mapping[str, str]:
+        """The first line of each commit's message, by commit, oldest first."""
+
+    async def read_files(self, commit: str, wanted: Callable[[str], bool]) -> Mapping[str, str]: ...
 
     async def discard(self) -> None:
         """Remove the whole folder: the run was never begun."""

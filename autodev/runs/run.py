@@ -25,6 +25,8 @@ from autodev.runs.landing.train import Train
 from autodev.runs.lifecycle import control, recovery, schedule
 from autodev.runs.lifecycle import rules as lifecycle
 from autodev.runs.lifecycle.state import PUBLISH_PROBLEM
+from autodev.runs.requirements import listing
+from autodev.runs.requirements import rules as requirements
 from autodev.runs.services import Services
 from autodev.runs.state import RunState, RunStep
 from autodev.runs.team import rules as team
@@ -47,7 +49,7 @@ class _Tick:
     """A timer has rung. Every step ends by doing what is due, so it needs no handler."""
 
 
-_FromUser = m.Resume | m.Say | m.Pause | m.Stop | m.RestoreCheckpoint
+_FromUser = m.Resume | m.Say | m.Pause | m.Stop | m.RestoreCheckpoint | m.ChangeRequirements
 _FromActors = m.UseTool | m.FromParticipant | m.FromTrain | WaitChanged | m.TowerPost
 _Change = _FromUser | _FromActors | _Restarted | _Tick | m.MonitorEnded | MessageSetAside
 RunMessage = _Change | m.GetRunContext
@@ -109,6 +111,8 @@ class Run(DurableActor[RunState, RunMessage]):
                 control.stop(step)
             case m.RestoreCheckpoint():
                 return checkpoints.restore(step, message)
+            case m.ChangeRequirements(call):
+                control.change_requirements(step, call)
             case m.UseTool(name, call):
                 return _use_tool(step, name, call)
             case WaitChanged(wait):
@@ -131,8 +135,8 @@ class Run(DurableActor[RunState, RunMessage]):
                 landing.at_gate(step, land)
             case m.CarReturned() | m.CarReadyToStack():
                 stack.tried(step, message)
-            case m.TipChecked(check):
-                audit.tip_checked(step, check)
+            case m.TipChecked():
+                audit.tip_checked(step, message)
             case m.TrainFailed(cause):
                 step.emit(events.RunWarning(cause))
                 lifecycle.step_failed(step, cause)
@@ -219,6 +223,9 @@ def _use_tool(step: RunStep, name: str, call: tool_calls.RunCall) -> object:
             return board_tools.use_post(step, name, call)
         case tool_calls.TasksCall():
             return board_tools.use_tasks(step, name, call)
+        case tool_calls.RequirementsCall():
+            requirements.change(step, name, call)
+            return listing.describe(step.state)
         case tool_calls.MonitorCall():
             return wakeups.use_monitor(step, name, call)
         case tool_calls.LoopCall():

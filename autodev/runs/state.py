@@ -13,6 +13,7 @@ from autodev.runs.config import RunConfig
 from autodev.runs.landing.state import Landing
 from autodev.runs.lifecycle.state import ENDINGS, Halt, Lifecycle
 from autodev.runs.repository import WorktreeId
+from autodev.runs.requirements.state import Requirement
 from autodev.runs.team.state import Team
 from autodev.store.step import Step
 
@@ -33,6 +34,7 @@ class RunState:
     lifecycle: Lifecycle = Lifecycle()
     board: Board = Board()
     team: Team = Team()
+    requirements: tuple[Requirement, ...] = ()
     landing: Landing
     audit: Audit = Audit()
     usage: RunUsage = RunUsage()

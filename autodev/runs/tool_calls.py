@@ -1,22 +1,28 @@
 """The tools with which participants and the auditor act on their run, and the calls they make."""
 
+from collections.abc import Set
 from typing import Annotated, Literal
 
 from attrs import frozen
 
 from autodev.browser.calls import BrowserCall
 from autodev.config.validator import FieldRule
+from autodev.config.values import InvalidField
 from autodev.desk.waits import Kind
+from autodev.report.model import Risk
 from autodev.runs.board.state import MAX_OPEN_TASKS, MAX_POST_CHARS
+from autodev.runs.requirements.state import MAX_PROOF_CHARS, MAX_REQUIREMENTS, MAX_TEXT_CHARS
 from autodev.tool_schema import text, tool
 
 _Participant = Annotated[str, text("A participant's name", 100)]
 _Gap = Annotated[str, text("What is missing", 2_000)]
+_Reservation = Annotated[str, text("A doubt that does not stop the goal from being met", 1_000)]
+_Place = Annotated[str, text("Such as app.py:40", 300)]
 
 
 @frozen
 class PostCall:
-    kind: Literal["note", "wait", "done", "milestone", "shared"]
+    kind: Literal["note", "assumption", "wait", "done", "milestone", "shared"]
     text: str
     to: str | None = None
 
@@ -38,12 +44,13 @@ class WaitCall:
 
 @tool("post")
 class PostTool:
-    """Write to the team's board. `note` informs. `wait` holds until something outside has
-    happened. `done` claims that the whole goal is met, and starts the audit. `gate` asks the user
-    to approve a step that cannot be undone, and `proposal` a change to the goal; both return at
-    once, and the answer comes as a post."""
+    """Write to the team's board. `note` informs. `assumption` records a decision that you made for
+    the absent user, who reads it in the report. `wait` holds until something outside has happened.
+    `done` claims that the whole goal is met, and starts the audit. `gate` asks the user to approve
+    a step that cannot be undone, and `proposal` a change to the goal; both return at once, and the
+    answer comes as a post."""
 
-    kind: Literal["note", "wait", "done", "gate", "proposal"]
+    kind: Literal["note", "assumption", "wait", "done", "gate", "proposal"]
     text: Annotated[str, text("What to say", MAX_POST_CHARS)]
     to: _Participant | None = None
 
@@ -68,6 +75,49 @@ class TasksCall:
     finish: Annotated[int, FieldRule("The id of a task that is done")] | None = None
 
 
+_RequirementId = Annotated[int, FieldRule("The id of a requirement")]
+_Proof = Annotated[str, text("A shell command that exits 0 only if it holds", MAX_PROOF_CHARS)]
+_ProofFiles = Annotated[
+    tuple[Annotated[str, text("A path from the project's root", 500, "^[^/]")], ...],
+    FieldRule("New files or folders that the proof needs, other than tests", 20),
+]
+
+
+@frozen
+class NewRequirement:
+    text: Annotated[str, text("One thing that must be true at the end", MAX_TEXT_CHARS)]
+    proof: _Proof | None = None
+    files: _ProofFiles = ()
+
+    def check_given(self, given: Set[str]) -> None:
+        if self.files and not self.proof:
+            raise InvalidField("files", "goes only with a proof")
+
+
+@frozen
+class NewProof:
+    id: _RequirementId
+    proof: _Proof
+    files: _ProofFiles = ()
+
+
+@frozen
+class Drop:
+    id: _RequirementId
+    why: Annotated[str, text("The user and the auditor will read this", MAX_TEXT_CHARS)]
+
+
+@tool("requirements")
+class RequirementsCall:
+    """List the run's requirements, after adding some, setting a proof or dropping one. At a claim,
+    each proof must pass on the new code, and should fail on the old code with your tests laid over
+    it. A requirement of the user's cannot be dropped, and its proof can be set only once."""
+
+    add: Annotated[tuple[NewRequirement, ...], FieldRule(most=MAX_REQUIREMENTS)] = ()
+    prove: NewProof | None = None
+    drop: Drop | None = None
+
+
 @tool("monitor")
 class MonitorCall:
     """Run a slow shell command beyond this turn, and be woken when it exits."""
@@ -85,11 +135,18 @@ class LoopCall:
 
 @tool("verdict", "auditor")
 class VerdictCall:
-    """Say whether the goal is met and, if it is not, what is missing."""
+    """Say whether the goal is met. If it is not, say what is missing. If it is, give the user a
+    summary, the risk of merging it, your reservations, and the places to read first."""
 
     met: bool
     gaps: Annotated[tuple[_Gap, ...], FieldRule(most=50)] = ()
+    summary: Annotated[str, text("What the work does, in two or three sentences", 1_000)] | None = (
+        None
+    )
+    risk: Risk | None = None
+    reservations: Annotated[tuple[_Reservation, ...], FieldRule(most=20)] = ()
+    read_first: Annotated[tuple[_Place, ...], FieldRule(most=10)] = ()
 
 
-RunCall = PostCall | TasksCall | MonitorCall | LoopCall
+RunCall = PostCall | TasksCall | RequirementsCall | MonitorCall | LoopCall
 ToolCall = RunCall | WaitCall | VerdictCall | BrowserCall

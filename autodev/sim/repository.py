@@ -23,6 +23,11 @@ from autodev.runs.repository import (
 BUG = "a bug"
 
 
+def proof_holds(proof: str, tree: frozenset[str]) -> bool:
+    """A simulated proof is `work N`, which holds once that many pieces of work have landed."""
+    return len(tree - {BUG}) >= int(proof.removeprefix("work "))
+
+
 class InMemoryRepository:
     def __init__(self, check_min: float, is_broken: Callable[[], bool]) -> None:
         self.trees: dict[str, frozenset[str]] = {}
@@ -37,6 +42,7 @@ class InMemoryRepository:
         self._last_car: dict[str, str] = {}
         self._handed_back: set[tuple[str, Handback]] = set()
         self._checked: set[str] = set()
+        self._results: dict[tuple[str, str | None], CheckResult] = {}
         self._restored: dict[str, int] = {}
         self._check_min = check_min
         self._is_broken = is_broken
@@ -90,10 +96,23 @@ class InMemoryRepository:
                 self.checking = False
             self._checked.add(commit)
         self.check_times_out = self._check_min * 60 > commands.timeout_s
-        if self.check_times_out:
-            return CheckResult(commands.verify_command, False, "It timed out.")
-        broken = BUG in self.trees[commit]
-        return CheckResult(commands.verify_command, not broken, "There is a bug." if broken else "")
+        failure = "There is a bug." if BUG in self.trees[commit] else ""
+        failure = "It timed out." if self.check_times_out else failure
+        result = CheckResult(commands.verify_command, not failure, failure)
+        self._results[commit, result.command] = result
+        return result
+
+    async def last_check(self, commit: str, commands: CommandSettings) -> CheckResult | None:
+        return self._results.get((commit, commands.verify_command))
+
+    async def prove(
+        self, commit: str, proof: str, *, commands: CommandSettings, deadline: float, on_tip: bool
+    ) -> CheckResult:
+        holds = proof_holds(proof, self.trees[commit])
+        return CheckResult(proof, holds, "" if holds else "There is not enough work.")
+
+    async def overlay(self, base: str, tip: str, wanted: Callable[[str], bool]) -> str:
+        return base
 
     async def forget_failures(self) -> None:
         self._checked -= {commit for commit in self._checked if BUG in self.trees[commit]}
@@ -104,6 +123,20 @@ class InMemoryRepository:
     async def changes(self, base: str, tip: str) -> Changes:
         added = self.cars.get(tip) or self.trees[tip] - self.trees[base]
         return Changes("", dict.fromkeys(sorted(added), "added"))
+
+    async def changed_files(self, base: str, tip: str) -> Mapping[str, str]:
+        return (await self.changes(base, tip)).files
+
+    async def subjects(self, base: str, tip: str) -> Mapping[str, str]:
+        """The trees that the tip was built up from stand in for its commits."""
+        return {
+            commit: "work"
+            for commit, tree in self.trees.items()
+            if self.trees[base] < tree <= self.trees[tip]
+        }
+
+    async def read_files(self, commit: str, wanted: Callable[[str], bool]) -> Mapping[str, str]:
+        return {}
 
     async def rewind(self, tip: str, to: str, summary: str) -> str:
         return to

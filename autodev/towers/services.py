@@ -6,6 +6,7 @@ from typing import Protocol
 from attrs import frozen
 
 from actors import Ref
+from autodev.report.model import Report
 from autodev.runs.services import Services
 from autodev.runs.state import RunState
 from autodev.runs.status import Status
@@ -23,6 +24,8 @@ class RunReader(Protocol):
     async def runs(self) -> list[RunState]: ...
 
     async def status(self, id: str) -> Status: ...
+
+    async def report(self, id: str) -> Report: ...
 
 
 @frozen(kw_only=True)

@@ -9,6 +9,7 @@ from attrs import Factory, field, frozen
 from autodev.host.commands.base import Command
 from autodev.runs.config import RunConfig
 from autodev.runs.repository import CheckResult, Snapshot, SuggestedCommands
+from autodev.runs.requirements.state import Requirement
 from autodev.runs.status import Status
 
 
@@ -36,6 +37,7 @@ class RunPlan:
     """The warnings that say a settings file was read as empty."""
     snapshot: Snapshot
     advice: SuggestedCommands
+    requirements: tuple[Requirement, ...] = ()
 
 
 class CreateDraft(Command[RunPlan], route="draft"):
@@ -44,6 +46,7 @@ class CreateDraft(Command[RunPlan], route="draft"):
     project: str
     goal: str | None
     given: RunOverrides = RunOverrides()
+    proofs: tuple[str, ...] = ()
 
 
 class SetUpDraft(Command[CheckResult | None], route="setup"):

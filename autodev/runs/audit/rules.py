@@ -1,6 +1,6 @@
 """A claim waits for all turns and cars to finish, then for the tip's check, then the auditor."""
 
-from collections.abc import Sequence
+from typing import Any
 
 from attrs import evolve
 
@@ -12,8 +12,8 @@ from autodev.runs.board.state import MAX_POST_CHARS
 from autodev.runs.caps import rules as caps
 from autodev.runs.lifecycle.rules import halt
 from autodev.runs.lifecycle.state import Halt
-from autodev.runs.messages import CheckTip
-from autodev.runs.repository import CheckResult
+from autodev.runs.messages import CheckTip, TipChecked
+from autodev.runs.requirements import rules as requirements
 from autodev.runs.state import RunStep
 from autodev.runs.team.due import due_before_audit
 from autodev.runs.tool_calls import VerdictCall
@@ -35,10 +35,16 @@ def advance_claim(step: RunStep) -> None:
         step.send(run.train, CheckTip())
 
 
-def tip_checked(step: RunStep, check: CheckResult | None) -> None:
+def tip_checked(step: RunStep, checked: TipChecked) -> None:
     """Gaps that need no judgment are reported without an audit turn."""
-    run, claim = step.state, step.state.audit.claim
+    run, claim, check = step.state, step.state.audit.claim, checked.check
     if not claim or claim.stage != "checking":
+        return
+    if board.has_unread_from_user(run):  # such as a proof that was set meanwhile
+        set_claim(step, None)
+        return
+    if not requirements.all_ran(run, checked.proofs):  # the answer to an earlier claim
+        step.send(run.train, CheckTip())
         return
     work = {name: run.landing.of(name) for name in run.config.names}
     gaps = [
@@ -49,18 +55,27 @@ def tip_checked(step: RunStep, check: CheckResult | None) -> None:
     gaps += [it.withheld_warning(name) for name, it in work.items() if it.withheld]
     if check and not check.passed:
         gaps.append(f"The branch does not pass its check. {check.failure}")
-    if gaps:
-        _report_gaps(step, gaps)
+    failures, repeated = requirements.record(step, checked.proofs)
+    if gaps or failures:
+        # A first failure is free, so that giving a proof never costs more than giving none.
+        _report_gaps(step, events.AuditGap([*gaps, *failures]), counts=bool(gaps or repeated))
     else:
         set_claim(step, evolve(claim, stage="auditing", check=check))
 
 
 def conclude(step: RunStep, verdict: VerdictCall) -> None:
     caps.count_progress(step, AUDITOR, verdict.met)
+    words: dict[str, Any] = {
+        "summary": verdict.summary,
+        "risk": verdict.risk,
+        "reservations": verdict.reservations,
+        "read_first": verdict.read_first,
+    }
     if not verdict.met:
-        _report_gaps(step, verdict.gaps or ["The goal is not met; the auditor gave no detail."])
+        gaps = verdict.gaps or ["The goal is not met; the auditor gave no detail."]
+        _report_gaps(step, events.AuditGap(gaps, **words))
         return
-    step.emit(events.AuditPassed(step.state.landing.tip))
+    step.emit(events.AuditPassed(step.state.landing.tip, **words))
     step.update(audit=Audit())
     if step.state.lifecycle.reason != "stopped" and not board.has_unread_from_user(step.state):
         halt(step, Halt("completed", interrupts=True))
@@ -73,10 +88,10 @@ def on_resume(step: RunStep) -> None:
     step.update(audit=Audit(claim, 0 if gaps > run.config.settings.max_accept_checks else gaps))
 
 
-def _report_gaps(step: RunStep, gaps: Sequence[str]) -> None:
+def _report_gaps(step: RunStep, event: events.AuditGap, *, counts: bool = True) -> None:
     run, claim = step.state, step.state.audit.claim
     assert claim
-    step.update(audit=Audit(None, run.audit.gaps + 1))
-    step.emit(events.AuditGap(gaps))
-    text = "\n".join(["The goal is not met yet.", *(f"- {gap}" for gap in gaps)])
+    step.update(audit=Audit(None, run.audit.gaps + counts))
+    step.emit(event)
+    text = "\n".join(["The goal is not met yet.", *(f"- {gap}" for gap in event.gaps)])
     board.post(step, AUDITOR, "gap", head(text, MAX_POST_CHARS), run.config.or_the_lead(claim.by))

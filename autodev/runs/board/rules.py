@@ -8,6 +8,8 @@ from autodev import events
 from autodev.runs.board.state import Task
 from autodev.runs.state import RunState, RunStep
 
+_TO_THE_LEAD = ("message", "requirement")
+
 
 def post(step: RunStep, author: str, kind: str, text: str, to: str | None = None) -> None:
     board = step.state.board.posted(author, kind, text, to, step.now)
@@ -45,13 +47,13 @@ def amend_goal(step: RunStep, text: str) -> None:
 def readdress_user_messages(step: RunStep) -> None:
     """The user speaks to the lead, whoever that now is."""
     board, lead = step.state.board, step.state.config.lead
-    posts = tuple(evolve(p, to=lead) if p.kind == "message" else p for p in board.posts)
+    posts = tuple(evolve(p, to=lead) if p.kind in _TO_THE_LEAD else p for p in board.posts)
     step.update(board=evolve(board, posts=posts))
 
 
 def has_unread_from_user(run: RunState) -> bool:
     return any(
-        post.kind in ("message", "amendment") and post.to == name
+        post.kind in (*_TO_THE_LEAD, "amendment") and post.to == name
         for name in run.config.names
         for post in run.board.unseen(name)
     )

@@ -16,6 +16,7 @@ from autodev.runs import messages as m
 from autodev.runs.caps.rules import error_wait_s
 from autodev.runs.landing.batches import try_cars
 from autodev.runs.lifecycle.state import PUBLISH_PROBLEM
+from autodev.runs.requirements.proving import run_proofs
 from autodev.runs.services import Services
 from autodev.runs.state import RunState
 from autodev.store.durable import DurableActor
@@ -169,7 +170,9 @@ class Train(DurableActor[TrainState, _Message]):
         return _CarsTried(verdicts)
 
     async def _check_tip(self, context: m.RunContext) -> _Result:
-        return m.TipChecked(await self._repository.check(self.state.tip, context.commands))
+        tip, commands = self.state.tip, context.commands
+        check = await self._repository.check(tip, commands)
+        return m.TipChecked(check, await run_proofs(self._repository, context.run, tip, commands))
 
     async def _until_suspended(
         self, scope: anyio.CancelScope, work: Callable[[m.RunContext], Awaitable[_Result]]

@@ -16,9 +16,11 @@ from autodev.runs.landing import stack
 from autodev.runs.lifecycle.rules import halt, lift_halt, update_lifecycle
 from autodev.runs.lifecycle.state import ENDINGS, Halt
 from autodev.runs.messages import RunEnded, project_address
+from autodev.runs.requirements import rules as requirements
 from autodev.runs.state import RunStep
 from autodev.runs.team import rules as team
 from autodev.runs.team.wakeups import end_monitors
+from autodev.runs.tool_calls import RequirementsCall
 
 
 def pause(step: RunStep) -> None:
@@ -58,6 +60,11 @@ def complete_halt(step: RunStep) -> None:
 def say(step: RunStep, text: str) -> None:
     _refuse_if_over(step, ("stopped",))
     board.post(step, USER, "message", text, to=step.state.config.lead)
+
+
+def change_requirements(step: RunStep, call: RequirementsCall) -> None:
+    _refuse_if_over(step, ("stopped",))
+    requirements.change(step, USER, call)
 
 
 def resume(step: RunStep, config: RunConfig, *, reopening: bool = False) -> str | None:

@@ -74,7 +74,7 @@ class TurnAttempt:
         )
         progress.redactor.add(self._repository.secrets())  # before the agent can overwrite them
         if name == AUDITOR:
-            prompt = auditor_prompt(run, await self._repository.changes(landing.base, landing.tip))
+            prompt = await auditor_prompt(self._services, run)
         else:
             prompt = participant_prompt(run, name, worktree)
         access = self._services.gateway.open(

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+from autodev.config.team import USER
 from autodev.runs.board.state import Post
 from autodev.runs.board.tools import describe
 from autodev.runs.repository import PreparedWorktree
+from autodev.runs.requirements.listing import for_prompt
 from autodev.runs.state import RunState
 from autodev.text import count, fenced, sections, some, tail
 
@@ -12,7 +14,8 @@ MAX_NEWS_CHARS = 100_000
 
 
 _HOW_TO_WORK = """\
-The user is probably away. Decide what you can, say what you assumed, and ask only if you must.
+The user is probably away. Decide what you can, and ask only if you must. Record each decision that
+they might have made otherwise, when you make it, with `post` kind `assumption`.
 
 - Work only in the current folder. It is your own git worktree of the project.
 - Do one coherent piece of work, then end your turn. You will get further turns.
@@ -24,7 +27,8 @@ Your tools are on the MCP server `autodev`. A shell reaches them too, as
 `autodev tool post '{{"kind": "note", "text": "..."}}'`.
 
 - `post` with kind `done` claims that the whole goal is met, and is the only way to finish. Say
-  how you know. An independent auditor then reads the branch against the goal.
+  how you know. AutoDev then runs the proofs, and an independent auditor reads the branch.
+- `requirements` lists, adds and drops requirements, and sets their proofs.
 - `post` with kind `note` tells the team something. With `to`, that participant gets a turn.
 - `post` with kind `wait` holds until something outside has happened. You will look again later.
 - `post` with kind `gate` asks the user's approval before a step that cannot be undone, and kind
@@ -34,6 +38,21 @@ Your tools are on the MCP server `autodev`. A shell reaches them too, as
 - `question`, `ask_user_question`, `confirm`, `robot_hand`, `secret_drop`, `link_request` and
   `browser_login` stop your turn for up to 15 minutes. Never ask for a secret in any other way.
 - `monitor` wakes you when a slow command exits, and `loop` at intervals."""
+
+_HOW_TO_PROVE = """\
+The user will merge on the strength of this list. A proof is a shell command, run from the project's
+root, that exits 0 only if its requirement holds. The best is one new test that fails today.
+
+- At a claim, each proof runs on the branch, and then on the code as it was before this run, with
+  the changed tests laid over it. Only one that fails there and passes here counts as `proved`.
+- Name in `files` any other new file that a proof needs. Never name the code that it tests.
+- Try a proof before you set it: on a requirement of the user's, you cannot replace it.
+- Give no proof where no command could tell, and the auditor will judge.
+- The user reads every drop and every replaced proof."""
+
+_LIST_THEM_FIRST = """\
+As the lead, before you write code, add with `requirements` whatever else the goal asks for: one
+checkable statement each."""
 
 _HOW_TO_BROWSE = """\
 You have your own tab in the run's browser, which shares its logins with the team.
@@ -53,6 +72,7 @@ def participant_prompt(run: RunState, name: str, worktree: PreparedWorktree) -> 
         (f"You are {name}, on an AutoDev team", _HOW_TO_WORK.format(check=check)),
         ("The browser", _HOW_TO_BROWSE if run.config.settings.computer_use_enabled else ""),
         *goal_sections(run),
+        ("Requirements", "\n\n".join(_requirements(run, name))),
         ("Team", "\n".join(_team(run, name))),
         ("Tasks", "\n".join(_tasks(run))),
         ("New posts", tail("\n\n".join(map(_post, _news(run, name))), MAX_NEWS_CHARS)),
@@ -71,6 +91,13 @@ def goal_sections(run: RunState) -> Iterator[tuple[str, str]]:
     }
     for title, texts in said.items():
         yield title, tail("\n\n".join(map(fenced, texts)), MAX_NEWS_CHARS)
+
+
+def _requirements(run: RunState, name: str) -> Iterator[str]:
+    yield for_prompt(run) or "None is listed yet."
+    if name == run.config.lead and all(it.by == USER for it in run.requirements):
+        yield _LIST_THEM_FIRST
+    yield _HOW_TO_PROVE
 
 
 def _team(run: RunState, name: str) -> Iterator[str]:

@@ -1,0 +1,175 @@
+"""What a report says, for someone with two minutes: the outcome, what needs them, then the rest."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+from attrs import frozen
+
+from autodev import fmt
+from autodev.report.model import AuditReport, Report, RequirementReport, Result
+from autodev.text import count, one_line
+
+Tone = Literal["good", "doubt", "bad"]
+
+_NO_CHECK = "No check is set."
+_TONES: dict[Result, Tone] = {"proved": "good", "fails": "bad"}
+_TALLY = {"fails": "failing", "proved": "proved", "passes": "only passing"}
+_BEFORE = {
+    "failed": "Before, it failed",
+    "passed": "It passed before too, so it shows nothing about this work.",
+    "could not run": "Before, it could not run",
+}
+
+
+class Code(str):
+    """A command, a path or output, which is shown exactly."""
+
+
+Line = tuple[str, ...]
+"""Its parts are joined by spaces."""
+
+
+@frozen
+class Item:
+    label: str
+    """AutoDev's own words. The lines may hold anyone's."""
+    lines: tuple[Line, ...]
+    tone: Tone | None = None
+
+
+@frozen
+class Section:
+    title: str
+    items: tuple[Item, ...]
+
+
+def first_lines(report: Report) -> list[str]:
+    """They hold no text of an agent's, and nothing that needs the run's commits or files."""
+    reservations = report.audit.reservations if report.audit else ()
+    doubts = [
+        count(len(texts), noun)
+        for noun, texts in (("reservation", reservations), ("assumption", report.assumptions))
+        if texts
+    ]
+    to_read = f" {' and '.join(doubts)} to read." if doubts else ""
+    return [report.outcome, tally(report.requirements), _check_result(report) + to_read]
+
+
+def tone(report: Report) -> Tone:
+    results = {it.result for it in report.requirements}
+    if "fails" in results or (report.check and not report.check.passed):
+        return "bad"
+    risky = report.audit and report.audit.risk == "high"
+    return "good" if report.state == "completed" and not (risky or "open" in results) else "doubt"
+
+
+def tally(requirements: Iterable[RequirementReport]) -> str:
+    results = Counter[str](it.result for it in requirements)
+    if not results:
+        return "No requirements were listed, so nothing was proved."
+    order = sorted(results, key=[*_TALLY, "unproved", "open", "dropped"].index)
+    counts = ", ".join(f"{results[result]} {_TALLY.get(result, result)}" for result in order)
+    return f"{count(results.total(), 'requirement')}: {counts}."
+
+
+def sections(report: Report, most: int) -> list[Section]:
+    """At most `most` commits and files are listed."""
+    audit = report.audit
+    found = [
+        Section("Needs your eyes", tuple(_doubts(report))),
+        requirements_section(report.requirements),
+        Section("Audit", tuple(_audit(audit)) if audit else ()),
+        Section("Unfinished", tuple(_unfinished(report))),
+        Section("The work", tuple(_work(report, most))),
+    ]
+    return [section for section in found if section.items]
+
+
+def requirements_section(requirements: Iterable[RequirementReport]) -> Section:
+    items = (
+        Item(f"{it.id} {it.result}", tuple(_requirement(it)), _TONES.get(it.result, "doubt"))
+        for it in requirements
+    )
+    return Section("Requirements", tuple(items))
+
+
+def _check_result(report: Report) -> str:
+    if not (check := report.check):
+        return "The check has not passed on the last commit." if report.check_command else _NO_CHECK
+    if not check.passed:
+        return "The check fails."
+    return "The check passes, but is flaky." if check.flaky else "The check passes."
+
+
+def _doubts(report: Report) -> Iterator[Item]:
+    audit = report.audit
+    yield from _each("Run", report.needs_you, "bad")
+    for it in report.requirements:
+        if it.result == "fails":
+            yield Item("Fails", ((f"Requirement {it.id}:", it.text),), "bad")
+    if audit:
+        yield from _each("Gap" if audit.current else "Earlier gap", audit.gaps, "bad")
+        yield from _each("Reservation", audit.reservations, "doubt")
+    for change in ("deleted", "changed", "added"):
+        if paths := [path for path in report.changed_tests if report.files[path] == change]:
+            yield Item(f"Test {change}", tuple((Code(path),) for path in paths), "doubt")
+    for it in report.requirements:
+        if it.dropped_by not in (None, "user"):
+            why = f"Requirement {it.id}, by {it.dropped_by}: {it.dropped_why}"
+            yield Item("Dropped", ((why,),), "doubt")
+        elif it.replaced and it.proof_by != "user":
+            yield Item("New proof", ((f"Requirement {it.id}, by {it.proof_by}.",),), "doubt")
+    yield from _each("Assumed", report.assumptions, "doubt")
+
+
+def _requirement(it: RequirementReport) -> Iterator[Line]:
+    if it.text != it.proof:
+        yield it.text, f"({it.by})"
+    if it.proof:
+        yield Code(f"$ {it.proof}"), f"({it.proof_by})"
+    said = _BEFORE[it.before] if it.before else "It failed"
+    if it.last_line is not None:
+        yield (f"{said}:", Code(it.last_line)) if it.last_line else (f"{said}, with no output.",)
+    elif it.before:
+        yield (said,)
+    yield from (("It replaced", Code(f"$ {proof}")) for proof in it.replaced)
+
+
+def _audit(audit: AuditReport) -> Iterator[Item]:
+    verdict = "Passed" if audit.met else "Found gaps"
+    facts = f"By {audit.engine}" + (f", with {audit.risk} risk." if audit.risk else ".")
+    lines = [facts, audit.summary or ""]
+    if audit.current:
+        yield Item(verdict, tuple((it,) for it in lines if it), "good" if audit.met else "bad")
+    else:
+        lines.insert(0, "It was of an earlier commit, and says nothing about the latest work.")
+        yield Item("Outdated", tuple((it,) for it in lines if it), "doubt")
+    if audit.read_first:
+        yield Item("Read first", tuple((Code(place),) for place in audit.read_first))
+
+
+def _unfinished(report: Report) -> Iterator[Item]:
+    yield from _each("Left", report.unfinished, "doubt")
+    yield from (Item("Held back", ((Code(it.path), f"({it.why})"),)) for it in report.held_back)
+
+
+def _work(report: Report, most: int) -> Iterator[Item]:
+    yield Item("Goal", ((one_line(report.goal, 20 * most),),))
+    if report.check_command:
+        yield Item("Check", ((Code(f"$ {report.check_command}"),),))
+    commits: list[Line] = [(Code(it.commit[:8]), it.subject) for it in report.commits]
+    files: list[Line] = [
+        (Code(path),) if change == "changed" else (Code(path), f"({change})")
+        for path, change in report.files.items()
+    ]
+    for noun, lines in (("commit", commits), ("file", files)):
+        if lines:
+            more = [(f"and {len(lines) - most} more",)] * (len(lines) > most)
+            yield Item(count(len(lines), noun), (*lines[:most], *more))
+    spend = fmt.spend({"spendUsd": report.spend_usd, "unknownTurns": report.unknown_turns})
+    yield Item("Took", ((f"{fmt.duration(report.runtime_min * 60)}, {spend}",),))
+
+
+def _each(label: str, texts: Iterable[str], tone: Tone) -> Iterator[Item]:
+    return (Item(label, ((text,),), tone) for text in texts)

@@ -1,0 +1,109 @@
+"""What a report holds. Its JSON is these classes."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from attrs import field, frozen
+
+Result = Literal["proved", "passes", "fails", "unproved", "dropped", "open"]
+Outcome = Literal["passed", "failed", "could not run"]
+Risk = Literal["low", "medium", "high"]
+
+
+@frozen(kw_only=True)
+class RequirementReport:
+    id: int
+    text: str
+    by: str
+    """`user`, or a participant's name."""
+    proof: str | None
+    proof_by: str | None
+    result: Result
+    before: Outcome | None
+    """How the proof did on the snapshot, if it passes on the tip."""
+    last_line: str | None
+    """Of the proof's failure: on the tip if it `fails`, and otherwise on the snapshot."""
+    dropped_by: str | None
+    dropped_why: str | None
+    replaced: tuple[str, ...]
+    """Its earlier proofs."""
+
+
+@frozen(kw_only=True)
+class CheckReport:
+    command: str
+    passed: bool
+    flaky: bool = False
+
+
+@frozen(kw_only=True)
+class AuditReport:
+    """The auditor's latest verdict."""
+
+    met: bool
+    current: bool
+    """Whether it was of the tip."""
+    provider: str
+    engine: str
+    summary: str | None
+    risk: Risk | None
+    reservations: tuple[str, ...]
+    read_first: tuple[str, ...]
+    gaps: tuple[str, ...]
+
+
+@frozen
+class CommitReport:
+    commit: str
+    subject: str
+
+
+@frozen
+class HeldBack:
+    path: str
+    why: str
+
+
+@frozen(kw_only=True)
+class Report:
+    run: str
+    state: str
+    reason: str | None
+    goal: str
+    branch: str
+    requirements: tuple[RequirementReport, ...]
+    check: CheckReport | None
+    """None if no check is set, or if it has no result for the tip."""
+    check_command: str | None
+    audit: AuditReport | None
+    assumptions: tuple[str, ...]
+    needs_you: tuple[str, ...]
+    """Why the run is paused, its unanswered waits, and its warnings."""
+    commits: tuple[CommitReport, ...]
+    """Oldest first."""
+    files: Mapping[str, str]
+    """Every changed path: `added`, `changed` or `deleted`."""
+    changed_tests: tuple[str, ...]
+    """Tests and checks that were changed or deleted, and test settings that were added."""
+    held_back: tuple[HeldBack, ...]
+    unfinished: tuple[str, ...]
+    runtime_min: float
+    spend_usd: float
+    unknown_turns: int
+    outcome: str = field()
+    """The run's state and the audit's verdict, in a line."""
+
+    @outcome.default
+    def _outcome(self) -> str:
+        audit, reason = self.audit, f" ({self.reason})" if self.reason else ""
+        if not audit:
+            verdict = "It has not been audited."
+        elif not audit.current:
+            verdict = "Its latest work has not been audited."
+        elif not audit.met:
+            verdict = "The audit found gaps."
+        elif self.state != "completed":
+            verdict = "It has not been audited since you added to it."
+        else:
+            verdict = "The audit passed" + (f", with {audit.risk} risk." if audit.risk else ".")
+        return f"Run {self.run}: {self.state}{reason}. {verdict}"

@@ -1,0 +1,57 @@
+"""What the auditor and the report need from a run's past. It is read from the events."""
+
+from attrs import Factory, define, frozen
+
+from autodev import events
+from autodev.runs.state import RunState
+from autodev.store.journal import Journal
+
+_EVENTS = (
+    *(events.PostAdded, events.ProofSet, events.ProofRan, events.RequirementDropped),
+    *(events.CarLanded, events.CheckpointRestored),
+    *(events.TurnEnded, events.AuditPassed, events.AuditGap),
+)
+
+
+@frozen
+class ClaimOutcome:
+    event: events.AuditPassed | events.AuditGap
+    commit: str
+    auditor: events.TurnEnded | None
+    """None if AutoDev found the gaps itself, with no audit turn."""
+
+
+@define
+class RunRecord:
+    assumptions: list[str] = Factory(list)
+    drops: dict[int, events.RequirementDropped] = Factory(dict)
+    replacements: list[events.ProofSet] = Factory(list)
+    proofs: dict[int, events.ProofRan] = Factory(dict)
+    """The last run of each requirement's present proof."""
+    claims: list[ClaimOutcome] = Factory(list)
+
+
+async def record_of(journal: Journal, run: RunState) -> RunRecord:
+    record, tip, auditor = RunRecord(), run.landing.base, None
+    for event in await journal.store.events_named([kind.event for kind in _EVENTS], run.id):
+        match data := event.data:
+            case events.PostAdded(kind="assumption") if data.text not in record.assumptions:
+                record.assumptions.append(data.text)
+            case events.RequirementDropped():
+                record.drops[data.id] = data
+            case events.ProofSet():
+                record.proofs.pop(data.id, None)
+                record.replacements += [data] if data.replaced else []
+            case events.ProofRan():
+                record.proofs[data.id] = data
+            case events.CarLanded():
+                tip = data.tip
+            case events.CheckpointRestored():
+                tip = data.commit
+            case events.TurnEnded(role="auditor", outcome="ok"):
+                auditor = data
+            case events.AuditPassed() | events.AuditGap():
+                commit = data.commit if isinstance(data, events.AuditPassed) else tip
+                record.claims.append(ClaimOutcome(data, commit, auditor))
+                auditor = None
+    return record

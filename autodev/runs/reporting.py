@@ -1,0 +1,174 @@
+"""Making a run's report from its state, its events and its branch. No model is asked."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import attrs
+from attrs import Factory, frozen
+
+from autodev import events
+from autodev.errors import AutoDevError
+from autodev.redaction import Redactor
+from autodev.report.model import (
+    AuditReport,
+    CheckReport,
+    CommitReport,
+    HeldBack,
+    Report,
+    RequirementReport,
+)
+from autodev.runs.file_kinds import affects_the_check, is_test_settings
+from autodev.runs.record import ClaimOutcome, RunRecord, record_of
+from autodev.runs.repository import CheckResult, Repository
+from autodev.runs.state import RunState
+from autodev.runs.status import Status
+from autodev.store.journal import Journal
+from autodev.text import one_line, plain
+
+
+@frozen(kw_only=True)
+class BranchFacts:
+    """The part of a report that comes from the run's clone."""
+
+    check: CheckResult | None = None
+    commits: Mapping[str, str] = Factory(dict)
+    files: Mapping[str, str] = Factory(dict)
+    secrets: frozenset[str] = frozenset()
+    problem: str | None = None
+
+
+async def read_branch(repository: Repository, run: RunState) -> BranchFacts:
+    base, tip = run.landing.base, run.landing.tip
+    try:
+        return BranchFacts(
+            check=await repository.last_check(tip, run.config.commands({})),
+            commits=await repository.subjects(base, tip),
+            files=await repository.changed_files(base, tip),
+            secrets=repository.secrets(),
+        )
+    except (AutoDevError, OSError) as error:  # a lost folder must not hide the rest
+        return BranchFacts(problem=f"Its commits, files and check cannot be read: {error}")
+
+
+async def report_of(journal: Journal, run: RunState, status: Status, branch: BranchFacts) -> Report:
+    record, check = await record_of(journal, run), branch.check
+    audits = [claim for claim in record.claims if claim.auditor]
+    report = Report(
+        run=run.id,
+        state=status.state,
+        reason=status.reason,
+        goal=run.goal,
+        branch=run.branch,
+        requirements=requirements_of(run, record),
+        check=CheckReport(command=check.command, passed=check.passed) if check else None,
+        check_command=run.config.settings.verify_command,
+        audit=_audit(audits[-1], run.landing.tip) if audits else None,
+        assumptions=tuple(record.assumptions),
+        needs_you=tuple(filter(None, [*_needs_you(run, status), branch.problem])),
+        commits=tuple(CommitReport(*commit) for commit in branch.commits.items()),
+        files=branch.files,
+        changed_tests=tuple(
+            path
+            for path, change in branch.files.items()
+            if affects_the_check(path, run.config.command_text)
+            and (change != "added" or is_test_settings(path))
+        ),
+        held_back=tuple(
+            HeldBack(path, f"{name}'s changes to it hold a secret")
+            for name, work in run.landing.work.items()
+            for path in work.withheld
+        ),
+        unfinished=tuple(_unfinished(run, status, record)),
+        runtime_min=status.runtime_min,
+        spend_usd=status.spend_usd,
+        unknown_turns=status.unknown_turns,
+    )
+    blanked: Report = _blanked(report, Redactor(branch.secrets))
+    return blanked
+
+
+def requirements_of(run: RunState, record: RunRecord) -> tuple[RequirementReport, ...]:
+    listed = []
+    for it in run.requirements:
+        result, ran = it.result_on(run.landing.tip), record.proofs.get(it.id)
+        drop, replaced = record.drops.get(it.id), [e for e in record.replacements if e.id == it.id]
+        listed.append(
+            RequirementReport(
+                id=it.id,
+                text=it.text,
+                by=it.by,
+                proof=it.proof.command if it.proof else None,
+                proof_by=it.proof.by if it.proof else None,
+                result=result,
+                before=ran.before if ran and result in ("proved", "passes") else None,
+                last_line=_last_line(ran) if ran and ran.result == result else None,
+                dropped_by=drop.by if drop else None,
+                dropped_why=drop.why if drop else None,
+                replaced=tuple(str(change.replaced) for change in replaced),
+            )
+        )
+    return tuple(listed)
+
+
+def _last_line(ran: events.ProofRan) -> str | None:
+    if ran.before == "passed":
+        return None
+    output = ran.output if ran.result == "fails" else ran.before_output
+    return one_line(output.rstrip().rpartition("\n")[2].strip("= "), 300)
+
+
+def _audit(claim: ClaimOutcome, tip: str) -> AuditReport:
+    assert claim.auditor
+    said, met = claim.event, isinstance(claim.event, events.AuditPassed)
+    return AuditReport(
+        met=met,
+        current=claim.commit == tip,
+        provider=claim.auditor.provider,
+        engine=claim.auditor.engine,
+        summary=said.summary,
+        risk=said.risk,
+        reservations=tuple(said.reservations),
+        read_first=tuple(said.read_first),
+        gaps=tuple(said.gaps) if isinstance(said, events.AuditGap) else (),
+    )
+
+
+def _needs_you(run: RunState, status: Status) -> Iterator[str]:
+    yield status.detail
+    for id in status.waits:
+        if wait := run.team.waits.get(id):
+            yield f"{id}, {wait.participant}'s {wait.kind}, is unanswered: {wait.gist}"
+    yield from status.warnings
+
+
+def _unfinished(run: RunState, status: Status, record: RunRecord) -> Iterator[str]:
+    if record.claims and not (last := record.claims[-1]).auditor:
+        assert isinstance(last.event, events.AuditGap)
+        for gap in last.event.gaps:
+            yield "The last claim went back: " + gap.partition(", and its output ends")[0]
+    yield from (f"Task {task.id}: {task.title}" for task in run.board.tasks if not task.finished)
+    for car in status.train:
+        where = "at a gate" if car.gated else "waiting to land"
+        yield f"{car.participant}'s work is {where}: {car.summary}"
+    on_the_way = {car.participant for car in status.train}
+    for name, member in run.team.members.items():
+        work = run.landing.of(name)
+        if name not in on_the_way and (work.car or work.was_returned):
+            yield f"{name} has work that did not land; it is in that worktree."
+        elif member.cut_short:
+            yield f"{name}'s last turn was cut short."
+
+
+def _blanked(value: Any, redactor: Redactor) -> Any:
+    """Every text of the report, without secrets or control codes."""
+    match value:
+        case str():
+            return redactor.text(plain(value))
+        case tuple():
+            return tuple(_blanked(item, redactor) for item in value)
+        case Mapping():
+            return {_blanked(key, redactor): item for key, item in value.items()}
+        case _ if attrs.has(type(value)):
+            fields = attrs.asdict(value, recurse=False)
+            return type(value)(**{name: _blanked(it, redactor) for name, it in fields.items()})
+    return value
