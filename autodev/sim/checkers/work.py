@@ -37,7 +37,7 @@ class NoWorkLost(Observer):
             self._made, self._landed = {}, repository.trees[data.commit]
         elif isinstance(data, events.RunPaused | events.RunCompleted | events.RunStopped):
             on_branch = repository.trees.get(repository.published or "")
-            require(on_branch == self._landed, "the run rests, and its branch has not come home")
+            require(on_branch == self._landed, "the run has halted, and its branch is not published")
             places = _where_work_can_be(run, repository)
             for piece, author in self._made.items():
                 found = sum(piece in place for place in places)
