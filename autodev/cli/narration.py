@@ -30,9 +30,7 @@ _FIXED: Mapping[type, tuple[str, str | None]] = {
     e.SuspendWarned: ("The machine will sleep in a minute, unless it is touched", "yellow"),
     e.SuspendDone: ("The machine was put to sleep", None),
 }
-_REDUNDANT_POSTS = (
-    *("returned", "gap", "check", "answer", "amendment", "restore", "shelved", "requirement"),
-)
+_REDUNDANT_POSTS = ("returned", "gap", "check", "answer", "amendment", "restore", "shelved")
 """Kinds of post that are not shown, because another event reports the same thing."""
 
 

@@ -13,6 +13,7 @@ from autodev import fmt
 from autodev.cli.morning import show_morning
 from autodev.cli.terminal import show, show_table
 from autodev.codec import encode
+from autodev.report.layout import tally
 from autodev.sim import Night
 from autodev.sim.result import Span
 from autodev.text import count, plain
@@ -37,6 +38,8 @@ def show_night(night: Night, width: int) -> None:
     show(f"{status.state.capitalize()}{reason} at {_clock(night, _last_minute(night))}", bold=True)
     if status.detail:
         show(status.detail)
+    if night.report.requirements:
+        show(tally(night.report.requirements))
     show()
     _show_lanes(night, width)
     show()

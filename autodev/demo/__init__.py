@@ -42,7 +42,7 @@ def create_project(project: Path, env: Mapping[str, str]) -> None:
         "slug.py": _SOURCE,
         "test_slug.py": _TESTS,
         "README.md": "# slug\n",
-        ".autodev/config.json": json.dumps({"verifyCommand": f'"{sys.executable}" -m unittest'}),
+        ".autodev/config.json": json.dumps({"verifyCommand": "python -m unittest"}),
         ".autodev/team/dev.json": json.dumps({**first, "failover": [second]}),
     }
     for name, text in files.items():

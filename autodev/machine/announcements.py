@@ -39,7 +39,7 @@ async def announcement(
 
 
 async def _finished(journal: Journal, event: Event, run: RunState) -> str:
-    # A run completes only on a tip that has passed its check, so the notifier need not wait for git.
+    # A run completes only on a tip that passed its check, so there is no need to wait for git.
     command = run.config.settings.verify_command
     branch = BranchFacts(check=CheckResult(command, True) if command else None)
     report = await report_of(journal, run, await status_of(journal, run, None, event.at), branch)

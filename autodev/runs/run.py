@@ -75,10 +75,11 @@ class Run(DurableActor[RunState, RunMessage]):
         self._monitors = {}
 
     def mailbox_policy(self, message: RunMessage) -> Verdict:
-        # Resume and Say wait until the pause is complete, which takes only seconds.
+        # These wait until a pause or an ending is complete, which takes only seconds.
         now = self.state.lifecycle
         pausing = now.phase == "publishing" or (now.phase == "active" and now.interrupting)
-        return Shelve() if pausing and isinstance(message, m.Resume | m.Say) else DELIVER
+        waits = isinstance(message, m.Resume | m.Say | m.ChangeRequirements)
+        return Shelve() if pausing and waits else DELIVER
 
     async def receive(self, message: RunMessage | DurableMessage[RunMessage]) -> object:
         if isinstance(message, m.GetRunContext):  # it only reads, so it needs no step

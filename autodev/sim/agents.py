@@ -23,7 +23,7 @@ from autodev.engines.provider import (
 from autodev.errors import BadInput
 from autodev.runs.board.state import MAX_OPEN_TASKS
 from autodev.sim.observer import Observer
-from autodev.sim.repository import BUG, InMemoryRepository
+from autodev.sim.repository import BUG, InMemoryRepository, needing
 from autodev.sim.scenario import GIT, Outage, Scenario, ScriptedTurn, names_of, play
 
 _ASKING = {
@@ -151,6 +151,9 @@ class ScriptedAgents(Provider):
                 await turn.call("post", {"kind": "wait", "text": "Waiting for something outside."})
             case "plan":
                 await self._plan(turn, act.tasks)
+            case "require":
+                text, proof = needing(act.pieces)
+                await turn.call("requirements", {"add": [{"text": text, "proof": proof}]})
             case "gate" | "propose":
                 kind = "gate" if act.do == "gate" else "proposal"
                 await turn.call("post", {"kind": kind, "text": "May I?"})

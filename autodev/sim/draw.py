@@ -13,12 +13,12 @@ _ENGINES = (
 )
 _STEPS = (
     *("work", "nothing", "done", "break", "plan", "wait", "limit", "crash", "hang", "auth"),
-    *("ask", "confirm", "card", "gate", "propose"),
+    *("ask", "confirm", "card", "gate", "propose", "require"),
 )
 _VERDICTS = ("met", "gap", "gap", "nothing", "limit", "crash", "hang", "auth")
 _ACTIONS = (
     *("say", "pause", "start", "kill", "kill", "kill", "sleep"),
-    *("answer", "answer", "approve", "deny", "restore", "input"),
+    *("answer", "answer", "approve", "deny", "restore", "input", "require", "drop"),
 )
 _TOWER_STEPS = ("act", "ok", "overreach", "overreach", "limit", "crash", "hang", "auth")
 _AT_NIGHT = (
@@ -106,6 +106,8 @@ def _script(random: Random, options: tuple[str, ...], length: int) -> list[Json]
             step["modelOnly"] = random.random() < 0.3
         if do == "plan":
             step["tasks"] = random.randint(1, 9)
+        if do == "require":
+            step["pieces"] = random.randint(0, 6)
         steps.append(step)
     return steps
 
@@ -136,6 +138,8 @@ def _user(random: Random, hours: int) -> list[Json]:
             action["text"] = f"Message {number}."
         elif do == "restore":
             action["checkpoint"] = random.randint(1, 6)
+        elif do == "require":
+            action["pieces"] = random.randint(0, 6)
         elif do == "sleep":
             action["minutes"] = random.choice((1, 45, 200))
         elif do == "kill" and random.random() < 0.85:

@@ -23,9 +23,13 @@ from autodev.runs.repository import (
 BUG = "a bug"
 
 
+def needing(pieces: float) -> tuple[str, str]:
+    """A requirement and its proof, which holds once that many pieces of work have landed."""
+    return f"The count of pieces of work is at least {pieces:g}.", f"work {pieces:g}"
+
+
 def proof_holds(proof: str, tree: frozenset[str]) -> bool:
-    """A simulated proof is `work N`, which holds once that many pieces of work have landed."""
-    return len(tree - {BUG}) >= int(proof.removeprefix("work "))
+    return len(tree - {BUG}) >= float(proof.removeprefix("work "))
 
 
 class InMemoryRepository:
@@ -108,6 +112,7 @@ class InMemoryRepository:
     async def prove(
         self, commit: str, proof: str, *, commands: CommandSettings, deadline: float, on_tip: bool
     ) -> CheckResult:
+        await anyio.sleep(min(self._check_min * 60, max(deadline - anyio.current_time(), 0)))
         holds = proof_holds(proof, self.trees[commit])
         return CheckResult(proof, holds, "" if holds else "There is not enough work.")
 

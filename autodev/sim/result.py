@@ -10,6 +10,7 @@ from attrs import field, frozen
 from autodev.codec import encode
 from autodev.machine.ports import Notification
 from autodev.night.morning import Morning
+from autodev.report.model import Report
 from autodev.runs.status import Status
 
 Json = dict[str, Any]
@@ -28,6 +29,7 @@ class Span:
 @frozen(kw_only=True)
 class Night:
     status: Status
+    report: Report
     events: Sequence[Json] = field(repr=False)
     """As `autodev log --json` prints them, each with `min`: the minutes since the run began."""
     morning: Morning | None
@@ -92,6 +94,7 @@ class Night:
     def to_json(self) -> Json:
         return {
             "status": encode(self.status),
+            "report": encode(self.report),
             "events": list(self.events),
             "morning": encode(self.morning),
             "hours": self.hours,

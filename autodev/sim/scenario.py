@@ -61,11 +61,11 @@ _LIST = ValueType(
 )
 _FAULTS = ("limit", "crash", "hang", "auth")
 _ASKING = ("ask", "confirm", "card", "gate", "propose")
-_WORK = choice("work", "nothing", "done", "break", "plan", "wait", *_ASKING, *_FAULTS)
+_WORK = choice("work", "nothing", "done", "break", "plan", "require", "wait", *_ASKING, *_FAULTS)
 _VERDICT = choice("met", "gap", "nothing", *_FAULTS)
 _TOWER_WORK = choice("ok", "act", "overreach", *_FAULTS)
 _ACTION = choice(
-    *("start", "say", "pause", "stop", "approve", "deny", "answer", "restore"),
+    *("start", "say", "pause", "stop", "approve", "deny", "answer", "restore", "require", "drop"),
     *("auto on", "auto confirm", "auto off", "tower open", "tower close", "tower say", "remember"),
     *("kill", "sleep", "input", "other run"),
 )
@@ -87,9 +87,11 @@ class ScriptedTurn:
     reset_min: Amount | None = None
     model_only: Boolean = False
     tasks: Annotated[int, _up_to(200, COUNT.fit, "a whole number from 1 to 200")] = 1
+    pieces: Amount = 1
 
     def check_given(self, given: Set[str]) -> None:
         _only_with(given, self.do, resetMin="limit", modelOnly="limit", tasks="plan")
+        _only_with(given, self.do, pieces="require")
 
 
 @frozen(kw_only=True)
@@ -152,12 +154,15 @@ class ScheduledAction(_Timed):
     commit_lost: Boolean = False
     wait: Text | None = None
     checkpoint: Count = 1
+    pieces: Amount = 1
+    requirement: Count = 1
 
     def check_given(self, given: Set[str]) -> None:
         do = self.do
         _only_with(given, do, config="start", atCommit="kill", commitLost="kill")
         _only_with(given, do, checkpoint="restore", text="say, answer, deny, tower say, remember")
         _only_with(given, do, wait="approve, deny, answer", minutes="sleep, other run")
+        _only_with(given, do, pieces="require", requirement="drop")
         super().check_given(given)
         if do in ("sleep", "other run") and "minutes" not in given:
             raise InvalidField("minutes", _AMOUNT.if_missing)

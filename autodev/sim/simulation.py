@@ -24,6 +24,7 @@ from autodev.sim.agents import ScriptedAgents
 from autodev.sim.machine import SimulatedMachine
 from autodev.sim.observer import Observer
 from autodev.sim.other_project import OTHER_PROJECT, InMemoryRepositories, OtherProjectAgent
+from autodev.sim.repository import needing
 from autodev.sim.result import Night, Span
 from autodev.sim.scenario import NOTIFY, Scenario, ScheduledAction
 from autodev.sim.store import InMemoryStore
@@ -155,6 +156,7 @@ class Simulation:
         ]
         return Night(
             status=status,
+            report=await self.execute(c.GetReport(RUN)),
             events=events,
             morning=self._morning,
             refusals=self._refusals,
@@ -186,6 +188,10 @@ class Simulation:
                 return c.Resume(RUN, c.RunOverrides(config=dict(self._config)))
             case "say":
                 return c.Say(RUN, action.text)
+            case "require":
+                return c.AddRequirement(RUN, *needing(action.pieces))
+            case "drop":
+                return c.DropRequirement(RUN, action.requirement)
             case "restore":
                 return c.Restore(RUN, action.checkpoint)
             case "approve" | "deny":

@@ -83,9 +83,18 @@ function tell(event) {
       return { title: `${who}'s work was returned: ${why}`, output: event.output, tone: "bad" };
     }
     case "audit.passed":
-      return { title: "The audit passed", tone: "good" };
+      return { title: "The audit passed", text: event.summary, tone: "good" };
     case "audit.gap":
       return { title: "The audit found a gap", text: event.gaps.join("\n"), tone: "bad" };
+    case "requirement.added":
+      return { title: `${event.by} added requirement ${id}`, text };
+    case "requirement.dropped":
+      return { title: `${event.by} dropped requirement ${id}`, text: event.why };
+    case "proof.ran": {
+      const tone = { proved: "good", fails: "bad" }[event.result];
+      const output = event.result === "fails" ? event.output : event.beforeOutput;
+      return { title: `Requirement ${id}: ${event.result}`, text: event.proof, output, tone };
+    }
     case "wait.opened":
       return { title: `${who} raised ${id}`, text };
     case "wait.shelved":

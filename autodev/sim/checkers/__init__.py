@@ -16,6 +16,7 @@ CHECKERS = (
     user.NoCommandLost,
     user.OnlyTheUserResumes,
     work.CompletedMeansAudited,
+    work.NoCompletionWithAFailingProof,
     engines.DueTurnsStart,
     user.NoWaitLost,
     work.OnlyApprovedWorkLands,

@@ -7,7 +7,7 @@ from autodev.engines.provider import Turn
 from autodev.events import Event
 from autodev.runs.state import RunState
 from autodev.sim.observer import Observer, require
-from autodev.sim.repository import BUG, InMemoryRepository
+from autodev.sim.repository import BUG, InMemoryRepository, proof_holds
 
 
 class NoWorkLost(Observer):
@@ -37,7 +37,9 @@ class NoWorkLost(Observer):
             self._made, self._landed = {}, repository.trees[data.commit]
         elif isinstance(data, events.RunPaused | events.RunCompleted | events.RunStopped):
             on_branch = repository.trees.get(repository.published or "")
-            require(on_branch == self._landed, "the run has halted, and its branch is not published")
+            require(
+                on_branch == self._landed, "the run has halted, and its branch is not published"
+            )
             places = _where_work_can_be(run, repository)
             for piece, author in self._made.items():
                 found = sum(piece in place for place in places)
@@ -92,3 +94,19 @@ class CompletedMeansAudited(Observer):
             require(
                 self._audited == run.landing.tip, "the run completed on a tip that was not audited"
             )
+
+
+class NoCompletionWithAFailingProof(Observer):
+    def __init__(self) -> None:
+        self._proofs: dict[int, str] = {}
+
+    def event(self, event: Event, run: RunState, repository: InMemoryRepository) -> None:
+        match event.data:
+            case events.ProofSet(id, proof=proof):
+                self._proofs[id] = proof
+            case events.RequirementDropped(id):
+                self._proofs.pop(id, None)
+            case events.RunCompleted():
+                tree = repository.trees[run.landing.tip]
+                for id, proof in self._proofs.items():
+                    require(proof_holds(proof, tree), f"the run completed, and proof {id} fails")
