@@ -1,13 +1,8 @@
 """A run's status for people, with what they can do next."""
 
-import click
-
 from autodev import fmt
 from autodev.cli.client import Json, send
 from autodev.cli.terminal import show, show_table, warn
-from autodev.codec import decode
-from autodev.report import terminal
-from autodev.report.model import Report
 from autodev.text import count, one_line
 
 COLORS = {"completed": "green", "paused": "yellow", "waiting": "yellow", "blocked": "magenta"}
@@ -34,7 +29,9 @@ def _show_facts(status: Json) -> None:
 
 def show_outcome(status: Json) -> None:
     if status["state"] in ("paused", "completed", "stopped"):
-        click.echo(terminal.render_first_lines(decode(send("report", run=status["run"]), Report)))
+        from autodev.cli.report import show_first_lines  # only now: `status` must start quickly
+
+        show_first_lines(status["run"])
         _show_facts(status)
     else:
         show_status(status)

@@ -45,7 +45,8 @@ async def _finished(journal: Journal, event: Event, run: RunState) -> str:
     report = await report_of(journal, run, await status_of(journal, run, None, event.at), branch)
     landed = f"{count(run.landing.landed, 'commit')} on {run.branch}"
     landed += f", with {', '.join(run.team.waits)} unanswered" if run.team.waits else ""
-    return "\n".join([*first_lines(report), f"{landed}. See `autodev report --run {run.id}`."])
+    review = f"Review it with `autodev diff --run {run.id}` or `autodev report --run {run.id}`."
+    return "\n".join([*first_lines(report), f"{landed}. {review}"])
 
 
 def _wording(event: events.EventData, run: RunState) -> tuple[Kind, str] | None:

@@ -104,7 +104,7 @@ def _check_result(report: Report) -> str:
 
 def _doubts(report: Report) -> Iterator[Item]:
     audit = report.audit
-    yield from _each("Run", report.needs_you, "bad")
+    yield from _each("For you", report.needs_you, "doubt")
     for it in report.requirements:
         if it.result == "fails":
             yield Item("Fails", ((f"Requirement {it.id}:", it.text),), "bad")

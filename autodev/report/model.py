@@ -102,7 +102,7 @@ class Report:
             verdict = "Its latest work has not been audited."
         elif not audit.met:
             verdict = "The audit found gaps."
-        elif self.state != "completed":
+        elif self.state != "completed" or any(it.result == "open" for it in self.requirements):
             verdict = "It has not been audited since you added to it."
         else:
             verdict = "The audit passed" + (f", with {audit.risk} risk." if audit.risk else ".")

@@ -24,7 +24,7 @@ _TEST = re.compile(
     r"(?:^|/)(?:[Tt]ests?|specs?|__tests__|__snapshots__|__mocks__|testdata|e2e|[\w.]+[._][Tt]ests?)/"
     r"|^testing/"
     r"|(?:^|/)(?:tests?[_.-]|conftest\.py$)[^/]*$"
-    r"|(?:[._-](?:tests?|spec)|[a-z\d](?:Tests?|Spec))\.\w+$"
+    r"|(?:[._-](?:tests?|spec)|Tests?|Spec)\.\w+$"
 )
 _CHECK = re.compile(
     r"(?:^|[/._-])(?:(?:run)?tests?|specs?|testing|check|verify|ci|snapshots?)(?:$|[/._-])"

@@ -21,7 +21,7 @@ from autodev.runs.file_kinds import affects_the_check, is_test_settings
 from autodev.runs.record import ClaimOutcome, RunRecord, record_of
 from autodev.runs.repository import CheckResult, Repository
 from autodev.runs.state import RunState
-from autodev.runs.status import Status
+from autodev.runs.status import Status, unknown_cost_warning
 from autodev.store.journal import Journal
 from autodev.text import one_line, plain
 
@@ -138,7 +138,7 @@ def _needs_you(run: RunState, status: Status) -> Iterator[str]:
     for id in status.waits:
         if wait := run.team.waits.get(id):
             yield f"{id}, {wait.participant}'s {wait.kind}, is unanswered: {wait.gist}"
-    yield from status.warnings
+    yield from (it for it in status.warnings if it != unknown_cost_warning(run))
 
 
 def _unfinished(run: RunState, status: Status, record: RunRecord) -> Iterator[str]:

@@ -80,10 +80,8 @@ async def status_of(journal: Journal, run: RunState, failure: str | None, now: d
     state, reason, detail = _state(run, failure)
     uncounted_s = (now - run.as_of).total_seconds() if run.lifecycle.clock_runs else 0
     warnings = [*run.config.warnings, *run.lifecycle.problems.values()]
-    if unknown := run.usage.unknown_turns:
-        warnings.append(
-            f"The cost of {count(unknown, 'turn')} is unknown, so the spend may be low."
-        )
+    if run.usage.unknown_turns:
+        warnings.append(unknown_cost_warning(run))
     warnings += [
         text
         for event, text in await journal.set_aside()
@@ -122,6 +120,11 @@ async def status_of(journal: Journal, run: RunState, failure: str | None, now: d
         folder=run.folder,
         seq=seq,
     )
+
+
+def unknown_cost_warning(run: RunState) -> str:
+    turns = count(run.usage.unknown_turns, "turn")
+    return f"The cost of {turns} is unknown, so the spend may be low."
 
 
 def _was_unfinished_at(run: RunState, event: Event) -> bool:

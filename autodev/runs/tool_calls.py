@@ -78,7 +78,7 @@ class TasksCall:
 _RequirementId = Annotated[int, FieldRule("The id of a requirement")]
 _Proof = Annotated[str, text("A shell command that exits 0 only if it holds", MAX_PROOF_CHARS)]
 _ProofFiles = Annotated[
-    tuple[Annotated[str, text("A path from the project's root", 500, "^[^/]")], ...],
+    tuple[Annotated[str, text("A path from the project's root", 500, r"^[^/].*$")], ...],
     FieldRule("New files or folders that the proof needs, other than tests", 20),
 ]
 

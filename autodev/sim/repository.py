@@ -45,7 +45,7 @@ class InMemoryRepository:
         self._commits: dict[frozenset[str], str] = {}
         self._last_car: dict[str, str] = {}
         self._handed_back: set[tuple[str, Handback]] = set()
-        self._checked: set[str] = set()
+        self._ran: set[tuple[str, str]] = set()
         self._results: dict[tuple[str, str | None], CheckResult] = {}
         self._restored: dict[str, int] = {}
         self._check_min = check_min
@@ -92,13 +92,7 @@ class InMemoryRepository:
     async def check(self, commit: str, commands: CommandSettings) -> CheckResult | None:
         if not commands.verify_command:
             return None
-        if self._check_min and commit not in self._checked:
-            self.checking = True
-            try:
-                await anyio.sleep(min(self._check_min * 60, commands.timeout_s))
-            finally:
-                self.checking = False
-            self._checked.add(commit)
+        await self._take_time(commit, commands.verify_command, commands.timeout_s)
         self.check_times_out = self._check_min * 60 > commands.timeout_s
         failure = "There is a bug." if BUG in self.trees[commit] else ""
         failure = "It timed out." if self.check_times_out else failure
@@ -112,7 +106,7 @@ class InMemoryRepository:
     async def prove(
         self, commit: str, proof: str, *, commands: CommandSettings, deadline: float, on_tip: bool
     ) -> CheckResult:
-        await anyio.sleep(min(self._check_min * 60, max(deadline - anyio.current_time(), 0)))
+        await self._take_time(commit, proof, deadline - anyio.current_time())
         holds = proof_holds(proof, self.trees[commit])
         return CheckResult(proof, holds, "" if holds else "There is not enough work.")
 
@@ -120,7 +114,7 @@ class InMemoryRepository:
         return base
 
     async def forget_failures(self) -> None:
-        self._checked -= {commit for commit in self._checked if BUG in self.trees[commit]}
+        self._ran = {(commit, it) for commit, it in self._ran if BUG not in self.trees[commit]}
 
     async def publish(self, tip: str, branch: str) -> None:
         self.published = tip
@@ -196,6 +190,15 @@ class InMemoryRepository:
 
     async def discard(self) -> None:
         self.worktrees.clear()
+
+    async def _take_time(self, commit: str, command: str, limit_s: float) -> None:
+        if self._check_min and (commit, command) not in self._ran:
+            self.checking = True
+            try:
+                await anyio.sleep(min(self._check_min * 60, limit_s))
+            finally:
+                self.checking = False
+            self._ran.add((commit, command))
 
     def _commit(self, tree: frozenset[str]) -> str:
         commit = self._commits.setdefault(tree, f"{len(self._commits):08x}")

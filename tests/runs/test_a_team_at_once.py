@@ -138,6 +138,13 @@ def test_work_in_flight_that_lands_calls_off_a_pause_for_being_stuck():
     assert (minutes(n, "run.paused"), n.status.state) == ([], "running")
 
 
+def test_a_pause_for_being_stuck_gives_way_to_a_cap_with_no_turn_in_between():
+    engines = {"codex": [step("break", 1, times=10), step("work", 500)]}
+    config = {"maxRuntimeMin": 30}
+    n = team_night(4, step("work", 60), size=2, engines=engines, hours=1.5, config=config)
+    assert n.status.reason == "runtime" and max(minutes(n, "turn.started")) < 30
+
+
 def test_the_lead_works_on_while_a_teammate_waits_out_a_limit():
     engines = {"codex": [step("limit", 1, resetMin=500)]}
     n = team_night(2, step("work", 10, times=4), "nothing", size=2, engines=engines, hours=2)

@@ -19,6 +19,7 @@ from autodev.runs.caps import rules as caps
 from autodev.runs.landing import train
 from autodev.runs.lifecycle import control
 from autodev.runs.messages import CarLanded, CarReturned
+from autodev.runs.requirements import rules as requirements
 from autodev.runs.team import turn_ends
 from autodev.runs.team.attempt import TurnAttempt
 from autodev.runs.team.participant import Participant
@@ -77,6 +78,12 @@ async def a_car_that_fails_the_check_lands(real, repository, cars, head, *args, 
 @bug(train, "try_cars", "NoWaitLost|OnlyApprovedWorkLands")
 def a_gated_car_needs_no_approval(real, *args, **named):
     return real(*args, **named | {"gated": False})
+
+
+@bug(requirements, "record", "NoCompletionWithAFailingProof")
+def a_failing_proof_is_no_gap(real, step, runs):
+    real(step, runs)
+    return [], False
 
 
 @bug(control, "restarted", "OnlyTheUserResumes")

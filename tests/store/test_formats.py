@@ -43,9 +43,12 @@ def test_a_home_of_each_format_opens_and_its_run_goes_on(version, tmp_path, env,
     try:
         events, status = autodev.events(follow=True), autodev.status()
         assert "Lend a hand." in autodev("inbox").stdout
+        report = json.loads(autodev("report", "--json").stdout)
     finally:
         autodev.leave()
     assert (status["state"], status["spendUsd"], status["maxSpendUsd"]) == ("completed", 1.5, 20)
+    assert (report["requirements"], report["files"]) == ([], {"one": "added", "two": "added"})
+    assert report["audit"]["current"] and report["unfinished"] == ["Task 1: Two halves"]
     assert [task["title"] for task in status["tasks"]] == ["Two halves"]
     outcomes = [event["outcome"] for event in events if event["event"] == "turn.ended"]
     assert outcomes == ["ok", "limited", "interrupted", "ok", "ok"]

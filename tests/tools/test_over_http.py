@@ -62,7 +62,16 @@ def official_client(turn):
 async def test_the_official_mcp_client_lists_and_calls_the_tools(puppet, suite):
     async with official_client(puppet.turn) as client:
         assert {tool.name for tool in (await client.list_tools()).tools} == {
-            *("post", "tasks", "call_tower", "monitor", "loop", "question", "ask_user_question"),
+            *(
+                "post",
+                "tasks",
+                "call_tower",
+                "monitor",
+                "loop",
+                "requirements",
+                "question",
+                "ask_user_question",
+            ),
             *("confirm", "robot_hand", "secret_drop", "link_request", "browser_login"),
         }
         listed = await client.call_tool("tasks", {"add": [{"title": "任務"}], "finish": 1})

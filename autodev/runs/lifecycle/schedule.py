@@ -23,12 +23,13 @@ def advance(step: RunStep) -> None:
     team.end_delays(step)
     team.hand_over(step)
     tick_loops(step)
-    if step.state.lifecycle.reason == "stuck" and not step.state.usage.fruitless:
-        lift_halt(step)  # work that was under way has landed after all
-    if not step.state.halt and (
-        why := caps.cap_reached(step.state, step.now) or caps.no_progress(step.state, step.now)
-    ):
-        halt(step, why)
+    # Work that was under way may have landed after all.
+    unstuck = step.state.lifecycle.reason == "stuck" and not step.state.usage.fruitless
+    if unstuck or not step.state.halt:
+        if why := caps.cap_reached(step.state, step.now) or caps.no_progress(step.state, step.now):
+            halt(step, why)
+        elif unstuck:
+            lift_halt(step)
     if not step.state.lifecycle.interrupting:
         audit.advance_claim(step)
         team.call_those_due(step)

@@ -10,8 +10,7 @@ from autodev.errors import BadInput
 from autodev.runs.requirements.state import MAX_REQUIREMENTS, MAX_TEXT_CHARS, Proof, Requirement
 from autodev.text import one_line
 
-# A goal is often indented as a whole, which must not turn its lists into code.
-_MARKDOWN = MarkdownIt().disable(["code", "inline"])
+_MARKDOWN = MarkdownIt().disable("inline")
 
 
 def first_requirements(goal: str, proofs: Sequence[str]) -> tuple[tuple[Requirement, ...], str]:
@@ -34,8 +33,10 @@ def first_requirements(goal: str, proofs: Sequence[str]) -> tuple[tuple[Requirem
 
 
 def _unticked(goal: str) -> Iterator[str]:
-    tokens = _MARKDOWN.parse(goal.removeprefix("\ufeff"))
+    # Nesting does not matter here, and a list that is indented as a whole would be read as code.
+    lines = goal.removeprefix("\ufeff").splitlines()
+    tokens = _MARKDOWN.parse("\n".join(" ".join(line.split()) for line in lines))
     for opening, first in zip(tokens, tokens[2:], strict=False):
         is_item = opening.type == "list_item_open" and first.type == "inline"
-        if is_item and (task := re.fullmatch(r"\[\s\]\s+(\S.*)", first.content, re.DOTALL)):
+        if is_item and (task := re.fullmatch(r"\[ \]\s(.+)", first.content, re.DOTALL)):
             yield task[1]
