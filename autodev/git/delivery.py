@@ -1,24 +1,24 @@
 """The three ways in which work reaches the user: the run's branch, their files, a new branch."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
-
-from attrs import evolve
 
 from autodev.errors import AutoDevError, BadInput, MergeConflict
 from autodev.git import disk
 from autodev.git.clone import Clone
 from autodev.git.command import Git, GitError, join_names, readable_names
 from autodev.git.history import (
+    Commit,
+    MergeResult,
     changed_files,
     empty_tree,
-    merge_car,
     merge_trees,
     read_commit,
     tree_of,
     write_commit,
 )
+from autodev.git.selection import Change, narrowed, picked_commits, picked_files
 from autodev.git.staging import folders_above, staged_checkout
 from autodev.text import one_line, some
 
@@ -55,53 +55,112 @@ def publish(clone: Clone, tip: str, branch: str) -> None:
         raise
 
 
-def apply(clone: Clone, base: str, tip: str) -> tuple[str, ...]:
+def apply(
+    clone: Clone,
+    base: str,
+    tip: str,
+    paths: Sequence[str] = (),
+    commits: Sequence[str] = (),
+    folder: str = "",
+) -> tuple[str, ...]:
     project = clone.project_git
     project.fetch(clone.git_dir, tip)
+    changes = _each(picked_commits(project, base, tip, commits)) if commits else [(base, tip)]
+    names = picked_files(project, changes, paths, folder)
+    # The snapshot with all that earlier applies took, which may look like the user's own edits.
+    applied = clone.read_ref("applied")
+    rest = [(applied, tip)] if applied and not commits else []
+    if applied:
+        project.fetch(clone.git_dir, applied)
     with staged_checkout(project) as git:
+        touched = {name for it in changes + rest for name in changed_files(git, *it)}
         # Git silently overwrites an ignored file, unless it is staged.
-        if in_the_way := set(_in_the_way(clone.project, changed_files(git, base, tip))):
+        if in_the_way := set(_in_the_way(clone.project, touched if names is None else names)):
             options = "--force", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"
             git.using(GIT_LITERAL_PATHSPECS="1").run("add", *options, stdin=join_names(in_the_way))
         present = git.text("write-tree")
-        merged = merge_trees(git, tree_of(git, base), present, tree_of(git, tip))
-        if not merged.clean and (applied := clone.git.resolve("refs/autodev/applied")):
-            # What looks like the user's own edit may be an earlier apply.
-            merged = merge_trees(git, tree_of(git, applied), present, tree_of(git, tip))
+        merged = _merge(git, changes, names, present)
+        if rest:  # after a clean merge too, since the run may have undone what was applied
+            further = _merge(git, rest, names, merged.tree if merged.clean else present)
+            merged = further if further.clean or not merged.clean else merged
         if not merged.clean:
+            earlier = "add the earlier commits that it builds on, " * bool(commits)
             raise MergeConflict(
                 f"Nothing was changed, because the run's work conflicts with yours in "
-                f"{some(merged.conflicts)}; set your changes aside, or merge the run's branch."
+                f"{some(merged.conflicts)}; {earlier}set your changes aside, "
+                "or merge the run's branch."
             )
         git.run("read-tree", "-m", "-u", present, merged.tree)
-        clone.set_ref("applied", tip)
+        taken = _merge(clone.git, rest or changes, names, tree_of(clone.git, applied or base))
+        if taken.clean:
+            clone.set_ref("applied", write_commit(clone.git, Commit(taken.tree, (base,))))
         return readable_names(changed_files(git, present, merged.tree))
 
 
-def replay(clone: Clone, base: str, tip: str, branch: str) -> int:
+def replay(
+    clone: Clone,
+    base: str,
+    tip: str,
+    branch: str,
+    paths: Sequence[str] = (),
+    commits: Sequence[str] = (),
+    folder: str = "",
+) -> int:
     project = clone.project_git
     _require_free(project, branch)
     project.fetch(clone.git_dir, tip)
+    picked = picked_commits(project, base, tip, commits)
+    names = picked_files(project, _each(picked), paths, folder)
     head = project.resolve("HEAD")
-    tree = tree_of(project, head) if head else empty_tree(project)
-    replayed = 0
-    for commit in project.text("rev-list", "--reverse", f"{base}..{tip}").split():
-        car = read_commit(project, commit)
-        merged = merge_car(project, car, tree)
-        if not merged.clean:
-            raise MergeConflict(
-                f"No branch was made, because the run's work conflicts with your HEAD in "
-                f"{some(merged.conflicts)}; commit any files that the run began from, "
-                "or merge the run's branch."
-            )
-        if merged.tree != tree:
-            tree = merged.tree
-            head = write_commit(project, evolve(car, tree=tree, parents=(head,) if head else ()))
-            replayed += 1
-    if head is None:
+    made, conflicts = replay_onto(project, head, picked, names)
+    if conflicts is not None:
+        earlier = "add the earlier commits that it builds on, " * bool(commits)
+        raise MergeConflict(
+            f"No branch was made, because the run's work conflicts with your HEAD in "
+            f"{some(conflicts)}; {earlier}commit any files that the run began from, "
+            "or merge the run's branch."
+        )
+    if (head := made[-1] if made else head) is None:
         raise AutoDevError("There is no commit to make a branch of; wait for work to land.")
     project.run("update-ref", "--stdin", stdin=os.fsencode(f"create refs/heads/{branch} {head}\n"))
-    return replayed
+    return len(made)
+
+
+def replay_onto(
+    git: Git,
+    head: str | None,
+    commits: Sequence[str],
+    names: Collection[str] | None = None,
+    reword: Callable[[bytes], bytes] = bytes,
+) -> tuple[list[str], tuple[str, ...] | None]:
+    """The new commits, oldest first, and the files in conflict if one stopped it."""
+    tree = tree_of(git, head) if head else empty_tree(git)
+    made: list[str] = []
+    for commit in commits:
+        merged = _merge(git, _each([commit]), names, tree)
+        if not merged.clean:
+            return made, merged.conflicts
+        if merged.tree != tree:
+            car, tree = read_commit(git, commit), merged.tree
+            copy = Commit(tree, (head,) if head else (), car.authorship, reword(car.message))
+            made.append(head := write_commit(git, copy))
+    return made, None
+
+
+def _each(commits: Iterable[str]) -> list[Change]:
+    return [(f"{commit}^", commit) for commit in commits]
+
+
+def _merge(
+    git: Git, changes: Iterable[Change], names: Collection[str] | None, tree: str
+) -> MergeResult:
+    """Make the changes to the tree, one by one, until one conflicts."""
+    for change in changes:
+        merged = merge_trees(git, tree_of(git, change[0]), tree, narrowed(git, change, names))
+        if not merged.clean:
+            return merged
+        tree = merged.tree
+    return MergeResult(tree)
 
 
 def _in_the_way(checkout: Path, names: Iterable[str]) -> Iterator[str]:
