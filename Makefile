@@ -3,6 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check -c requirements.lock
 AGENT_CLIS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0
 NTFY := ntfy=2.21.0
+FORGE_CLIS := gh=2.102.0 glab=1.91.0
 RELEASE := ccd883e
 
 .PHONY: demo test test-slow test-real test-install test-upgrade soak bench lint lock
@@ -16,7 +17,7 @@ test: .venv/dev
 test-slow: .venv/dev
 	$(BIN)/pytest -q -n auto --dist worksteal -m 'slow and not soak'
 
-test-real: .venv/dev .agent-clis/installed .ntfy/installed
+test-real: .venv/dev .agent-clis/installed .forge-clis/installed .ntfy/installed
 	sh tests/real/offline.sh $(BIN)/pytest -q -m real
 
 test-install: .venv/runtime
@@ -58,6 +59,21 @@ lock: .venv/runtime
 
 .agent-clis/installed: Makefile
 	npm install --silent --no-audit --no-fund --prefix .agent-clis $(AGENT_CLIS)
+	@touch $@
+
+.forge-clis/installed: Makefile
+	@rm -rf .forge-clis
+	@if command -v micromamba >/dev/null; then \
+		micromamba create --quiet --yes --prefix "$(CURDIR)/.forge-clis" \
+			--override-channels --channel conda-forge $(FORGE_CLIS); \
+	elif command -v gh >/dev/null && command -v glab >/dev/null; then \
+		mkdir -p .forge-clis/bin && \
+		ln -s "$$(command -v gh)" "$$(command -v glab)" .forge-clis/bin; \
+	else \
+		echo "These tests need gh and glab. Put both on PATH, or install micromamba," \
+			"and make will get $(FORGE_CLIS) from conda-forge." >&2; \
+		exit 1; \
+	fi
 	@touch $@
 
 .released/installed: Makefile

@@ -2,10 +2,11 @@
 
 import base64
 import sys
+from pathlib import Path
 
 import click
 
-from autodev.cli.client import find_run, send, this_project
+from autodev.cli.client import find_run, send, this_project, this_project_if_any
 from autodev.cli.terminal import json_option, run_option, show, show_diff, show_json, show_result
 from autodev.errors import BadInput
 from autodev.text import count, some
@@ -35,19 +36,34 @@ def diff(gate: str | None, run: str | None, as_json: bool) -> None:
 
 
 @click.command()
+@click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False))
+@click.option("--commit", "commits", metavar="SHA", multiple=True, help="Only this commit.")
 @click.option("--branch", help="Replay the commits onto your HEAD as this new branch instead.")
 @run_option
 @json_option
-def apply(branch: str | None, run: str | None, as_json: bool) -> None:
-    """Bring the run's changes into your checkout. A conflict changes nothing."""
-    run = find_run(run)["run"]
+def apply(
+    paths: tuple[str, ...],
+    commits: tuple[str, ...],
+    branch: str | None,
+    run: str | None,
+    as_json: bool,
+) -> None:
+    """Bring the run's changes into your checkout, or only those at some PATHs.
+
+    A conflict changes nothing.
+    """
+    status = find_run(run)
+    run, inside = status["run"], status["project"] == this_project_if_any()
+    part = {"paths": paths, "commits": commits, "folder": str(Path.cwd()) if inside else ""}
     if branch is not None:
-        commits = send("replay", run=run, branch=branch)
-        result = {"branch": branch, "commits": commits}
-        text = f"Made the branch {branch}, with {count(commits, 'commit')} on top of your HEAD."
-    elif files := send("apply", run=run):
+        made = send("replay", run=run, branch=branch, **part)
+        result = {"branch": branch, "commits": made}
+        text = f"Made the branch {branch}, with {count(made, 'commit')} on top of your HEAD."
+    elif files := send("apply", run=run, **part):
         result = {"files": files}
         text = f"Changed {count(len(files), 'file')}, and staged nothing: {some(files)}"
+    elif paths or commits:
+        result, text = {"files": []}, "Your checkout has that already."
     else:
         result, text = {"files": []}, "There is nothing landed that your checkout lacks."
     show_result(as_json, {"run": run, **result}, text)

@@ -23,10 +23,12 @@ async def review(context: CommandContext, command: ReviewCommand) -> object:
             return await repository.diff(f"{car}^", car)
         case c.Diff():
             return await repository.diff(landing.base, landing.tip)
-        case c.Apply():
-            return await repository.apply(landing.base, landing.tip)
-        case c.ApplyToBranch(branch=branch):
-            return await repository.replay(landing.base, landing.tip, branch)
+        case c.Apply(_, paths, commits, folder):
+            return await repository.apply(landing.base, landing.tip, paths, commits, folder)
+        case c.ApplyToBranch(_, branch, paths, commits, folder):
+            return await repository.replay(
+                landing.base, landing.tip, branch, paths, commits, folder
+            )
         case c.ListUnlanded():
             return await cleaning.unlanded(repository, run)
         case _:

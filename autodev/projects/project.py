@@ -16,6 +16,7 @@ from autodev.codec import stored
 from autodev.desk.desk import DESK, WithdrawWaits
 from autodev.errors import AutoDevError, ProjectBusy
 from autodev.machine.ports import Machine
+from autodev.projects import pull_requests
 from autodev.projects.cleaning import clean
 from autodev.runs.lifecycle.state import PUBLISH_PROBLEM
 from autodev.runs.messages import RunEnded, project_address
@@ -41,6 +42,10 @@ class ProjectState:
     """Folders that are not yet a run's. A restart removes them."""
     to_clean: Mapping[str, datetime] = Factory(dict)
     """Finished runs whose worktrees are still there, with the time from which `keepDays` counts."""
+    prs_wanted: tuple[str, ...] = ()
+    """Runs that were started with `--pr`, until that has been tried."""
+    prs_due: tuple[str, ...] = ()
+    """Those of them that have completed."""
 
 
 @frozen
@@ -63,6 +68,19 @@ class CreateRun(Question[str]):
     first: RunState
     env: Mapping[str, str] = field(repr=False)
     branches: frozenset[str]
+    pr: bool = False
+
+
+@frozen
+class WantPr(Question[None]):
+    run: str
+    env: Mapping[str, str] | None = field(repr=False)
+
+
+@frozen
+class RecordPush(Question[None]):
+    run: str
+    event: events.PrPushed
 
 
 @frozen
@@ -84,7 +102,14 @@ class _Cleaned:
     event: events.EventData | None
 
 
-ProjectMessage = SetDraft | CreateRun | FindRun | RunEnded | _CleanDue | _Cleaned
+@frozen
+class _PrTried:
+    run: str
+    event: events.PrPushed | events.PrFailed
+
+
+_AboutPrs = WantPr | RecordPush | _PrTried
+ProjectMessage = SetDraft | CreateRun | FindRun | RunEnded | _CleanDue | _Cleaned | _AboutPrs
 _Step = Step[ProjectState]
 
 
@@ -102,6 +127,9 @@ class Project(DurableActor[ProjectState, ProjectMessage]):
         self._created: tuple[RunState, Mapping[str, str]] | None = None
         self._has_clean_job = False
         self._cleaning: str | None = None
+        self._pr_jobs: set[str] = set()
+        self._pr_envs: dict[str, Mapping[str, str]] = {}
+        """The credentials of whoever asked, which are never stored."""
 
     async def started(self) -> None:
         logs.bind(project=self._path)
@@ -138,6 +166,15 @@ class Project(DurableActor[ProjectState, ProjectMessage]):
                 return self._spawn_run(run)
             case RunEnded(id, at):
                 step.update(to_clean={**to_clean, id: at})
+                await self._settle_pr(step, id)
+            case WantPr(id, env):
+                self._want_pr(step, id, env)
+                await self._settle_pr(step, id)
+            case RecordPush(id, pushed):
+                step.emit(pushed, id)
+            case _PrTried(id, outcome):
+                self._forget_pr(step, id)
+                step.emit(outcome, id)
             case _CleanDue(id, since) if to_clean[id] == since:
                 self._cleaning = id
                 self.start_job(partial(self._clean, message))
@@ -162,6 +199,9 @@ class Project(DurableActor[ProjectState, ProjectMessage]):
         if self.state.to_clean and not self._has_clean_job:
             self._has_clean_job = True
             self.start_job(self._until_clean_is_due)
+        for id in set(self.state.prs_due) - self._pr_jobs:
+            self.start_job(partial(self._open_pr, id))
+        self._pr_jobs = set(self.state.prs_due)
 
     async def _create_run(self, step: _Step, message: CreateRun) -> str:
         await self._stop_runs()
@@ -174,6 +214,8 @@ class Project(DurableActor[ProjectState, ProjectMessage]):
         step.created[id], self._created = first.state, (first.state, message.env)
         step.update(runs=(*self.state.runs, id), last_opened=id)
         _set_draft(step, first.state.folder, False)
+        if message.pr:
+            self._want_pr(step, id, message.env)
         step.emit(events.RunStarted(self._path, first.state.branch), id)
         return id
 
@@ -237,6 +279,40 @@ class Project(DurableActor[ProjectState, ProjectMessage]):
             return _Cleaned(due, events.RunWarning(f"Its old worktrees were not removed. {error}"))
         return _Cleaned(due, cleaned if cleaned.removed or cleaned.kept else None)
 
+    def _want_pr(self, step: _Step, id: str, env: Mapping[str, str] | None) -> None:
+        step.update(prs_wanted=(*_without(step.state.prs_wanted, id), id))
+        if env:
+            self._pr_envs[id] = env
+
+    def _forget_pr(self, step: _Step, id: str) -> None:
+        state = step.state
+        step.update(prs_wanted=_without(state.prs_wanted, id), prs_due=_without(state.prs_due, id))
+        self._pr_envs.pop(id, None)
+
+    async def _settle_pr(self, step: _Step, id: str) -> None:
+        if id not in step.state.prs_wanted or id in step.state.prs_due:
+            return
+        run = await self._state_of(id)
+        if run.finished and run.lifecycle.reason == "completed":
+            step.update(prs_due=(*step.state.prs_due, id))
+            step.emit(events.PrStarted(), id)
+        elif run.finished:
+            self._forget_pr(step, id)
+
+    async def _open_pr(self, id: str) -> _PrTried:
+        """After a crash it is simply done again, which finds what was pushed and opened."""
+        run = await self._state_of(id)
+        env = self._pr_envs.get(id) or self._services.env_after_restart(run.config.path)
+        try:
+            if run.lifecycle.reason != "completed":
+                raise AutoDevError("The run was reopened first.")
+            remote = self._services.repository(run).remote(env)
+            plan = await pull_requests.plan(remote, run, await self._report(id), None)
+            return _PrTried(id, await pull_requests.send(remote, plan, unattended=True))
+        except (AutoDevError, OSError) as error:
+            again = f"`autodev pr --run {id}` tries again."
+            return _PrTried(id, events.PrFailed(f"No pull request was opened. {error} {again}"))
+
 
 def refuse_unless_finished(run: RunState, reopening: str | None = None) -> None:
     if not run.finished:
@@ -249,5 +325,9 @@ def refuse_unless_finished(run: RunState, reopening: str | None = None) -> None:
 
 
 def _set_draft(step: _Step, folder: str, exists: bool) -> None:
-    others = tuple(draft for draft in step.state.drafts if draft != folder)
+    others = _without(step.state.drafts, folder)
     step.update(drafts=(*others, folder) if exists else others)
+
+
+def _without(items: tuple[str, ...], item: str) -> tuple[str, ...]:
+    return tuple(other for other in items if other != item)

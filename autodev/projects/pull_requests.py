@@ -1,0 +1,66 @@
+"""A run as a draft pull request: first what would leave the machine, and then sending just that."""
+
+from attrs import frozen
+
+from autodev.errors import AutoDevError
+from autodev.events import PrPushed
+from autodev.forge.port import PrPush, Remote
+from autodev.forge.wording import defused
+from autodev.report import markdown
+from autodev.report.model import Report
+from autodev.runs.state import RunState
+from autodev.text import count, one_line
+
+MAX_BODY_CHARS = 65_000  # GitHub takes 65,536, and GitLab more
+_MAX_TITLE_CHARS = 72
+_ANOTHER_TREE = (
+    "These commits were replayed onto the base branch, so this is not the tree that was checked: "
+    "the results below are from the run's own copy of the project."
+)
+
+
+@frozen(kw_only=True)
+class PrPlan:
+    """All that a pull request would send."""
+
+    push: PrPush
+    title: str
+    body: str
+
+
+async def plan(remote: Remote, run: RunState, report: Report, base: str | None) -> PrPlan:
+    push = await prepare(remote, run, base)
+    first_line = run.goal.strip().partition("\n")[0].lstrip("# ")
+    return PrPlan(
+        push=push,
+        title=defused(one_line(first_line, _MAX_TITLE_CHARS)) or f"Run {run.id}",
+        body=markdown.render(
+            report, note="" if push.same_tree else _ANOTHER_TREE, limit=MAX_BODY_CHARS
+        ),
+    )
+
+
+async def prepare(remote: Remote, run: RunState, base: str | None) -> PrPush:
+    if run.landing.tip == run.landing.base:
+        raise AutoDevError(
+            f"Run {run.id} has landed nothing, so there is nothing to push; "
+            f"`autodev report --run {run.id}` says where it stands."
+        )
+    target = await remote.target(base)
+    return await remote.prepare(target, run.landing.base, run.landing.tip, run.branch)
+
+
+async def send(remote: Remote, it: PrPlan, *, unattended: bool = False) -> PrPushed:
+    push, target = it.push, it.push.target
+    await remote.push(push)
+    pushed = f"{count(len(push.commits), 'commit')} on {push.branch}"
+    if target.program:
+        url, updated = await remote.open_request(push, it.title, it.body)
+        did = "Updated the pull request" if updated else "Opened a draft pull request"
+        text = f"{did}, with {pushed}: {url}"
+    else:
+        url, updated, rest = None, False, await remote.leave_body(push, it.body)
+        text = f"Pushed {pushed}, but opened no pull request: {target.why_no_program}.\n{rest}"
+    return PrPushed(
+        push.branch, target.base, push.commits[-1].commit, url, updated, text, unattended
+    )
