@@ -7,12 +7,10 @@ import click
 from autodev.cli.client import Json, find_run, send
 from autodev.cli.terminal import (
     can_ask,
-    fail,
     json_option,
     run_option,
     show,
     show_fact,
-    show_json,
     show_result,
     warn,
 )
@@ -55,17 +53,20 @@ def describe_target(target: Json) -> str:
     return f"only a push, of a branch off {where}: {target['whyNoProgram']}"
 
 
-def show_when_opened(status: Json, *, as_json: bool) -> bool:
-    """Wait for the pull request of `start --pr`, print the result, and say if it went well."""
-    outcome = send("prwait", run=status["run"])
-    pushed, failed = outcome["pushed"], outcome["failed"]
-    if as_json:
-        show_json(status | {"pr": outcome})
-    elif pushed:
-        show(pushed["text"], color="green")
-    if failed:
-        fail(failed["text"])
-    return not failed
+def awaited(status: Json, after: int) -> Json | None:
+    """The result of `start --pr`, once there is one, if it came after that event."""
+    if status["state"] != "completed":
+        return None
+    outcome: Json = send("prwait", run=status["run"], after=after)
+    return outcome if any(outcome.values()) else None
+
+
+def show_outcome(outcome: Json | None, *, as_json: bool) -> None:
+    if outcome and outcome["failed"]:
+        raise AutoDevError(outcome["failed"]["text"])
+    if outcome and not as_json:
+        show()
+        show(outcome["pushed"]["text"], color="green")
 
 
 def _show_plan(plan: Json, *, err: bool) -> None:

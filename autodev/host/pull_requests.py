@@ -29,7 +29,7 @@ async def carry_out(context: CommandContext, command: PrCommand) -> object:
             await (await context.project_actor(run.project)).ask(RecordPush(run.id, pushed))
             return pushed
         case c.AwaitPr():
-            return await _outcome(context, run)
+            return await _outcome(context, run, command.after)
         case _:
             assert_never(command)
 
@@ -64,7 +64,7 @@ async def _require_unchanged(
         )
 
 
-async def _outcome(context: CommandContext, run: RunState) -> c.PrOutcome:
+async def _outcome(context: CommandContext, run: RunState, after: int) -> c.PrOutcome:
     journal = context.services.journal
     while True:
         changed = journal.changed  # taken before the reads, so that no commit is missed
@@ -75,7 +75,8 @@ async def _outcome(context: CommandContext, run: RunState) -> c.PrOutcome:
             return c.PrOutcome(failed=events.PrFailed(f"No pull request was opened. {failure}"))
         await changed.wait()
     names = events.PrPushed.event, events.PrFailed.event
-    match [event.data for event in await journal.store.events_named(names, run.id)]:
+    results = await journal.store.events_named(names, run.id)
+    match [event.data for event in results if event.seq > after]:
         case [*_, events.PrPushed() as pushed]:
             return c.PrOutcome(pushed=pushed)
         case [*_, events.PrFailed() as failed]:

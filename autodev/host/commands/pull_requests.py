@@ -37,3 +37,5 @@ class AwaitPr(Command[PrOutcome], route="prwait"):
     """Wait for a pull request that a completed run still owes, and give the latest result."""
 
     run: str
+    after: int = 0
+    """Leave out a result from this event or before."""
