@@ -17,7 +17,7 @@ _URL = re.compile(
     r"(?:(?P<web>https?)://(?:[^/]*@)?(?P<site>\w[\w.:-]*)/"
     r"|(?:git\+)?(?:ssh|git)://(?:[^/]*@)?(?P<ssh>\w[\w.-]*)(?::\d+)?/"
     r"|(?:[^/@]*@)?(?P<scp>\w[\w.-]+):(?!//)/?)"
-    r"(?P<path>[\w.-]+(?:/[\w.-]+)+?)(?:\.git)?/?"
+    r"(?P<path>[\w.-]+(?:/[\w.-]+)+)/?"
 )
 
 
@@ -134,7 +134,8 @@ async def client_for(shell: Shell, urls: Iterable[str]) -> Client | None:
     if not (url := next(filter(None, map(_URL.fullmatch, urls)), None)):
         return None
     host = (url["site"] or await _behind_alias(shell, url["ssh"] or url["scp"])).lower()
-    github, gitlab = GitHub(shell, host, url["path"]), GitLab(shell, host, url["path"])
+    path = url["path"].removesuffix(".git")
+    github, gitlab = GitHub(shell, host, path), GitLab(shell, host, path)
     if host == "github.com" or host.endswith(".ghe.com") or host.startswith("github."):
         return github
     if host.startswith("gitlab."):

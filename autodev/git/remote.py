@@ -8,6 +8,8 @@ import itertools
 import re
 from collections.abc import Mapping
 
+from attrs import frozen
+
 from autodev.errors import AutoDevError, BadInput, MergeConflict
 from autodev.forge.clients import Client, client_for
 from autodev.forge.port import PrCommit, PrPush, PrTarget
@@ -28,14 +30,22 @@ _PUSH = "push", "--no-follow-tags", "--recurse-submodules=no"
 _NO_REFS = "refs/autodev/nothing/*:refs/autodev/nothing/*"
 
 
+@frozen
+class _Push:
+    """Logged before it is tried, so that after a crash its commit is still known as our own."""
+
+    branch: str
+    commit: str
+    base: str
+
+
 class GitRemote:
     def __init__(self, clone: Clone, env: Mapping[str, str]) -> None:
         self._clone = clone
         self._git = Git.at(clone.project, env)
         connecting = {key: value for key, value in env.items() if key.startswith(_FOR_CONNECTING)}
         self._shell = Shell(clone.project, {**self._git.env, **connecting})
-        self._pushed = clone.folder / "pushed"
-        """A line for each push, with its branch and commit, written before it is tried."""
+        self._log = clone.folder / "pushed"
 
     async def target(self, base: str | None) -> PrTarget:
         url = await self._url()
@@ -45,6 +55,8 @@ class GitRemote:
                 f"origin has no branch called '{one_line(base)}'; "
                 f"give --base one of these: {some(heads) or 'it has none yet'}."
             )
+        if (pushes := self._pushes()) and pushes[-1].base in heads:
+            default = pushes[-1].base
         if not (base := base or default) or base not in heads:
             raise AutoDevError(
                 "origin has no default branch to open a pull request on; push one with "
@@ -83,14 +95,15 @@ class GitRemote:
         head, ref = push.commits[-1].commit, f"refs/heads/{push.branch}"
         if head == push.replaces:
             return
-        disk.write(self._pushed, disk.read(self._pushed) + f"{push.branch} {head}\n".encode())
+        line = f"{push.branch} {head} {push.target.base}\n"
+        disk.write(self._log, disk.read(self._log) + line.encode())
         lease = f"--force-with-lease={ref}:{push.replaces or ''}"
         try:
             await self._shell.run("git", *_PUSH, lease, "--", await self._url(), f"{head}:{ref}")
         except ProgramFailed as error:
             raise AutoDevError(
                 f"The push of {push.branch} to origin failed ({error}). The run's work is as it "
-                "was; mend that, and run `autodev pr` again."
+                "was; mend that, and try again."
             ) from None
 
     async def open_request(self, push: PrPush, title: str, body: str) -> tuple[str, bool]:
@@ -104,7 +117,7 @@ class GitRemote:
         except ProgramFailed as error:
             raise AutoDevError(
                 f"{push.branch} was pushed, but {push.target.program} could not open or update its "
-                f"pull request ({error}); mend that, and run `autodev pr` again."
+                f"pull request ({error}); mend that, and try again."
             ) from None
 
     async def leave_body(self, push: PrPush, body: str) -> str:
@@ -148,14 +161,16 @@ class GitRemote:
                 "address, and that `git push` works without asking for a password."
             ) from None
 
+    def _pushes(self) -> list[_Push]:
+        return [_Push(*line.split()) for line in disk.read(self._log).decode().split("\n")[:-1]]
+
     def _own_branch(self, wanted: str, heads: Mapping[str, str]) -> str:
         """Runs are numbered on each machine, so a colleague's may have taken the name."""
-        pushed = [line.split() for line in disk.read(self._pushed).decode().splitlines()]
-        if not pushed:
+        if not (pushes := self._pushes()):
             names = itertools.chain([wanted], (f"{wanted}-{n}" for n in itertools.count(2)))
             return next(name for name in names if name not in heads)
-        branch = pushed[-1][0]
-        if branch in heads and [branch, heads[branch]] not in pushed:
+        branch = pushes[-1].branch
+        if branch in heads and heads[branch] not in {it.commit for it in pushes}:
             raise AutoDevError(
                 f"Nothing was pushed, because origin's {branch} has commits that AutoDev did not "
                 "push, and they would be lost. Check that branch out, bring in what is new with "

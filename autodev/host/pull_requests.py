@@ -7,6 +7,7 @@ from autodev import events
 from autodev.errors import AutoDevError, BadInput
 from autodev.forge.port import Remote
 from autodev.host import commands as c
+from autodev.host import run_commands
 from autodev.host.context import CommandContext
 from autodev.projects import pull_requests
 from autodev.projects.project import ProjectState, RecordPush, WantPr
@@ -34,11 +35,12 @@ async def carry_out(context: CommandContext, command: PrCommand) -> object:
             assert_never(command)
 
 
-async def want(context: CommandContext, id: str, env: Mapping[str, str] | None) -> None:
+async def resume(context: CommandContext, command: c.Resume | c.Say) -> None:
     """For `start --pr` on a run that has begun."""
-    if not (run := await context.history.run(id)).finished:
-        await _remote(context, run, env).target(None)
-        await (await context.project_actor(run.project)).ask(WantPr(run.id, env))
+    run, env = await context.history.run(command.run), command.given.env
+    await _remote(context, run, env).target(None)
+    await run_commands.steer(context, command)
+    await (await context.project_actor(run.project)).ask(WantPr(run.id, env))
 
 
 async def any_due(context: CommandContext) -> bool:

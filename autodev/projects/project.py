@@ -310,8 +310,8 @@ class Project(DurableActor[ProjectState, ProjectMessage]):
             plan = await pull_requests.plan(remote, run, await self._report(id), None)
             return _PrTried(id, await pull_requests.send(remote, plan, unattended=True))
         except (AutoDevError, OSError) as error:
-            again = f"`autodev pr --run {id}` tries again."
-            return _PrTried(id, events.PrFailed(f"No pull request was opened. {error} {again}"))
+            again = f"The command is `autodev pr --run {id}`."
+            return _PrTried(id, events.PrFailed(f"The pull request failed. {error} {again}"))
 
 
 def refuse_unless_finished(run: RunState, reopening: str | None = None) -> None:

@@ -69,6 +69,7 @@ def test_start_pr_outlives_a_killed_server(autodev, agents, project, git):
     eventually(lambda: is_gone(server))
     assert not pushed(git, origin)
 
+    assert autodev.status()["state"] == "completed"
     assert autodev.awaits("prwait", run="r1")["pushed"]["unattended"]
     assert git(origin, "show", "autodev/r1:two") == "2"
     assert len(autodev.events("pr.started", "pr.pushed", "pr.failed")) == 2

@@ -1,4 +1,6 @@
 import pytest
+from aiohttp import web
+from aiohttp.test_utils import RawTestServer
 
 from autodev.errors import AutoDevError, BadInput, MergeConflict
 from autodev.forge.clients import client_for
@@ -111,7 +113,7 @@ async def test_each_obstacle_is_named_and_a_later_try_works(run, project, origin
     for hook in (project / ".git/hooks/pre-push", origin / "hooks/pre-receive"):
         hook.write_text("#!/bin/sh\necho Not today >&2; exit 1\n")
         hook.chmod(0o755)
-        with pytest.raises(AutoDevError, match=r"Not today.*`autodev pr` again"):
+        with pytest.raises(AutoDevError, match=r"Not today.*try again"):
             await push(run)
         hook.unlink()
     await push(run)
@@ -121,6 +123,32 @@ async def test_each_obstacle_is_named_and_a_later_try_works(run, project, origin
     git(project, "remote", "set-url", "origin", project / "nowhere")
     with pytest.raises(AutoDevError, match="git cannot read origin"):
         await prepare(run)
+
+
+async def test_a_shallow_clone_pushes_and_the_base_is_remembered(
+    run_in, origin, colleague, git, tmp_path
+):
+    colleague({"b": "b"})
+    git(tmp_path, "clone", "-q", "--depth=1", origin.as_uri(), "shallow")
+    release = colleague({"c": "c"}, "release")
+    await (run := run_in(tmp_path / "shallow")).begin()
+    await run.work({"a": "a"})
+    await push(run, await prepare(run, "release"))
+    assert git(origin, "rev-parse", f"{BRANCH}^") == release
+    assert (await prepare(run)).target.base == "release"
+
+
+async def test_a_remote_that_wants_a_password_gets_no_prompt_and_none_is_shown(run, project, git):
+    async def refuse(_):
+        return web.Response(status=401, headers={"WWW-Authenticate": "Basic"})
+
+    async with RawTestServer(refuse) as server:
+        git(project, "remote", "add", "origin", "-")
+        for login in ("", "hunter2@", "ann:hunter2@"):
+            git(project, "config", "remote.origin.url", f"http://{login}127.0.0.1:{server.port}/r")
+            with pytest.raises(AutoDevError, match="git cannot read origin") as refusal:
+                await run.repository.remote(run.env).target(None)
+            assert "hunter2" not in str(refusal.value)
 
 
 @pytest.mark.parametrize(
