@@ -9,14 +9,14 @@ from typing import Literal
 from attrs import frozen
 from rich.console import Console
 
-from autodev.cli import fmt
+from autodev import fmt
 from autodev.cli.client import Client, Json, send
 from autodev.cli.follow import SpinnerText
 from autodev.cli.narration import last_lines
 from autodev.codec import decode
 from autodev.config.team import EngineSpec
 from autodev.errors import AutoDevError
-from autodev.text import count, some
+from autodev.text import count, one_line, some
 
 _NOT_FOUND = re.compile("not found|not recognized|No module named|Missing script|No rule to make")
 _COMMANDS = (
@@ -26,16 +26,18 @@ _COMMANDS = (
 
 
 @frozen
-class Finding:
+class PreflightResult:
     about: str
     result: Literal["ok", "warning", "problem"]
     text: str
 
 
 @contextmanager
-def draft_run(project: str, goal: str | None, overrides: Json) -> Iterator[Json]:
+def draft_run(
+    project: str, goal: str | None, overrides: Json, proofs: tuple[str, ...] = ()
+) -> Iterator[Json]:
     """Draft a run and yield its plan. The draft is discarded unless the block begins it."""
-    plan = send("draft", project=project, goal=goal, given=overrides)
+    plan = send("draft", project=project, goal=goal, given=overrides, proofs=proofs)
     try:
         yield plan
     finally:
@@ -54,28 +56,37 @@ def describe(plan: Json) -> Iterator[tuple[str, str]]:
     if config["auditor"]:
         yield "Chain", f"auditor: {describe_chain(config['auditor'], config['metered'])}"
     yield "Caps", ", ".join(_caps(config))
+    yield from describe_requirements(plan)
 
 
-def try_commands(plan: Json) -> Iterator[Finding]:
+def describe_requirements(plan: Json) -> Iterator[tuple[str, str]]:
+    if listed := plan["requirements"]:
+        lines = (f"{it['id']}. {'$ ' * bool(it['proof'])}{one_line(it['text'])}" for it in listed)
+        yield "Required", "\n".join(lines)
+
+
+def try_commands(plan: Json) -> Iterator[PreflightResult]:
     """Run set-up and then the check, in a fresh worktree."""
     for label, route, key, consequence in _COMMANDS:
         command, advice = plan["terms"]["settings"][key], plan["advice"][key]
         is_new = advice and advice != command
         hint = [f"perhaps: autodev config set {key} {shlex.quote(advice)}"] if is_new else []
         if not command:
-            yield Finding(label, "warning", "\n".join([f"none is set, so {consequence}", *hint]))
+            yield PreflightResult(
+                label, "warning", "\n".join([f"none is set, so {consequence}", *hint])
+            )
             continue
         with Console(stderr=True).status(SpinnerText(f"Running {command}")):
             check = send(route, draft=plan["draft"])
         if check["passed"]:
-            yield Finding(label, "ok", f"`{command}` passed")
+            yield PreflightResult(label, "ok", f"`{command}` passed")
             continue
         if route == "verify" and not _NOT_FOUND.search(check["output"]):
             hint = ["until it first passes, work lands marked unchecked"]
         output = (f"│ {line}" for line in last_lines(check["output"], 10))
         text = "\n".join([f"`{command}` failed", *output, *hint])
         # Making a failing check pass is a common goal, but without set-up nothing can be checked.
-        yield Finding(label, "problem" if route == "setup" else "warning", text)
+        yield PreflightResult(label, "problem" if route == "setup" else "warning", text)
         return
 
 

@@ -14,7 +14,7 @@ from autodev.codec import stored
 from autodev.errors import AutoDevError
 from autodev.events import Event
 from autodev.machine.notifier import AwaitSent
-from autodev.machine.ports import Machine
+from autodev.machine.ports import MachinePorts
 from autodev.machine.sleep import IDLE_S, SleepRefusal, refusal
 from autodev.runs.state import RunState
 from autodev.store.durable import DurableActor
@@ -65,14 +65,21 @@ class _Suspended:
     outcome: events.SuspendDone | events.SuspendRefused
 
 
-_Result = _Checked | _SleepNotWanted | _Suspended
+@frozen
+class _Halted:
+    run: str
+
+
+_Result = _Checked | _SleepNotWanted | _Suspended | _Halted
 
 
 class Suspender(DurableActor[SuspenderState, Event | _Result]):
+    """Keeps the machine awake while runs work, and suspends it afterwards if asked to."""
+
     def __init__(
         self,
         journal: Journal,
-        machine: Machine,
+        machine: MachinePorts,
         notifier: Ref[AwaitSent],
         env_of: Callable[[RunState], Awaitable[Mapping[str, str]]],
     ) -> None:
@@ -88,6 +95,10 @@ class Suspender(DurableActor[SuspenderState, Event | _Result]):
 
     async def started(self) -> None:
         await super().started()
+        for who in self.state.active:  # in case the event of its halt was set aside
+            state = await self._journal.state(who, object)
+            if isinstance(state, RunState) and state.halted:
+                await self.receive(_Halted(who))
         if self.state.ending:
             self._job = self.start_job(partial(self._check, 0))
 
@@ -95,6 +106,8 @@ class Suspender(DurableActor[SuspenderState, Event | _Result]):
         match message:
             case Event():
                 self._track_activity(step, message)
+            case _Halted(run):
+                step.update(active=tuple(who for who in step.state.active if who != run))
             case _Checked(refusal=SleepRefusal() as why):
                 self._refuse(step, message, why)
             case _Checked(run, warned=True):

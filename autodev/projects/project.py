@@ -15,7 +15,7 @@ from autodev import events, logs
 from autodev.codec import stored
 from autodev.desk.desk import DESK, WithdrawWaits
 from autodev.errors import AutoDevError, ProjectBusy
-from autodev.machine.ports import Machine
+from autodev.machine.ports import MachinePorts
 from autodev.projects import pull_requests
 from autodev.projects.cleaning import clean
 from autodev.runs.lifecycle.state import PUBLISH_PROBLEM
@@ -50,13 +50,13 @@ class ProjectState:
 
 @frozen
 class NextRunId(Question[str]):
-    """To the host, since ids are unique in a home. None is given whose branch exists already."""
+    """Asks the host for an id that is unique in the home, skipping those whose branch exists."""
 
     branches: frozenset[str]
 
 
 @frozen
-class SetDraft(Question[None]):
+class TrackDraftFolder(Question[None]):
     folder: str
     exists: bool
 
@@ -109,13 +109,15 @@ class _PrTried:
 
 
 _AboutPrs = WantPr | RecordPush | _PrTried
-ProjectMessage = SetDraft | CreateRun | FindRun | RunEnded | _CleanDue | _Cleaned | _AboutPrs
+ProjectMessage = (
+    TrackDraftFolder | CreateRun | FindRun | RunEnded | _CleanDue | _Cleaned | _AboutPrs
+)
 _Step = Step[ProjectState]
 
 
 class Project(DurableActor[ProjectState, ProjectMessage]):
     def __init__(
-        self, towers: TowerServices, machine: Machine, host: Ref[NextRunId], path: str
+        self, towers: TowerServices, machine: MachinePorts, host: Ref[NextRunId], path: str
     ) -> None:
         super().__init__(towers.services.journal, project_address(path), ProjectState())
         self._towers = towers
@@ -124,6 +126,8 @@ class Project(DurableActor[ProjectState, ProjectMessage]):
         self._host = host
         self._path = path
         self._children: dict[str, Ref[Any]] = {}
+        self._envs: dict[str, dict[str, str]] = {}
+        """Each run's environment, which is never stored and must outlive the run's actor."""
         self._created: tuple[RunState, Mapping[str, str]] | None = None
         self._has_clean_job = False
         self._cleaning: str | None = None
@@ -135,10 +139,7 @@ class Project(DurableActor[ProjectState, ProjectMessage]):
         logs.bind(project=self._path)
         await super().started()
         self._spawn_tower()
-        if self.state.last_opened:
-            run = await self._state_of(self.state.last_opened)
-            if not run.finished or PUBLISH_PROBLEM in run.lifecycle.problems:
-                self._spawn_run(run)
+        await self._spawn_runs_with_work()
         for folder in self.state.drafts:
             self.start_job(partial(self._remove_draft, folder))
 
@@ -155,7 +156,7 @@ class Project(DurableActor[ProjectState, ProjectMessage]):
     async def decide(self, step: _Step, message: ProjectMessage) -> object:
         to_clean = step.state.to_clean
         match message:
-            case SetDraft(folder, exists):
+            case TrackDraftFolder(folder, exists):
                 _set_draft(step, folder, exists)
             case CreateRun():
                 return await self._create_run(step, message)
@@ -233,17 +234,22 @@ class Project(DurableActor[ProjectState, ProjectMessage]):
         refuse_unless_finished(await self._state_of(id), reopening)
         for run in [run for run in self.state.runs if run in self._children]:
             await self._children.pop(run).stop()
-        if not (state := await self._state_of(id)).finished:  # one arrived just in time
-            self._spawn_run(state)
-            refuse_unless_finished(state, reopening)
+        await self._spawn_runs_with_work()
+        refuse_unless_finished(await self._state_of(id), reopening)  # one may have just arrived
+
+    async def _spawn_runs_with_work(self) -> None:
+        """The unfinished run, and recent ones whose branch has yet to be published."""
+        for id in filter(None, (self.state.last_opened, *self.state.to_clean)):
+            run = await self._state_of(id)
+            if not run.finished or PUBLISH_PROBLEM in run.lifecycle.problems:
+                self._spawn_run(run)
 
     def _spawn_run(self, run: RunState, env: Mapping[str, str] | None = None) -> Ref[Any]:
         if run.id not in self._children:
             env = env or self._services.env_after_restart(run.config.path)
+            kept = self._envs.setdefault(run.id, dict(env))
             self._journal.set_failure(run.id, None)
-            self._children[run.id] = self.spawn(
-                partial(Run, self._services, run, dict(env)), run.id
-            )
+            self._children[run.id] = self.spawn(partial(Run, self._services, run, kept), run.id)
         return self._children[run.id]
 
     def _spawn_tower(self) -> None:
@@ -259,7 +265,7 @@ class Project(DurableActor[ProjectState, ProjectMessage]):
     async def _remove_draft(self, folder: str) -> None:
         with suppress(AutoDevError, OSError):  # the next restart will try again
             await self._services.repositories.open(Path(self._path), Path(folder)).discard()
-            await self.ref.ask(SetDraft(folder, False))
+            await self.ref.ask(TrackDraftFolder(folder, False))
 
     async def _until_clean_is_due(self) -> _CleanDue:
         while True:

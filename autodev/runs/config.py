@@ -21,8 +21,9 @@ class RunConfig:
     metered: tuple[str, ...] = ()
     """The providers that the environment made metered."""
     own_settings: bool = False
+    """True if the caller passed the settings, so they were not read from the project's files."""
     own_team: bool = False
-    """True if the caller passed the team, rather than the project's files. So too the settings."""
+    """True if the caller passed the team."""
     warnings: tuple[str, ...] = ()
 
     @property
@@ -37,6 +38,11 @@ class RunConfig:
     def engines(self) -> list[EngineSpec]:
         everyone = [engine for teammate in self.team for engine in teammate.chain]
         return list({engine.key: engine for engine in (*everyone, *self.auditor)}.values())
+
+    @property
+    def command_text(self) -> str:
+        """The set-up and check commands, in which to look for the names of files."""
+        return f"{self.settings.setup_command or ''} {self.settings.verify_command or ''}"
 
     def or_the_lead(self, name: str | None) -> str:
         return name if name and name in self.names else self.lead

@@ -13,6 +13,7 @@ from autodev.runs.config import RunConfig
 from autodev.runs.landing.state import Landing
 from autodev.runs.lifecycle.state import ENDINGS, Halt, Lifecycle
 from autodev.runs.repository import WorktreeId
+from autodev.runs.requirements.state import Requirement
 from autodev.runs.team.state import Team
 from autodev.store.step import Step
 
@@ -33,6 +34,7 @@ class RunState:
     lifecycle: Lifecycle = Lifecycle()
     board: Board = Board()
     team: Team = Team()
+    requirements: tuple[Requirement, ...] = ()
     landing: Landing
     audit: Audit = Audit()
     usage: RunUsage = RunUsage()
@@ -78,7 +80,8 @@ class RunState:
     def rests(self, name: str) -> bool:
         """Whether its last turn changed nothing, and something is going to wake it.
 
-        The gate of a stacked car counts only until the situation changes, since work can go on.
+        That is a loop, a monitor or a wait. A stacked car's gate counts only while `situation` is
+        unchanged, since work can go on.
         """
         member = self.team.members[name]
         return member.resting and (
