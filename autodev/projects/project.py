@@ -133,7 +133,7 @@ class Project(DurableActor[ProjectState, ProjectMessage]):
         self._cleaning: str | None = None
         self._pr_jobs: set[str] = set()
         self._pr_envs: dict[str, Mapping[str, str]] = {}
-        """The credentials of whoever asked, which are never stored."""
+        """Of whoever asked after the run began, since a run under way keeps its own."""
 
     async def started(self) -> None:
         logs.bind(project=self._path)
@@ -216,7 +216,7 @@ class Project(DurableActor[ProjectState, ProjectMessage]):
         step.update(runs=(*self.state.runs, id), last_opened=id)
         _set_draft(step, first.state.folder, False)
         if message.pr:
-            self._want_pr(step, id, message.env)
+            self._want_pr(step, id, None)
         step.emit(events.RunStarted(self._path, first.state.branch), id)
         return id
 
@@ -308,12 +308,13 @@ class Project(DurableActor[ProjectState, ProjectMessage]):
     async def _open_pr(self, id: str) -> _PrTried:
         """After a crash it is simply done again, which finds what was pushed and opened."""
         run = await self._state_of(id)
-        env = self._pr_envs.get(id) or self._services.env_after_restart(run.config.path)
+        env = self._pr_envs.get(id) or self._envs.get(id)
         try:
             if run.lifecycle.reason != "completed":
                 raise AutoDevError("The run was reopened first.")
-            remote = self._services.repository(run).remote(env)
-            plan = await pull_requests.plan(remote, run, await self._report(id), None)
+            remote = self._services.repository(run).remote(env or self._services.env_after_restart(run.config.path))
+            report = await self._towers.run_reader.report(id)
+            plan = await pull_requests.plan(remote, run, report, None)
             return _PrTried(id, await pull_requests.send(remote, plan, unattended=True))
         except (AutoDevError, OSError) as error:
             again = f"The command is `autodev pr --run {id}`."

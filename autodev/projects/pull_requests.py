@@ -1,13 +1,13 @@
 """A run as a draft pull request: first what would leave the machine, and then sending just that."""
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from autodev.errors import AutoDevError
 from autodev.events import PrPushed
 from autodev.forge.port import PrPush, Remote
 from autodev.forge.wording import defused
 from autodev.report import markdown
-from autodev.report.model import Report
+from autodev.report.model import CommitReport, Report
 from autodev.runs.state import RunState
 from autodev.text import count, one_line
 
@@ -30,7 +30,9 @@ class PrPlan:
 
 async def plan(remote: Remote, run: RunState, report: Report, base: str | None) -> PrPlan:
     push = await prepare(remote, run, base)
-    first_line = run.goal.strip().partition("\n")[0].lstrip("# ")
+    commits = tuple(CommitReport(it.commit, it.subject) for it in push.commits)
+    report = evolve(report, commits=commits, pull_request=None)  # as the forge will have them
+    first_line = report.goal.strip().partition("\n")[0].lstrip("# ")
     return PrPlan(
         push=push,
         title=defused(one_line(first_line, _MAX_TITLE_CHARS)) or f"Run {run.id}",
