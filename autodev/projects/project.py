@@ -312,7 +312,9 @@ class Project(DurableActor[ProjectState, ProjectMessage]):
         try:
             if run.lifecycle.reason != "completed":
                 raise AutoDevError("The run was reopened first.")
-            remote = self._services.repository(run).remote(env or self._services.env_after_restart(run.config.path))
+            remote = self._services.repository(run).remote(
+                env or self._services.env_after_restart(run.config.path)
+            )
             report = await self._towers.run_reader.report(id)
             plan = await pull_requests.plan(remote, run, report, None)
             return _PrTried(id, await pull_requests.send(remote, plan, unattended=True))

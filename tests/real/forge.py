@@ -57,7 +57,9 @@ class Forge(ThreadingHTTPServer):
         return {"web_url": self._url()}
 
     def _open(self, head, base, title, body, draft):
-        self.requests.append(dict(head=head, base=base, title=title, body=body, draft=draft))
+        self.requests.append(
+            {"head": head, "base": base, "title": title, "body": body, "draft": draft}
+        )
 
     def _from(self, head):
         return [number for number, it in enumerate(self.requests, 1) if it["head"] == head]
