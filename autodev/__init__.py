@@ -38,7 +38,8 @@ if TYPE_CHECKING:
         RunIsOver,
         StoreError,
     )
-    from autodev.events import Event
+    from autodev.events import Event, PrPushed
+    from autodev.forge.port import PrCommit, PrPush, PrTarget
     from autodev.host.commands import Checkpoint, Reply
     from autodev.machine.ports import Notification
     from autodev.night.auto import Auto
@@ -46,12 +47,14 @@ if TYPE_CHECKING:
     from autodev.night.findings import Finding
     from autodev.night.morning import Morning, RunResult, WaitingItem, WatchReport
     from autodev.night.notices import FindingsByStatus
+    from autodev.projects.pull_requests import PrPlan
     from autodev.redaction import Redactor
     from autodev.report.model import (
         AuditReport,
         CheckReport,
         CommitReport,
         HeldBack,
+        PrReport,
         Report,
         RequirementReport,
     )
@@ -90,6 +93,12 @@ __all__ = [
     "NotFound",
     "Notification",
     "Outcome",
+    "PrCommit",
+    "PrPlan",
+    "PrPush",
+    "PrPushed",
+    "PrReport",
+    "PrTarget",
     "Price",
     "Progress",
     "ProjectBusy",
@@ -114,7 +123,10 @@ __all__ = [
 ]
 
 # Where they are found, the quickest to import first.
-_MODULES = "errors events config.team engines.provider report.model runs.status night.morning api"
+_MODULES = (
+    "errors events config.team engines.provider forge.port report.model runs.status "
+    "night.morning api"
+)
 
 if not TYPE_CHECKING:
 

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import aiohttp
 import anyio
+from attrs import evolve
 
 from autodev import events
 from autodev.config.keys import VARIABLES
@@ -16,13 +17,14 @@ from autodev.desk.answers import Verb
 from autodev.desk.waits import Wait
 from autodev.engines.provider import Provider
 from autodev.errors import BadInput
-from autodev.events import Event
+from autodev.events import Event, PrPushed
 from autodev.home import Home
 from autodev.host import commands as c
 from autodev.host.commands import Checkpoint, Reply
 from autodev.machine.ports import Notification
 from autodev.night.auto import Auto
 from autodev.night.morning import Morning
+from autodev.projects.pull_requests import PrPlan
 from autodev.report.model import Report, RequirementReport
 from autodev.runs.status import Status
 from autodev.server.hosting import hosting
@@ -94,6 +96,7 @@ class AutoDev:
         env: Mapping[str, str] | None = None,
         until: datetime | None = None,
         proofs: Sequence[str] = (),
+        pr: bool = False,
     ) -> "Run":
         """`config` overrides the project's settings, and `team` replaces its team.
 
@@ -101,7 +104,7 @@ class AutoDev:
         """
         if isinstance(proofs, str):
             raise BadInput("proofs is a list of commands; put this one in brackets.")
-        given = _given(self._env, env or {}, config, team, until)
+        given = evolve(_given(self._env, env or {}, config, team, until), pr=pr)
         plan = await self._host.execute(
             c.CreateDraft(_absolute(project), goal, given, tuple(proofs))
         )
@@ -169,9 +172,10 @@ class Run:
         return self._host.events(self.id, after, follow=follow)
 
     async def wait(self) -> Status:
-        """Until the run is paused, completed or stopped."""
+        """Until the run is paused, completed or stopped, and `pr=True` has been carried out."""
         async for _ in self.events(after=(await self.status()).seq):
             pass
+        await self._host.execute(c.AwaitPr(self.id))
         return await self.status()
 
     async def say(self, text: str) -> Status:
@@ -229,13 +233,38 @@ class Run:
         """From the snapshot to the tip, as a patch that git can apply."""
         return await self._host.execute(c.Diff(self.id))
 
-    async def apply(self) -> tuple[str, ...]:
-        """Bring the changes into the checkout, all or none, and name the files."""
-        return await self._host.execute(c.Apply(self.id))
+    async def apply(
+        self, paths: Sequence[PathLike] = (), *, commits: Sequence[str] = ()
+    ) -> tuple[str, ...]:
+        """Bring the changes into the checkout, all or none, and name the files.
 
-    async def apply_to_branch(self, branch: str) -> int:
+        `paths`, from the project's top, and `commits` each pick a part of them.
+        """
+        return await self._host.execute(c.Apply(self.id, _texts(paths), _texts(commits)))
+
+    async def apply_to_branch(
+        self, branch: str, paths: Sequence[PathLike] = (), *, commits: Sequence[str] = ()
+    ) -> int:
         """Replay the landed commits onto the checkout's HEAD as a new branch, and count them."""
-        return await self._host.execute(c.ApplyToBranch(self.id, branch))
+        return await self._host.execute(
+            c.ApplyToBranch(self.id, branch, _texts(paths), _texts(commits))
+        )
+
+    async def plan_pr(
+        self, *, base: str | None = None, env: Mapping[str, str] | None = None
+    ) -> PrPlan:
+        """All that `pr` would send. `env` adds credentials for git, `gh` and `glab`."""
+        return await self._host.execute(c.PlanPr(self.id, base, {**self._env, **(env or {})}))
+
+    async def pr(
+        self,
+        *,
+        base: str | None = None,
+        env: Mapping[str, str] | None = None,
+        plan: PrPlan | None = None,
+    ) -> PrPushed:
+        """Push, and open or update a draft, without asking. With a `plan`, send that or nothing."""
+        return await self._host.execute(c.OpenPr(self.id, base, {**self._env, **(env or {})}, plan))
 
     async def clean(self, *, force: bool = False) -> int:
         """Remove its worktrees once it has finished, as `AutoDev.clean` does for a project."""
@@ -309,6 +338,11 @@ def _given(
 
 def _with_basics(env: Mapping[str, str] | None) -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name in _BASICS} | dict(env or {})
+
+
+def _texts(items: Sequence[PathLike]) -> tuple[str, ...]:
+    """A lone string is a sequence too, but not of what is meant."""
+    return (items,) if isinstance(items, str) else tuple(os.fspath(it) for it in items)
 
 
 def _absolute(path: PathLike) -> str:

@@ -100,6 +100,25 @@ class RunCleaned(EventData, event="run.cleaned"):
     kept: Sequence[str]
 
 
+class PrStarted(EventData, event="pr.started"): ...
+
+
+class PrPushed(EventData, event="pr.pushed"):
+    branch: str
+    base: str
+    commit: str
+    url: str | None
+    """None if the request is left for the user to open."""
+    updated: bool
+    text: str
+    unattended: bool
+    """Whether `start --pr` asked for it."""
+
+
+class PrFailed(EventData, event="pr.failed"):
+    text: str
+
+
 class MessageSetAside(EventData, event="message.set_aside"):
     id: int
     to: str

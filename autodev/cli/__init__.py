@@ -35,6 +35,7 @@ _MODULES = {
     "report": "report",
     "diff": "review",
     "apply": "review",
+    "pr": "pr",
     "clean": "review",
     "config": "config",
     "team": "team",

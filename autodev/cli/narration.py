@@ -21,6 +21,7 @@ _ANSWERED_BY = {"timeout": ", for lack of an answer", "tower": " by the tower"}
 _WAITS = {"limit": "every engine is limited", "retry": "before the next try", "hold": "on hold"}
 _FIXED: Mapping[type, tuple[str, str | None]] = {
     e.AuditPassed: ("The audit passed", "green"),
+    e.PrStarted: ("Pushing the run for its pull request", None),
     e.AutoDrafted: ("Auto mode is drafted; `autodev auto confirm` switches it on", None),
     e.AutoLapsed: ("The draft of auto mode has lapsed", None),
     e.AutoOn: ("Auto mode is on", None),
@@ -71,6 +72,10 @@ def _describe(event: e.Event) -> tuple[str, str | None] | None:
         case e.RunCleaned(removed, kept):
             left = f", and kept {some(kept)} for work that did not land" if kept else ""
             return f"Removed {count(removed, 'worktree')} after keepDays{left}", None
+        case e.PrPushed(text=text):
+            return text, "green"
+        case e.PrFailed(text):
+            return text, "red"
         case e.MessageSetAside():
             return data.text, "red"
         case e.WaitOpened(id, kind, who, text):

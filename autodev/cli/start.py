@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 import click
 
-from autodev.cli import client, doctor, overnight, preflight, summary
+from autodev.cli import client, doctor, overnight, pr, preflight, summary
 from autodev.cli.arguments import TextCommand, next_time, read_text
 from autodev.cli.client import Json, find_run, send, this_project
 from autodev.cli.control import local_config
@@ -38,6 +38,7 @@ from autodev.text import one_line
     is_flag=True,
     help="Check everything, switch auto mode on, and detach.",
 )
+@click.option("--pr", "wants_pr", is_flag=True, help="Open a draft pull request at the end.")
 @click.option("--yes", is_flag=True, help="Ask nothing.")
 @run_option
 @json_option
@@ -48,6 +49,7 @@ def start(
     detach: bool,
     until: str | None,
     is_overnight: bool,
+    wants_pr: bool,
     yes: bool,
     run: str | None,
     as_json: bool,
@@ -64,6 +66,7 @@ def start(
     overrides = client.run_overrides(
         next_time(until, datetime.now(UTC)).isoformat() if until else None
     )
+    overrides["pr"] = wants_pr
     if run is not None and goal is not None:
         raise BadInput(
             f'--run resumes a run; to add to its goal, use `autodev say --run {run} "..."`.'
@@ -83,11 +86,13 @@ def start(
         status, after = _begin(goal, proofs, overrides, yes=yes, as_json=as_json), 0
     if not detach:
         status = _follow(status["run"], after, as_json=as_json, ask=not yes and can_ask())
+    outcome = pr.awaited(status, after)
     if as_json:
-        show_json(status)
+        show_json(status | ({"pr": outcome} if outcome else {}))
     else:
         show()
         summary.show_outcome(status)
+    pr.show_outcome(outcome, as_json=as_json)
     raise SystemExit(0 if detach else summary.exit_status(status))
 
 
@@ -108,6 +113,8 @@ def _begin(
         warn(*plan["terms"]["warnings"])
         for label, text in preflight.describe(plan):
             say(label, text)
+        if plan["pr"]:
+            say("PR", pr.describe_target(plan["pr"]))
         must_ask = broken = bool(plan["unreadable"])
         for finding in preflight.try_commands(plan):
             say(finding.about, finding.text)
@@ -135,6 +142,8 @@ def _start_overnight(
             show_fact(label, text, err=as_json)
         checks = chain(doctor.examine(plan), overnight.examine(plan))
         findings = doctor.show_findings(checks, err=as_json)
+        if plan["pr"]:
+            show_fact("PR", pr.describe_target(plan["pr"]), err=as_json)
         if not yes and any(finding.result == "problem" for finding in findings):
             if not can_ask():
                 raise AutoDevError("Nothing was started; mend the problem above, or give --yes.")

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from attrs import evolve, field, frozen
@@ -16,6 +16,7 @@ from autodev.git.disk import in_thread
 from autodev.git.environment import program_folders
 from autodev.git.message import commit_message
 from autodev.git.overlay import overlay
+from autodev.git.remote import GitRemote
 from autodev.git.secrets import Secrets
 from autodev.git.snapshot import take_snapshot
 from autodev.git.suggestions import suggest_commands
@@ -207,11 +208,31 @@ class GitRepository:
     async def diff(self, base: str, tip: str) -> bytes:
         return await in_thread(history.patch, self._clone.git, base, tip, "--binary")
 
-    async def apply(self, base: str, tip: str) -> tuple[str, ...]:
-        return await in_thread(delivery.apply, self._clone, base, tip)
+    async def apply(
+        self,
+        base: str,
+        tip: str,
+        paths: Sequence[str] = (),
+        commits: Sequence[str] = (),
+        folder: str = "",
+    ) -> tuple[str, ...]:
+        return await in_thread(delivery.apply, self._clone, base, tip, paths, commits, folder)
 
-    async def replay(self, base: str, tip: str, branch: str) -> int:
-        return await in_thread(delivery.replay, self._clone, base, tip, branch)
+    async def replay(
+        self,
+        base: str,
+        tip: str,
+        branch: str,
+        paths: Sequence[str] = (),
+        commits: Sequence[str] = (),
+        folder: str = "",
+    ) -> int:
+        return await in_thread(
+            delivery.replay, self._clone, base, tip, branch, paths, commits, folder
+        )
+
+    def remote(self, env: Mapping[str, str]) -> GitRemote:
+        return GitRemote(self._clone, env)
 
     async def unlanded(self, tip: str, landed: Mapping[str, str | None]) -> dict[str, Path]:
         return {

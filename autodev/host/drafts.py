@@ -60,6 +60,7 @@ class Drafts:
                 project=str(project),
                 terms=evolve(config, warnings=(*config.warnings, warning)) if warning else config,
                 unreadable=unreadable,
+                pr=await repository.remote(env).target(None) if given.pr else None,
                 snapshot=await repository.snapshot(),
                 advice=await repository.advise(),
                 requirements=requirements,
@@ -100,7 +101,7 @@ class Drafts:
         self._drafts.pop(folder, None)  # it may now become a run's, which `discard` must not remove
         try:
             return await (await context.project_actor(project)).ask(
-                CreateRun(first, draft.env, branches)
+                CreateRun(first, draft.env, branches, pr=draft.plan.pr is not None)
             )
         except AutoDevError:
             await self._remove(project, folder)

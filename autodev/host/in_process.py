@@ -13,7 +13,16 @@ from autodev.engines.provider import Provider
 from autodev.errors import AutoDevError, NoRunYet
 from autodev.events import Event
 from autodev.home import Home
-from autodev.host import boss, inbox, requirements, restoring, review, run_commands, settings
+from autodev.host import (
+    boss,
+    inbox,
+    pull_requests,
+    requirements,
+    restoring,
+    review,
+    run_commands,
+    settings,
+)
 from autodev.host import commands as c
 from autodev.host.context import CommandContext
 from autodev.host.drafts import Drafts
@@ -114,6 +123,7 @@ class InProcessHost:
         sleep = await journal.state(suspender.SUSPENDER, suspender.SuspenderState)
         return (
             any(not run.halted or PUBLISH_PROBLEM in run.lifecycle.problems for run in runs)
+            or await pull_requests.any_due(self._context)
             or bool(sleep and (sleep.active or sleep.ending))
             or (await self.execute(c.GetAutoMode())).mode != "off"
         )
@@ -164,6 +174,9 @@ class InProcessHost:
                 return await requirements.carry_out(context, command)
             case c.ListSetAside():
                 return [text for _, text in await context.services.journal.set_aside()]
+            case c.Resume() | c.Say() if command.given.pr:
+                await pull_requests.resume(context, command)
+                return await history.status(command.run)
             case c.Resume() | c.Say() | c.Pause() | c.Stop():
                 await run_commands.steer(context, command)
                 return await history.status(command.run)
@@ -179,6 +192,8 @@ class InProcessHost:
                 return await review.clean(context, command)
             case _ if isinstance(command, review.ReviewCommand):
                 return await review.review(context, command)
+            case _ if isinstance(command, pull_requests.PrCommand):
+                return await pull_requests.carry_out(context, command)
             case c.ClaimNotification(number):
                 return await (await context.shared_actors()).notifier.ask(
                     notifier.ClaimNotification(number)

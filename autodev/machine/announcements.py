@@ -13,7 +13,14 @@ from autodev.runs.status import status_of
 from autodev.store.journal import Journal
 from autodev.text import count, head, one_line, plain
 
-ANNOUNCED = (events.RunCompleted, events.RunPaused, events.WaitOpened, events.EngineUnusable)
+ANNOUNCED = (
+    events.RunCompleted,
+    events.RunPaused,
+    events.WaitOpened,
+    events.EngineUnusable,
+    events.PrPushed,
+    events.PrFailed,
+)
 _MAX_QUOTE_CHARS = 900
 """Of an agent's text. Even at four bytes each, the command that follows fits in a message."""
 
@@ -50,6 +57,8 @@ async def _finished(journal: Journal, event: Event, run: RunState) -> str:
 
 def _wording(event: events.EventData, run: RunState) -> tuple[Kind, str] | None:
     match event:
+        case events.PrPushed(text=text, unattended=True) | events.PrFailed(text):
+            return "finished", text
         case events.RunPaused(reason, detail) if reason != "user":
             why = one_line(detail, _MAX_QUOTE_CHARS)
             return "stopped", f"The run paused. {why}\nGo on with `autodev start --run {run.id}`."

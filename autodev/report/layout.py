@@ -105,6 +105,8 @@ def _check_result(report: Report) -> str:
 def _doubts(report: Report) -> Iterator[Item]:
     audit = report.audit
     yield from _each("Run", report.needs_you, "bad")
+    if report.pull_request and report.pull_request.failed:
+        yield Item("PR", ((report.pull_request.text,),), "bad")
     for it in report.requirements:
         if it.result == "fails":
             yield Item("Fails", ((f"Requirement {it.id}:", it.text),), "bad")
@@ -167,6 +169,8 @@ def _work(report: Report, most: int) -> Iterator[Item]:
         if lines:
             more = [(f"and {len(lines) - most} more",)] * (len(lines) > most)
             yield Item(count(len(lines), noun), (*lines[:most], *more))
+    if report.pull_request and not report.pull_request.failed:
+        yield Item("PR", ((report.pull_request.text,),))
     spend = fmt.spend({"spendUsd": report.spend_usd, "unknownTurns": report.unknown_turns})
     yield Item("Took", ((f"{fmt.duration(report.runtime_min * 60)}, {spend}",),))
 

@@ -64,6 +64,15 @@ class HeldBack:
     why: str
 
 
+@frozen
+class PrReport:
+    """How the latest push for a pull request went."""
+
+    text: str
+    url: str | None = None
+    failed: bool = False
+
+
 @frozen(kw_only=True)
 class Report:
     run: str
@@ -90,6 +99,7 @@ class Report:
     runtime_min: float
     spend_usd: float
     unknown_turns: int
+    pull_request: PrReport | None = None
     outcome: str = field()
     """The run's state and the audit's verdict, in a line."""
 

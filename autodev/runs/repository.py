@@ -1,12 +1,13 @@
 """The port through which a run reaches files: a private clone, with a worktree for each member."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, Protocol
 
 from attrs import field, frozen
 
 from autodev.codec import SPARSE
+from autodev.forge.port import Remote
 from autodev.report.model import Outcome, Result
 
 
@@ -219,11 +220,32 @@ class Repository(Protocol):
     async def diff(self, base: str, tip: str) -> bytes:
         """The whole patch, binary files included."""
 
-    async def apply(self, base: str, tip: str) -> tuple[str, ...]:
-        """Change the user's files, all or none, and name them. Their index stays as it is."""
+    async def apply(
+        self,
+        base: str,
+        tip: str,
+        paths: Sequence[str] = (),
+        commits: Sequence[str] = (),
+        folder: str = "",
+    ) -> tuple[str, ...]:
+        """Change the user's files, all or none, and name them. Their index stays as it is.
 
-    async def replay(self, base: str, tip: str, branch: str) -> int:
+        `paths`, which are pathspecs read in `folder`, and `commits` each pick a part of the work.
+        """
+
+    async def replay(
+        self,
+        base: str,
+        tip: str,
+        branch: str,
+        paths: Sequence[str] = (),
+        commits: Sequence[str] = (),
+        folder: str = "",
+    ) -> int:
         """Put the cars on the user's HEAD as a new branch, and count them."""
+
+    def remote(self, env: Mapping[str, str]) -> Remote:
+        """The project's `origin`, reached with the credentials in `env`."""
 
     async def unlanded(self, tip: str, landed: Mapping[str, str | None]) -> dict[str, Path]:
         """Which of the named worktrees hold work which has not landed."""

@@ -183,6 +183,9 @@ class InMemoryRepository:
 
     vet_destination = drop_secret = diff = apply = replay = _needs_files
 
+    def remote(self, env: Mapping[str, str]) -> NoReturn:
+        raise AutoDevError("A simulation has no remote.")
+
     async def unlanded(self, tip: str, landed: Mapping[str, str | None]) -> dict[str, Path]:
         return {n: Path(n) for n in landed if self.own_work(n, landed[n]) - self.trees[tip]}
 

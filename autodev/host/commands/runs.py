@@ -6,6 +6,7 @@ from typing import Any
 
 from attrs import Factory, field, frozen
 
+from autodev.forge.port import PrTarget
 from autodev.host.commands.base import Command
 from autodev.runs.config import RunConfig
 from autodev.runs.repository import CheckResult, Snapshot, SuggestedCommands
@@ -24,6 +25,8 @@ class RunOverrides:
     config: Mapping[str, Any] | None = field(default=None, repr=False)
     team: tuple[Mapping[str, Any], ...] | None = None
     until: datetime | None = None
+    pr: bool = False
+    """Open a pull request when the run completes. A resume cannot call that off."""
 
 
 @frozen(kw_only=True)
@@ -37,6 +40,7 @@ class RunPlan:
     """The warnings that say a settings file was read as empty."""
     snapshot: Snapshot
     advice: SuggestedCommands
+    pr: PrTarget | None = None
     requirements: tuple[Requirement, ...] = ()
 
 
@@ -116,11 +120,18 @@ class Diff(Command[bytes], route="diff"):
 
 class Apply(Command[tuple[str, ...]], route="apply"):
     run: str
+    paths: tuple[str, ...] = ()
+    commits: tuple[str, ...] = ()
+    folder: str = ""
+    """What `paths` are relative to, if not the project's top."""
 
 
 class ApplyToBranch(Command[int], route="replay"):
     run: str
     branch: str
+    paths: tuple[str, ...] = ()
+    commits: tuple[str, ...] = ()
+    folder: str = ""
 
 
 class ListUnlanded(Command[dict[str, str]], route="unlanded"):
