@@ -51,6 +51,7 @@ def _show_next_steps(status: Json) -> None:
             (f"autodev diff {run}", "review it all at once"),
             (f"autodev apply {run}", "bring it into your checkout"),
             (f"autodev apply {run} --branch NAME", "or onto a new branch from your HEAD"),
+            (f"autodev pr {run}", "or into a draft pull request"),
         ]
     if status["state"] == "paused":
         steps += [

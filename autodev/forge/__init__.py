@@ -1,5 +1,5 @@
 """GitHub and GitLab, reached through the user's own `gh` or `glab`.
 
 Start with `port`, which says what a run needs of its remote; `git/remote.py` implements it.
-`clients` finds, opens and updates a request, and `wording` keeps a forge from obeying a commit.
+`clients` finds, opens and updates a request.
 """

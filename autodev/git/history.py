@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from attrs import frozen
 
-from autodev.git.command import Git, readable, readable_names, split_names
+from autodev.git.command import Git, join_names, readable, readable_names, split_names
 
 _MARKER = "^(<{7,}|>{7,}) "  # not `=======`, which also underlines headings
 _TOUCHING_MARKERS = "-r", "-M100%", "--diff-filter=AMT", f"-G{_MARKER}"
@@ -88,6 +90,23 @@ def changed_files(git: Git, old: str, new: str, *filters: str) -> dict[str, str]
     fields = git.names("diff-tree", "-r", "--name-status", "--no-renames", *filters, old, new)
     pairs = zip(fields[::2], fields[1::2], strict=True)
     return {name: _STATUS.get(status, "changed") for status, name in pairs}
+
+
+def partly_changed(git: Git, old: str, new: str, wanted: Callable[[str], bool]) -> str:
+    """The old tree, with the new one's version of each wanted path."""
+    # Each entry is ":MODE MODE BLOB BLOB STATUS" and a name; mode 0 removes a file.
+    fields = git.names("diff-tree", "-r", "--no-renames", old, new)
+    entries = zip(map(str.split, fields[::2]), fields[1::2], strict=True)
+    changes = (f"{entry[1]} {entry[3]}\t{name}" for entry, name in entries if wanted(name))
+    with TemporaryDirectory(prefix="autodev-") as scratch:
+        staged = git.using(GIT_INDEX_FILE=Path(scratch, "index"))
+        staged.run("read-tree", old)
+        staged.run("update-index", "-z", "--index-info", stdin=join_names(changes))
+        return staged.text("write-tree")
+
+
+def overlay(git: Git, base: str, tip: str, wanted: Callable[[str], bool]) -> str:
+    return write_commit(git, Commit(partly_changed(git, base, tip, wanted), (base,)))
 
 
 def subjects(git: Git, old: str, new: str) -> dict[str, str]:

@@ -14,7 +14,6 @@ from autodev.errors import AutoDevError, BadInput, MergeConflict
 from autodev.forge.clients import Client, client_for
 from autodev.forge.port import PrCommit, PrPush, PrTarget
 from autodev.forge.shell import ProgramFailed, Shell, without_passwords
-from autodev.forge.wording import defused
 from autodev.git import disk
 from autodev.git.clone import Clone
 from autodev.git.command import Git, readable_names
@@ -22,6 +21,7 @@ from autodev.git.delivery import replay_onto
 from autodev.git.disk import in_thread
 from autodev.git.history import changed_files, read_commit, tree_of
 from autodev.git.selection import picked_commits
+from autodev.report.defusing import defused
 from autodev.text import one_line, some
 
 _FOR_CONNECTING = "GIT_ALLOW_", "GIT_ASKPASS", "GIT_HTTP_", "GIT_PROXY_", "GIT_SSH", "GIT_SSL_"

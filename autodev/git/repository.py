@@ -15,7 +15,6 @@ from autodev.git.command import Git, GitError, readable, readable_names
 from autodev.git.disk import in_thread
 from autodev.git.environment import program_folders
 from autodev.git.message import commit_message
-from autodev.git.overlay import overlay
 from autodev.git.remote import GitRemote
 from autodev.git.secrets import Secrets
 from autodev.git.snapshot import take_snapshot
@@ -137,7 +136,7 @@ class GitRepository:
         return await checker.Checker(self._clone, commands).prove(commit, proof, deadline, on_tip)
 
     async def overlay(self, base: str, tip: str, wanted: Callable[[str], bool]) -> str:
-        return await in_thread(overlay, self._clone, base, tip, wanted)
+        return await in_thread(history.overlay, self._clone.git, base, tip, wanted)
 
     async def forget_failures(self) -> None:
         await in_thread(checker.forget_failures, self._clone)

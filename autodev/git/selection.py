@@ -4,12 +4,12 @@ import os
 import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from attrs import evolve
 
 from autodev.errors import BadInput
-from autodev.git.command import Git, GitError, join_names
+from autodev.git.command import Git, GitError
+from autodev.git.history import partly_changed, tree_of
 from autodev.text import one_line
 
 Change = tuple[str, str]
@@ -60,17 +60,7 @@ def picked_files(
 def narrowed(git: Git, change: Change, names: Collection[str] | None) -> str:
     """The tree that the change leads to, if it is made only to these files."""
     old, new = change
-    if names is None:
-        return git.text("rev-parse", f"{new}^{{tree}}")
-    # Each entry is ":MODE MODE BLOB BLOB STATUS" and a name; mode 0 removes a file.
-    fields = git.names("diff-tree", "-r", "--no-renames", old, new)
-    entries = zip(map(str.split, fields[::2]), fields[1::2], strict=True)
-    wanted = (f"{entry[1]} {entry[3]}\t{name}" for entry, name in entries if name in names)
-    with TemporaryDirectory(prefix="autodev-") as scratch:
-        staged = git.using(GIT_INDEX_FILE=Path(scratch, "index"))
-        staged.run("read-tree", old)
-        staged.run("update-index", "-z", "--index-info", stdin=join_names(wanted))
-        return staged.text("write-tree")
+    return tree_of(git, new) if names is None else partly_changed(git, old, new, names.__contains__)
 
 
 def _matching(git: Git, changes: Sequence[Change], paths: Sequence[str]) -> set[str]:

@@ -7,7 +7,7 @@ from actors import Clock
 from autodev import events
 from autodev.errors import NotFound, explain
 from autodev.host.host import HOST, HostState
-from autodev.projects.project import ProjectState
+from autodev.projects.state import ProjectState
 from autodev.report.model import Report
 from autodev.runs.messages import project_address
 from autodev.runs.reporting import read_branch, report_of

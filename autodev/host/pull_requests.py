@@ -10,7 +10,8 @@ from autodev.host import commands as c
 from autodev.host import run_commands
 from autodev.host.context import CommandContext
 from autodev.projects import pull_requests
-from autodev.projects.project import ProjectState, RecordPush, WantPr
+from autodev.projects.project import RecordPush, WantPr
+from autodev.projects.state import ProjectState
 from autodev.runs.messages import project_address
 from autodev.runs.state import RunState
 

@@ -23,8 +23,9 @@ from autodev.store.step import Step
 
 SUSPENDER = "suspender"
 _BEGINNINGS = (events.RunStarted, events.RunResumed, events.RunUnblocked, events.TowerBusy)
+_PUSHING = (events.PrStarted, events.PrPushed, events.PrFailed)
 _ENDINGS = (events.RunCompleted, events.RunPaused, events.RunStopped, events.RunBlocked)
-EVENTS = (*_BEGINNINGS, *_ENDINGS, events.TowerIdle)
+EVENTS = (*_BEGINNINGS, *_ENDINGS, *_PUSHING, events.TowerIdle)
 
 WARNING_S = 60
 RECHECK_S = 300
@@ -138,8 +139,11 @@ class Suspender(DurableActor[SuspenderState, Event | _Result]):
         data, who = event.data, str(event.run)
         if isinstance(data, events.TowerBusy | events.TowerIdle):
             who = data.tower
+        elif isinstance(data, _PUSHING):
+            who += "/pr"
+        begins = isinstance(data, (*_BEGINNINGS, events.PrStarted))
         others = tuple(other for other in step.state.active if other != who)
-        step.update(active=(*others, who) if isinstance(data, _BEGINNINGS) else others)
+        step.update(active=(*others, who) if begins else others)
         if isinstance(data, _ENDINGS):
             step.update(ending=RunEnding(who, event.at))
             self._next_job, self._logged_refusal = partial(self._check, 0), None

@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import Any, assert_never
 
 import anyio
-from attrs import Factory, evolve, field, frozen
+from attrs import evolve, field, frozen
 
 from actors import Question, Ref, Shelve, Verdict
 from autodev import events, logs
-from autodev.codec import stored
 from autodev.desk.desk import DESK, WithdrawWaits
 from autodev.errors import AutoDevError, ProjectBusy
 from autodev.machine.ports import MachinePorts
-from autodev.projects import pull_requests
 from autodev.projects.cleaning import clean
+from autodev.projects.state import ProjectState, ProjectStep
+from autodev.projects.wanted_prs import PrTried, WantedPrs
 from autodev.runs.lifecycle.state import PUBLISH_PROBLEM
 from autodev.runs.messages import RunEnded, project_address
 from autodev.runs.run import Run, RunMessage
@@ -29,23 +29,6 @@ from autodev.towers.services import TowerServices
 from autodev.towers.tower import Tower, tower_address
 
 REREAD_KEEP_DAYS_S = 3600
-
-
-@stored("ProjectState")
-@frozen(kw_only=True)
-class ProjectState:
-    runs: tuple[str, ...] = ()
-    """Oldest first."""
-    last_opened: str | None = None
-    """The run that was started or reopened last. No other can be unfinished."""
-    drafts: tuple[str, ...] = ()
-    """Folders that are not yet a run's. A restart removes them."""
-    to_clean: Mapping[str, datetime] = Factory(dict)
-    """Finished runs whose worktrees are still there, with the time from which `keepDays` counts."""
-    prs_wanted: tuple[str, ...] = ()
-    """Runs that were started with `--pr`, until that has been tried."""
-    prs_due: tuple[str, ...] = ()
-    """Those of them that have completed."""
 
 
 @frozen
@@ -102,17 +85,10 @@ class _Cleaned:
     event: events.EventData | None
 
 
-@frozen
-class _PrTried:
-    run: str
-    event: events.PrPushed | events.PrFailed
-
-
-_AboutPrs = WantPr | RecordPush | _PrTried
+_AboutPrs = WantPr | RecordPush | PrTried
 ProjectMessage = (
     TrackDraftFolder | CreateRun | FindRun | RunEnded | _CleanDue | _Cleaned | _AboutPrs
 )
-_Step = Step[ProjectState]
 
 
 class Project(DurableActor[ProjectState, ProjectMessage]):
@@ -131,9 +107,7 @@ class Project(DurableActor[ProjectState, ProjectMessage]):
         self._created: tuple[RunState, Mapping[str, str]] | None = None
         self._has_clean_job = False
         self._cleaning: str | None = None
-        self._pr_jobs: set[str] = set()
-        self._pr_envs: dict[str, Mapping[str, str]] = {}
-        """Of whoever asked after the run began, since a run under way keeps its own."""
+        self._prs = WantedPrs(towers, self._envs)
 
     async def started(self) -> None:
         logs.bind(project=self._path)
@@ -153,7 +127,7 @@ class Project(DurableActor[ProjectState, ProjectMessage]):
         wait = isinstance(message, FindRun) and message.to_reopen and message.run == self._cleaning
         return Shelve() if wait else DELIVER
 
-    async def decide(self, step: _Step, message: ProjectMessage) -> object:
+    async def decide(self, step: ProjectStep, message: ProjectMessage) -> object:
         to_clean = step.state.to_clean
         match message:
             case TrackDraftFolder(folder, exists):
@@ -167,14 +141,14 @@ class Project(DurableActor[ProjectState, ProjectMessage]):
                 return self._spawn_run(run)
             case RunEnded(id, at):
                 step.update(to_clean={**to_clean, id: at})
-                await self._settle_pr(step, id)
+                self._prs.settle(step, await self._state_of(id))
             case WantPr(id, env):
-                self._want_pr(step, id, env)
-                await self._settle_pr(step, id)
+                self._prs.want(step, id, env)
+                self._prs.settle(step, await self._state_of(id))
             case RecordPush(id, pushed):
                 step.emit(pushed, id)
-            case _PrTried(id, outcome):
-                self._forget_pr(step, id)
+            case PrTried(id, outcome):
+                self._prs.forget(step, id)
                 step.emit(outcome, id)
             case _CleanDue(id, since) if to_clean[id] == since:
                 self._cleaning = id
@@ -200,11 +174,10 @@ class Project(DurableActor[ProjectState, ProjectMessage]):
         if self.state.to_clean and not self._has_clean_job:
             self._has_clean_job = True
             self.start_job(self._until_clean_is_due)
-        for id in set(self.state.prs_due) - self._pr_jobs:
-            self.start_job(partial(self._open_pr, id))
-        self._pr_jobs = set(self.state.prs_due)
+        for id in self._prs.newly_due(self.state):
+            self.start_job(partial(self._prs.open, id))
 
-    async def _create_run(self, step: _Step, message: CreateRun) -> str:
+    async def _create_run(self, step: ProjectStep, message: CreateRun) -> str:
         await self._stop_runs()
         for earlier in dict.fromkeys([self.state.last_opened, *self.state.runs[-1:]]):
             if earlier:
@@ -216,11 +189,11 @@ class Project(DurableActor[ProjectState, ProjectMessage]):
         step.update(runs=(*self.state.runs, id), last_opened=id)
         _set_draft(step, first.state.folder, False)
         if message.pr:
-            self._want_pr(step, id, None)
+            self._prs.want(step, id, None)
         step.emit(events.RunStarted(self._path, first.state.branch), id)
         return id
 
-    async def _open(self, step: _Step, id: str) -> None:
+    async def _open(self, step: ProjectStep, id: str) -> None:
         if id != self.state.last_opened:
             await self._stop_runs(reopening=id)
             step.update(last_opened=id)
@@ -285,43 +258,6 @@ class Project(DurableActor[ProjectState, ProjectMessage]):
             return _Cleaned(due, events.RunWarning(f"Its old worktrees were not removed. {error}"))
         return _Cleaned(due, cleaned if cleaned.removed or cleaned.kept else None)
 
-    def _want_pr(self, step: _Step, id: str, env: Mapping[str, str] | None) -> None:
-        step.update(prs_wanted=(*_without(step.state.prs_wanted, id), id))
-        if env:
-            self._pr_envs[id] = env
-
-    def _forget_pr(self, step: _Step, id: str) -> None:
-        state = step.state
-        step.update(prs_wanted=_without(state.prs_wanted, id), prs_due=_without(state.prs_due, id))
-        self._pr_envs.pop(id, None)
-
-    async def _settle_pr(self, step: _Step, id: str) -> None:
-        if id not in step.state.prs_wanted or id in step.state.prs_due:
-            return
-        run = await self._state_of(id)
-        if run.finished and run.lifecycle.reason == "completed":
-            step.update(prs_due=(*step.state.prs_due, id))
-            step.emit(events.PrStarted(), id)
-        elif run.finished:
-            self._forget_pr(step, id)
-
-    async def _open_pr(self, id: str) -> _PrTried:
-        """After a crash it is simply done again, which finds what was pushed and opened."""
-        run = await self._state_of(id)
-        env = self._pr_envs.get(id) or self._envs.get(id)
-        try:
-            if run.lifecycle.reason != "completed":
-                raise AutoDevError("The run was reopened first.")
-            remote = self._services.repository(run).remote(
-                env or self._services.env_after_restart(run.config.path)
-            )
-            report = await self._towers.run_reader.report(id)
-            plan = await pull_requests.plan(remote, run, report, None)
-            return _PrTried(id, await pull_requests.send(remote, plan, unattended=True))
-        except (AutoDevError, OSError) as error:
-            again = f"The command is `autodev pr --run {id}`."
-            return _PrTried(id, events.PrFailed(f"The pull request failed. {error} {again}"))
-
 
 def refuse_unless_finished(run: RunState, reopening: str | None = None) -> None:
     if not run.finished:
@@ -333,10 +269,6 @@ def refuse_unless_finished(run: RunState, reopening: str | None = None) -> None:
         )
 
 
-def _set_draft(step: _Step, folder: str, exists: bool) -> None:
-    others = _without(step.state.drafts, folder)
+def _set_draft(step: ProjectStep, folder: str, exists: bool) -> None:
+    others = tuple(draft for draft in step.state.drafts if draft != folder)
     step.update(drafts=(*others, folder) if exists else others)
-
-
-def _without(items: tuple[str, ...], item: str) -> tuple[str, ...]:
-    return tuple(other for other in items if other != item)

@@ -5,8 +5,8 @@ from attrs import evolve, frozen
 from autodev.errors import AutoDevError
 from autodev.events import PrPushed
 from autodev.forge.port import PrPush, Remote
-from autodev.forge.wording import defused
 from autodev.report import markdown
+from autodev.report.defusing import defused
 from autodev.report.model import CommitReport, Report
 from autodev.runs.state import RunState
 from autodev.text import count, one_line
@@ -32,7 +32,7 @@ async def plan(remote: Remote, run: RunState, report: Report, base: str | None) 
     push = await prepare(remote, run, base)
     commits = tuple(CommitReport(it.commit, it.subject) for it in push.commits)
     report = evolve(report, commits=commits, pull_request=None)  # as the forge will have them
-    first_line = report.goal.strip().partition("\n")[0].lstrip("# ")
+    first_line = report.goal.strip().partition("\n")[0].lstrip("#-*+ ").removeprefix("[ ]")
     return PrPlan(
         push=push,
         title=defused(one_line(first_line, _MAX_TITLE_CHARS)) or f"Run {run.id}",

@@ -8,7 +8,7 @@ from autodev.store.journal import Journal
 
 _EVENTS = (
     *(events.PostAdded, events.ProofSet, events.ProofRan, events.RequirementDropped),
-    *(events.CarLanded, events.CheckpointRestored),
+    *(events.CarLanded, events.CheckpointRestored, events.PrPushed, events.PrFailed),
     *(events.TurnEnded, events.AuditPassed, events.AuditGap),
 )
 
@@ -29,6 +29,8 @@ class RunRecord:
     proofs: dict[int, events.ProofRan] = Factory(dict)
     """The last run of each requirement's present proof."""
     claims: list[ClaimOutcome] = Factory(list)
+    push: events.PrPushed | events.PrFailed | None = None
+    """The latest try at a pull request."""
 
 
 async def record_of(journal: Journal, run: RunState) -> RunRecord:
@@ -44,6 +46,8 @@ async def record_of(journal: Journal, run: RunState) -> RunRecord:
                 record.replacements += [data] if data.replaced else []
             case events.ProofRan():
                 record.proofs[data.id] = data
+            case events.PrPushed() | events.PrFailed():
+                record.push = data
             case events.CarLanded():
                 tip = data.tip
             case events.CheckpointRestored():

@@ -14,6 +14,7 @@ from autodev.report.model import (
     CheckReport,
     CommitReport,
     HeldBack,
+    PrReport,
     Report,
     RequirementReport,
 )
@@ -59,7 +60,7 @@ async def report_of(journal: Journal, run: RunState, status: Status, branch: Bra
         reason=status.reason,
         goal=run.goal,
         branch=run.branch,
-        requirements=requirements_of(run, record),
+        requirements=_requirements(run, record),
         check=CheckReport(command=check.command, passed=check.passed) if check else None,
         check_command=run.config.settings.verify_command,
         audit=_audit(audits[-1], run.landing.tip) if audits else None,
@@ -82,12 +83,13 @@ async def report_of(journal: Journal, run: RunState, status: Status, branch: Bra
         runtime_min=status.runtime_min,
         spend_usd=status.spend_usd,
         unknown_turns=status.unknown_turns,
+        pull_request=_pull_request(record.push) if record.push else None,
     )
     blanked: Report = _blanked(report, Redactor(branch.secrets))
     return blanked
 
 
-def requirements_of(run: RunState, record: RunRecord) -> tuple[RequirementReport, ...]:
+def _requirements(run: RunState, record: RunRecord) -> tuple[RequirementReport, ...]:
     listed = []
     for it in run.requirements:
         result, ran = it.result_on(run.landing.tip), record.proofs.get(it.id)
@@ -108,6 +110,12 @@ def requirements_of(run: RunState, record: RunRecord) -> tuple[RequirementReport
             )
         )
     return tuple(listed)
+
+
+def _pull_request(event: events.PrPushed | events.PrFailed) -> PrReport:
+    if isinstance(event, events.PrFailed):
+        return PrReport(event.text, failed=True)
+    return PrReport(event.text, event.url)
 
 
 def _last_line(ran: events.ProofRan) -> str | None:

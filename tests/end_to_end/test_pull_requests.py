@@ -73,6 +73,7 @@ def test_start_pr_outlives_a_killed_server(autodev, agents, project, git):
     assert autodev.awaits("prwait", run="r1")["pushed"]["unattended"]
     assert git(origin, "show", "autodev/r1:two") == "2"
     assert len(autodev.events("pr.started", "pr.pushed", "pr.failed")) == 2
+    assert "Pushed 1 commit" in autodev("report").stdout
 
 
 @pytest.mark.slow
@@ -87,6 +88,7 @@ def test_a_resumed_run_can_ask_too_and_start_says_when_it_fails(autodev, agents,
     (origin / "hooks/pre-receive").chmod(0o755)
     assert "Not today" in autodev("start", "--pr", expect=1).stderr
     assert autodev.status()["state"] == "completed"
+    assert "Not today" in json.loads(autodev("report", "--json").stdout)["pullRequest"]["text"]
 
 
 @pytest.mark.anyio

@@ -5,7 +5,7 @@ from aiohttp.test_utils import RawTestServer
 from autodev.errors import AutoDevError, BadInput, MergeConflict
 from autodev.forge.clients import client_for
 from autodev.forge.shell import Shell, without_passwords
-from autodev.forge.wording import defused
+from autodev.report.defusing import defused
 from tests.origin import add_origin, objects_in
 
 pytestmark = pytest.mark.anyio
