@@ -60,6 +60,11 @@ lock: .venv/runtime
 	npm install --silent --no-audit --no-fund --prefix .agent-clis $(AGENT_CLIS)
 	@touch $@
 
+test-real: .venv/sdists/downloaded
+.venv/sdists/downloaded: tests/real/sdists.txt .venv/runtime
+	$(BIN)/python -m pip download --quiet --disable-pip-version-check --no-deps -r $< -d $(@D)
+	@touch $@
+
 .released/installed: Makefile
 	@git cat-file -e $(RELEASE) || { \
 		echo "These tests need commit $(RELEASE). In a shallow clone, run 'git fetch --unshallow'." >&2; \
