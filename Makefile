@@ -17,7 +17,7 @@ test: .venv/dev
 test-slow: .venv/dev
 	$(BIN)/pytest -q -n auto --dist worksteal -m 'slow and not soak'
 
-test-real: .venv/dev .agent-clis/installed .forge-clis/installed .ntfy/installed
+test-real: .venv/dev .venv/sdists/downloaded .agent-clis/installed .forge-clis/installed .ntfy/installed
 	sh tests/real/offline.sh $(BIN)/pytest -q -m real
 
 test-install: .venv/runtime
@@ -74,6 +74,10 @@ lock: .venv/runtime
 			"and make will get $(FORGE_CLIS) from conda-forge." >&2; \
 		exit 1; \
 	fi
+	@touch $@
+
+.venv/sdists/downloaded: tests/real/sdists.txt .venv/runtime
+	$(BIN)/python -m pip download --quiet --disable-pip-version-check --no-deps -r $< -d $(@D)
 	@touch $@
 
 .released/installed: Makefile

@@ -84,7 +84,9 @@ class Checker:
             return CheckResult(
                 command, False, f"{setup.output}\n[set-up failed]".lstrip(), "set-up"
             )
-        return await runner().check(command)
+        result = await runner().check(command)
+        # Its last line may go into a pull request, where this machine's paths mean nothing.
+        return evolve(result, output=result.output.replace(f"{self._worktree.path}{os.sep}", ""))
 
     async def _key(self, commit: str, command: str) -> str:
         tree = await disk.in_thread(tree_of, self.clone.git, commit)

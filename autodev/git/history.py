@@ -92,6 +92,15 @@ def changed_files(git: Git, old: str, new: str, *filters: str) -> dict[str, str]
     return {name: _STATUS.get(status, "changed") for status, name in pairs}
 
 
+def lines_removed(git: Git, old: str, new: str) -> dict[str, int]:
+    """For each text file that changed."""
+    rows = (
+        it.split("\t", 2)
+        for it in git.names("diff-tree", "-r", "--numstat", "--no-renames", old, new)
+    )
+    return {readable(name): int(removed) for _, removed, name in rows if removed != "-"}
+
+
 def partly_changed(git: Git, old: str, new: str, wanted: Callable[[str], bool]) -> str:
     """The old tree, with the new one's version of each wanted path."""
     # Each entry is ":MODE MODE BLOB BLOB STATUS" and a name; mode 0 removes a file.

@@ -198,6 +198,9 @@ class GitRepository:
         files = await in_thread(history.changed_files, self._clone.git, base, tip)
         return {readable(name): change for name, change in files.items()}
 
+    async def lines_removed(self, base: str, tip: str) -> Mapping[str, int]:
+        return await in_thread(history.lines_removed, self._clone.git, base, tip)
+
     async def subjects(self, base: str, tip: str) -> Mapping[str, str]:
         return await in_thread(history.subjects, self._clone.git, base, tip)
 

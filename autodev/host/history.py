@@ -48,7 +48,7 @@ class History:
 
     async def current(self, project: str) -> RunState | None:
         """The run under way, or else the one that started last."""
-        state = await self._project(project)
+        state = await self.project(project)
         if not state.last_opened:
             return None
         run = await self.run(state.last_opened)
@@ -107,10 +107,10 @@ class History:
     async def _is_halted(self, id: str) -> bool:
         return (run := await self.run(id)).halted or self.failure(run) is not None
 
-    async def _project(self, path: str) -> ProjectState:
+    async def project(self, path: str) -> ProjectState:
         return await self._journal.state(project_address(path), ProjectState) or ProjectState()
 
     async def _ids(self, project: str | None) -> list[str]:
         paths = [project] if project else await self.projects()
-        ids = [id for path in paths for id in (await self._project(path)).runs]
+        ids = [id for path in paths for id in (await self.project(path)).runs]
         return sorted(ids, key=lambda id: int(id[1:]))

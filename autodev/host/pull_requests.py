@@ -11,8 +11,6 @@ from autodev.host import run_commands
 from autodev.host.context import CommandContext
 from autodev.projects import pull_requests
 from autodev.projects.project import RecordPush, WantPr
-from autodev.projects.state import ProjectState
-from autodev.runs.messages import project_address
 from autodev.runs.state import RunState
 
 PrCommand = c.PlanPr | c.OpenPr | c.AwaitPr
@@ -45,7 +43,9 @@ async def resume(context: CommandContext, command: c.Resume | c.Say) -> None:
 
 
 async def any_due(context: CommandContext) -> bool:
-    return any([(await _project(context, it)).prs_due for it in await context.history.projects()])
+    return any(
+        [(await context.history.project(it)).prs_due for it in await context.history.projects()]
+    )
 
 
 async def _plan(
@@ -71,7 +71,7 @@ async def _outcome(context: CommandContext, run: RunState, after: int) -> c.PrOu
     journal = context.services.journal
     while True:
         changed = journal.changed  # taken before the reads, so that no commit is missed
-        run, project = await context.history.run(run.id), await _project(context, run.project)
+        run, project = await context.history.run(run.id), await context.history.project(run.project)
         if not (run.finished and run.id in project.prs_wanted):
             break
         if failure := context.history.failure(run):
@@ -85,11 +85,6 @@ async def _outcome(context: CommandContext, run: RunState, after: int) -> c.PrOu
         case [*_, events.PrFailed() as failed]:
             return c.PrOutcome(failed=failed)
     return c.PrOutcome()
-
-
-async def _project(context: CommandContext, path: str) -> ProjectState:
-    state = await context.services.journal.state(project_address(path), ProjectState)
-    return state or ProjectState()
 
 
 def _remote(context: CommandContext, run: RunState, env: Mapping[str, str] | None) -> Remote:

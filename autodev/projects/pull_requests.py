@@ -31,7 +31,8 @@ class PrPlan:
 async def plan(remote: Remote, run: RunState, report: Report, base: str | None) -> PrPlan:
     push = await prepare(remote, run, base)
     commits = tuple(CommitReport(it.commit, it.subject) for it in push.commits)
-    report = evolve(report, commits=commits, pull_request=None)  # as the forge will have them
+    # The commits as the forge will have them, and nothing that is only about this machine.
+    report = evolve(report, commits=commits, pull_request=None, warnings=())
     first_line = report.goal.strip().partition("\n")[0].lstrip("#-*+ ").removeprefix("[ ]")
     return PrPlan(
         push=push,

@@ -1,7 +1,7 @@
 """What a report says, for someone with two minutes: the outcome, what needs them, then the rest."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from attrs import frozen
@@ -36,6 +36,8 @@ class Item:
     """AutoDev's own words. The lines may hold anyone's."""
     lines: tuple[Line, ...]
     tone: Tone | None = None
+    is_list: bool = False
+    """Its lines are equals, rather than details of the first."""
 
 
 @frozen
@@ -77,7 +79,7 @@ def sections(report: Report, most: int) -> list[Section]:
     """At most `most` commits and files are listed."""
     audit = report.audit
     found = [
-        Section("Needs your eyes", tuple(_doubts(report))),
+        Section("Needs your eyes", tuple(_doubts(report, most))),
         requirements_section(report.requirements),
         Section("Audit", tuple(_audit(audit)) if audit else ()),
         Section("Unfinished", tuple(_unfinished(report))),
@@ -102,20 +104,21 @@ def _check_result(report: Report) -> str:
     return "The check passes, but is flaky." if check.flaky else "The check passes."
 
 
-def _doubts(report: Report) -> Iterator[Item]:
+def _doubts(report: Report, most: int) -> Iterator[Item]:
     audit = report.audit
-    yield from _each("For you", report.needs_you, "doubt")
-    if report.pull_request and report.pull_request.failed:
-        yield Item("PR", ((report.pull_request.text,),), "bad")
     for it in report.requirements:
         if it.result == "fails":
             yield Item("Fails", ((f"Requirement {it.id}:", it.text),), "bad")
+    if report.pull_request and report.pull_request.failed:
+        yield Item("PR", ((report.pull_request.text,),), "bad")
+    yield from _each("For you", report.needs_you, "doubt")
     if audit:
         yield from _each("Gap" if audit.current else "Earlier gap", audit.gaps, "bad")
         yield from _each("Reservation", audit.reservations, "doubt")
     for change in ("deleted", "changed", "added"):
         if paths := [path for path in report.changed_tests if report.files[path] == change]:
-            yield Item(f"Test {change}", tuple((Code(path),) for path in paths), "doubt")
+            lines = [(Code(path), *_removed(report, path)) for path in paths]
+            yield Item(f"Test {change}", _at_most(most, lines), "doubt", is_list=True)
     for it in report.requirements:
         if it.dropped_by not in (None, "user"):
             why = f"Requirement {it.id}, by {it.dropped_by}: {it.dropped_why}"
@@ -123,6 +126,14 @@ def _doubts(report: Report) -> Iterator[Item]:
         elif it.replaced and it.proof_by != "user":
             yield Item("New proof", ((f"Requirement {it.id}, by {it.proof_by}.",),), "doubt")
     yield from _each("Assumed", report.assumptions, "doubt")
+    yield from _each("Warning", report.warnings, "doubt")
+
+
+def _removed(report: Report, path: str) -> Line:
+    removed = report.test_lines_removed.get(path)
+    if removed is None or report.files[path] != "changed":
+        return ()
+    return (f"({count(removed, 'line')} removed or rewritten)" if removed else "(only added to)",)
 
 
 def _requirement(it: RequirementReport) -> Iterator[Line]:
@@ -131,8 +142,10 @@ def _requirement(it: RequirementReport) -> Iterator[Line]:
     if it.proof:
         yield Code(f"$ {it.proof}"), f"({it.proof_by})"
     said = _BEFORE[it.before] if it.before else "It failed"
-    if it.last_line is not None:
-        yield (f"{said}:", Code(it.last_line)) if it.last_line else (f"{said}, with no output.",)
+    if output := [Code(line) for line in (it.cause, it.last_line) if line]:
+        yield f"{said}:", *_in_a_row((line,) for line in output)
+    elif it.last_line is not None:
+        yield (f"{said}, with no output.",)
     elif it.before:
         yield (said,)
     yield from (("It replaced", Code(f"$ {proof}")) for proof in it.replaced)
@@ -148,7 +161,7 @@ def _audit(audit: AuditReport) -> Iterator[Item]:
         lines.insert(0, "It was of an earlier commit, and says nothing about the latest work.")
         yield Item("Outdated", tuple((it,) for it in lines if it), "doubt")
     if audit.read_first:
-        yield Item("Read first", tuple((Code(place),) for place in audit.read_first))
+        yield Item("Read first", (_in_a_row((Code(place),) for place in audit.read_first),))
 
 
 def _unfinished(report: Report) -> Iterator[Item]:
@@ -157,7 +170,8 @@ def _unfinished(report: Report) -> Iterator[Item]:
 
 
 def _work(report: Report, most: int) -> Iterator[Item]:
-    yield Item("Goal", ((one_line(report.goal, 20 * most),),))
+    opening, _, rest = report.goal.strip().partition("\n\n")
+    yield Item("Goal", ((one_line(opening + " …" * bool(rest), 20 * most),),))
     if report.check_command:
         yield Item("Check", ((Code(f"$ {report.check_command}"),),))
     commits: list[Line] = [(Code(it.commit[:8]), it.subject) for it in report.commits]
@@ -165,14 +179,22 @@ def _work(report: Report, most: int) -> Iterator[Item]:
         (Code(path),) if change == "changed" else (Code(path), f"({change})")
         for path, change in report.files.items()
     ]
-    for noun, lines in (("commit", commits), ("file", files)):
-        if lines:
-            more = [(f"and {len(lines) - most} more",)] * (len(lines) > most)
-            yield Item(count(len(lines), noun), (*lines[:most], *more))
+    if commits:
+        yield Item(count(len(commits), "commit"), _at_most(most, commits), is_list=True)
+    if files:
+        yield Item(count(len(files), "file"), (_in_a_row(_at_most(most, files)),))
     if report.pull_request and not report.pull_request.failed:
         yield Item("PR", ((report.pull_request.text,),))
     spend = fmt.spend({"spendUsd": report.spend_usd, "unknownTurns": report.unknown_turns})
     yield Item("Took", ((f"{fmt.duration(report.runtime_min * 60)}, {spend}",),))
+
+
+def _at_most(most: int, lines: Sequence[Line]) -> tuple[Line, ...]:
+    return (*lines[:most], *[(f"and {len(lines) - most} more",)] * (len(lines) > most))
+
+
+def _in_a_row(lines: Iterable[Line]) -> Line:
+    return tuple(part for line in lines for part in ("·", *line))[1:]
 
 
 def _each(label: str, texts: Iterable[str], tone: Tone) -> Iterator[Item]:

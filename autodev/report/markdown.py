@@ -25,8 +25,9 @@ def render(report: Report, note: str = "", limit: int | None = None) -> str:
 
 
 def _item(item: layout.Item) -> str:
-    first, *rest = (" ".join(map(_part, line)) for line in item.lines)
-    return "\n".join([f"- **{item.label}:** {first}", *(f"  - {line}" for line in rest)])
+    lines = [" ".join(map(_part, line)) for line in item.lines]
+    first, *rest = ["", *lines] if item.is_list and len(lines) > 1 else lines
+    return "\n".join([f"- **{item.label}:** {first}".rstrip(), *(f"  - {line}" for line in rest)])
 
 
 def _part(text: str) -> str:

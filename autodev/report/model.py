@@ -23,6 +23,8 @@ class RequirementReport:
     """How the proof did on the snapshot, if it passes on the tip."""
     last_line: str | None
     """Of the proof's failure: on the tip if it `fails`, and otherwise on the snapshot."""
+    cause: str | None
+    """An earlier line of that output, if it names the error."""
     dropped_by: str | None
     dropped_why: str | None
     replaced: tuple[str, ...]
@@ -87,13 +89,15 @@ class Report:
     audit: AuditReport | None
     assumptions: tuple[str, ...]
     needs_you: tuple[str, ...]
-    """Why the run is paused, its unanswered waits, and its warnings."""
+    """Why the run is paused, and its unanswered waits."""
+    warnings: tuple[str, ...]
     commits: tuple[CommitReport, ...]
     """Oldest first."""
     files: Mapping[str, str]
     """Every changed path: `added`, `changed` or `deleted`."""
     changed_tests: tuple[str, ...]
     """Tests and checks that were changed or deleted, and test settings that were added."""
+    test_lines_removed: Mapping[str, int]
     held_back: tuple[HeldBack, ...]
     unfinished: tuple[str, ...]
     runtime_min: float

@@ -1,5 +1,6 @@
 """Making a run's report from its state, its events and its branch. No model is asked."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -26,6 +27,10 @@ from autodev.runs.status import Status, unknown_cost_warning
 from autodev.store.journal import Journal
 from autodev.text import one_line, plain
 
+_ERROR = re.compile(
+    r"^(?:E +(?=assert |\S+:)|[ \t]*(?=[\w.]*(?:Error|Exception)\b))(.+)", re.MULTILINE
+)
+
 
 @frozen(kw_only=True)
 class BranchFacts:
@@ -34,6 +39,7 @@ class BranchFacts:
     check: CheckResult | None = None
     commits: Mapping[str, str] = Factory(dict)
     files: Mapping[str, str] = Factory(dict)
+    lines_removed: Mapping[str, int] = Factory(dict)
     secrets: frozenset[str] = frozenset()
     problem: str | None = None
 
@@ -45,6 +51,7 @@ async def read_branch(repository: Repository, run: RunState) -> BranchFacts:
             check=await repository.last_check(tip, run.config.commands({})),
             commits=await repository.subjects(base, tip),
             files=await repository.changed_files(base, tip),
+            lines_removed=await repository.lines_removed(base, tip),
             secrets=repository.secrets(),
         )
     except (AutoDevError, OSError) as error:  # a lost folder must not hide the rest
@@ -54,6 +61,12 @@ async def read_branch(repository: Repository, run: RunState) -> BranchFacts:
 async def report_of(journal: Journal, run: RunState, status: Status, branch: BranchFacts) -> Report:
     record, check = await record_of(journal, run), branch.check
     audits = [claim for claim in record.claims if claim.auditor]
+    tests = tuple(
+        path
+        for path, change in branch.files.items()
+        if affects_the_check(path, run.config.command_text)
+        and (change != "added" or is_test_settings(path))
+    )
     report = Report(
         run=run.id,
         state=status.state,
@@ -66,20 +79,17 @@ async def report_of(journal: Journal, run: RunState, status: Status, branch: Bra
         audit=_audit(audits[-1], run.landing.tip) if audits else None,
         assumptions=tuple(record.assumptions),
         needs_you=tuple(filter(None, [*_needs_you(run, status), branch.problem])),
+        warnings=tuple(it for it in status.warnings if it != unknown_cost_warning(run)),
         commits=tuple(CommitReport(*commit) for commit in branch.commits.items()),
         files=branch.files,
-        changed_tests=tuple(
-            path
-            for path, change in branch.files.items()
-            if affects_the_check(path, run.config.command_text)
-            and (change != "added" or is_test_settings(path))
-        ),
+        changed_tests=tests,
+        test_lines_removed={it: n for it, n in branch.lines_removed.items() if it in tests},
         held_back=tuple(
             HeldBack(path, f"{name}'s changes to it hold a secret")
             for name, work in run.landing.work.items()
             for path in work.withheld
         ),
-        unfinished=tuple(_unfinished(run, status, record)),
+        unfinished=tuple(_unfinished(run, status)),
         runtime_min=status.runtime_min,
         spend_usd=status.spend_usd,
         unknown_turns=status.unknown_turns,
@@ -94,6 +104,7 @@ def _requirements(run: RunState, record: RunRecord) -> tuple[RequirementReport, 
     for it in run.requirements:
         result, ran = it.result_on(run.landing.tip), record.proofs.get(it.id)
         drop, replaced = record.drops.get(it.id), [e for e in record.replacements if e.id == it.id]
+        cause, last_line = _failure(ran) if ran and ran.result == result else (None, None)
         listed.append(
             RequirementReport(
                 id=it.id,
@@ -103,7 +114,8 @@ def _requirements(run: RunState, record: RunRecord) -> tuple[RequirementReport, 
                 proof_by=it.proof.by if it.proof else None,
                 result=result,
                 before=ran.before if ran and result in ("proved", "passes") else None,
-                last_line=_last_line(ran) if ran and ran.result == result else None,
+                last_line=last_line,
+                cause=cause,
                 dropped_by=drop.by if drop else None,
                 dropped_why=drop.why if drop else None,
                 replaced=tuple(str(change.replaced) for change in replaced),
@@ -118,11 +130,14 @@ def _pull_request(event: events.PrPushed | events.PrFailed) -> PrReport:
     return PrReport(event.text, event.url)
 
 
-def _last_line(ran: events.ProofRan) -> str | None:
+def _failure(ran: events.ProofRan) -> tuple[str | None, str | None]:
+    """The error, if an earlier line names one, and the last line, which is often only a count."""
     if ran.before == "passed":
-        return None
+        return None, None
     output = ran.output if ran.result == "fails" else ran.before_output
-    return one_line(output.rstrip().rpartition("\n")[2].strip("= "), 300)
+    earlier, _, last = output.rstrip().rpartition("\n")
+    errors = [] if _ERROR.match(last) else _ERROR.findall(earlier)
+    return one_line(errors[-1], 200) if errors else None, one_line(last.strip("= "), 300)
 
 
 def _audit(claim: ClaimOutcome, tip: str) -> AuditReport:
@@ -146,14 +161,9 @@ def _needs_you(run: RunState, status: Status) -> Iterator[str]:
     for id in status.waits:
         if wait := run.team.waits.get(id):
             yield f"{id}, {wait.participant}'s {wait.kind}, is unanswered: {wait.gist}"
-    yield from (it for it in status.warnings if it != unknown_cost_warning(run))
 
 
-def _unfinished(run: RunState, status: Status, record: RunRecord) -> Iterator[str]:
-    if record.claims and not (last := record.claims[-1]).auditor:
-        assert isinstance(last.event, events.AuditGap)
-        for gap in last.event.gaps:
-            yield "The last claim went back: " + gap.partition(", and its output ends")[0]
+def _unfinished(run: RunState, status: Status) -> Iterator[str]:
     yield from (f"Task {task.id}: {task.title}" for task in run.board.tasks if not task.finished)
     for car in status.train:
         where = "at a gate" if car.gated else "waiting to land"

@@ -209,6 +209,8 @@ class Repository(Protocol):
     async def changed_files(self, base: str, tip: str) -> Mapping[str, str]:
         """As in `Changes.files`."""
 
+    async def lines_removed(self, base: str, tip: str) -> Mapping[str, int]: ...
+
     async def subjects(self, base: str, tip: str) -> Mapping[str, str]:
         """The first line of each commit's message, by commit, oldest first."""
 

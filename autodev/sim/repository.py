@@ -126,6 +126,9 @@ class InMemoryRepository:
     async def changed_files(self, base: str, tip: str) -> Mapping[str, str]:
         return (await self.changes(base, tip)).files
 
+    async def lines_removed(self, base: str, tip: str) -> Mapping[str, int]:
+        return {}
+
     async def subjects(self, base: str, tip: str) -> Mapping[str, str]:
         """The trees that the tip was built up from stand in for its commits."""
         return {

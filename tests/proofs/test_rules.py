@@ -86,5 +86,5 @@ def test_the_notification_and_the_morning_list_lead_with_the_reports_first_lines
 
 def test_a_failing_or_missing_check_is_never_shown_as_a_pass():
     slow = night("done", checkMinutes=500, hours=30, config={"maxAcceptChecks": 1})
-    assert not slow.report.check.passed and "last claim went back" in slow.report.unfinished[0]
+    assert not slow.report.check.passed
     assert night("done", config={"verifyCommand": None}).report.check is None

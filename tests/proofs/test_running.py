@@ -74,6 +74,16 @@ async def test_the_snapshot_gets_the_runs_tests_and_listed_files_but_no_build_fi
     assert done.changed_tests == ("tests/old.sh",)
 
 
+async def test_the_report_names_the_error_before_and_the_lines_that_tests_lost(project):
+    write(project, {"tests/a.txt": "1\n2\n3\n", "tests/b.txt": "1\n"})
+    fails = "test -e app || { echo \"E   ImportError: $PWD/app\"; echo '== 1 error =='; false; }"
+    steps = [{"app": "", "tests/a.txt": "1\n", "tests/b.txt": "1\n2\n"}, add(fails), CLAIM]
+    done = await report(project, Script(steps))
+    (proved,) = done.requirements
+    assert (proved.cause, proved.last_line) == ("ImportError: app", "1 error")
+    assert done.test_lines_removed == {"tests/a.txt": 2, "tests/b.txt": 0}
+
+
 async def test_a_set_up_that_fails_on_the_snapshot_proves_nothing(project):
     script = Script([{"package.json": "{}"}, add("test -e package.json"), CLAIM])
     done = await report(project, script, config={"setupCommand": "test -e package.json"})
