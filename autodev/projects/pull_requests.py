@@ -1,5 +1,7 @@
 """A run as a draft pull request: first what would leave the machine, and then sending just that."""
 
+import re
+
 from attrs import evolve, frozen
 
 from autodev.errors import AutoDevError
@@ -13,6 +15,7 @@ from autodev.text import count, one_line
 
 MAX_BODY_CHARS = 65_000  # GitHub takes 65,536, and GitLab more
 _MAX_TITLE_CHARS = 72
+_MARKUP = re.compile(r"^(#+|[-*+]( \[.\])?) ")  # of a heading or a list's item
 _ANOTHER_TREE = (
     "These commits were replayed onto the base branch, so this is not the tree that was checked: "
     "the results below are from the run's own copy of the project."
@@ -33,7 +36,7 @@ async def plan(remote: Remote, run: RunState, report: Report, base: str | None) 
     commits = tuple(CommitReport(it.commit, it.subject) for it in push.commits)
     # The commits as the forge will have them, and nothing that is only about this machine.
     report = evolve(report, commits=commits, pull_request=None, warnings=())
-    first_line = report.goal.strip().partition("\n")[0].lstrip("#-*+ ").removeprefix("[ ]")
+    first_line = _MARKUP.sub("", report.goal.strip().partition("\n")[0])
     return PrPlan(
         push=push,
         title=defused(one_line(first_line, _MAX_TITLE_CHARS)) or f"Run {run.id}",

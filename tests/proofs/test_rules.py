@@ -51,6 +51,13 @@ def test_a_requirement_that_the_user_adds_late_is_proved_before_the_run_complete
     assert ending(n) == ("completed", None) and results(n) == ["proved"] and n.status.landed == 3
 
 
+def test_giving_the_same_requirement_again_does_not_void_a_claim():
+    n = night(
+        step("done", 10), user=[at(0, "require"), at(25, "require")], auditor=[step("met", 10)]
+    )
+    assert results(n) == ["proved"] and len(turns(n, "auditor")) == 1
+
+
 def test_a_requirement_that_the_user_drops_holds_nothing_up():
     n = night(require(99), step("done", 10), user=[at(15, "drop")])
     assert ending(n) == ("completed", None) and results(n) == ["dropped"]

@@ -175,7 +175,7 @@ def test_the_report_tells_what_was_proved_from_what_was_only_said(autodev, agent
         ("dev", None, "dropped", None),
     ]
     proved, *_, dropped = report["requirements"]
-    last_line = proved["lastLine"]
+    last_line, cause = proved["lastLine"], "AssertionError: assert '1011st' == '1011th'"
     before = [e["beforeOutput"] for e in autodev.events("proof.ran") if e["id"] == 1][-1]
     assert "failed" in last_line.lower() and last_line in before
     assert (dropped["droppedBy"], dropped["droppedWhy"]) == ("dev", WHY_DROPPED)
@@ -197,7 +197,7 @@ def test_the_report_tells_what_was_proved_from_what_was_only_said(autodev, agent
     shows_nothing = "It passed before too, so it shows nothing about this work."
     for said in (
         f"1 proved 1011 is written 1011th (user) $ {THOUSANDS} (dev) "
-        f"Before, it failed: {last_line}",
+        f"Before, it failed: {cause} · {last_line}",
         f"4 passes 21 is still written 21st (dev) $ {TWENTIES} (dev) {shows_nothing}",
         f"5 passes The docs are still right (dev) $ true (dev) {shows_nothing}",
         f"Dropped Requirement 6, by dev: {WHY_DROPPED}",
@@ -209,7 +209,7 @@ def test_the_report_tells_what_was_proved_from_what_was_only_said(autodev, agent
         assert said in text
     for said in (
         f"**1 proved:** 1011 is written 1011th (user)\n  - `$ {THOUSANDS}` (dev)\n"
-        f"  - Before, it failed: `{last_line}`",
+        f"  - Before, it failed: `{cause}` · `{last_line}`",
         f"**4 passes:** 21 is still written 21st (dev)\n  - `$ {TWENTIES}` (dev)\n"
         f"  - {shows_nothing}",
         f"**5 passes:** The docs are still right (dev)\n  - `$ true` (dev)\n  - {shows_nothing}",

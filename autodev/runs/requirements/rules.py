@@ -93,12 +93,13 @@ def _add(step: RunStep, by: str, text: str) -> int:
 
 def _prove(step: RunStep, id: int, proof: Proof) -> None:
     it = _find(step.state, id)
-    if it.proof and proof in (it.proof, evolve(it.proof, by=proof.by)) and proof.by != USER:
+    # Giving it again changes nothing, unless the user thereby makes it their own.
+    if it.proof and it.proof == (proof if proof.by == USER else evolve(proof, by=it.proof.by)):
         return
     if it.proof and proof.by != USER and USER in (it.by, it.proof.by):
         raise BadInput(f"Only the user can replace the proof of requirement {id}. {_ASK}")
     _put(step, Requirement(id=id, text=it.text, by=it.by, proof=proof))
-    replaced = it.proof.command if it.proof and it.proof != proof else None
+    replaced = it.proof.command if it.proof else None
     step.emit(events.ProofSet(id, proof.by, proof.command, replaced))
 
 
