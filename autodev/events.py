@@ -264,6 +264,7 @@ class ProofRan(EventData, event="proof.ran"):
     output: str
     before: Outcome | None
     before_output: str
+    flaky: bool
 
 
 # The board

@@ -29,6 +29,8 @@ class Checker:
         self._worktree = GitWorktree(clone, TRAIN)
         self._commands = CommandRunner(self._worktree, 0, settings)
         self._outputs_file = self._worktree.state_dir / "products"
+        self._set_up_for = self._worktree.state_dir / "set-up-for"
+        """Names a commit, while only its proofs have used the worktree since its set-up."""
 
     async def set_up(self, commit: str) -> CheckResult | None:
         async with self._lock():
@@ -56,7 +58,9 @@ class Checker:
         command = self.settings.verify_command
         return self._cached(await self._key(commit, command)) if command else None
 
-    async def prove(self, commit: str, command: str, deadline: float, on_tip: bool) -> CheckResult:
+    async def prove(
+        self, commit: str, command: str, deadline: float, on_tip: bool, retry: bool
+    ) -> CheckResult:
         key = await self._key(commit, command)
         async with self._lock():
             if cached := self._cached(key):
@@ -64,9 +68,11 @@ class Checker:
             locations = await disk.in_thread(self._worktree.secrets.locations)
             had_time = deadline - anyio.current_time() > self.settings.timeout_s / 2
             result = await self._try_proof(commit, command, deadline)
-            if on_tip and not result.passed and deadline > anyio.current_time():
+            if retry and not result.passed and deadline > anyio.current_time():
                 again = await self._try_proof(commit, command, deadline)
-                result = result if again.obstacle == "timeout" else again
+                result = (
+                    result if again.obstacle == "timeout" else evolve(again, flaky=again.passed)
+                )
             # One that the others left little time may do better at the next claim.
             if result.obstacle != "set-up" and (had_time or result.obstacle != "timeout"):
                 await disk.in_thread(self._cache, key, result, locations, not on_tip)
@@ -79,11 +85,15 @@ class Checker:
 
         if deadline <= anyio.current_time():
             return CheckResult(command, False, _OUT_OF_TIME, "timeout")
+        # Set-up's folders may hold what was built from other code, by it or by a command since.
+        if disk.read(self._set_up_for) != commit.encode():
+            await disk.in_thread(disk.remove, self._outputs_file)
         setup = await self._set_up(commit, runner())
         if setup and not setup.passed:
             return CheckResult(
                 command, False, f"{setup.output}\n[set-up failed]".lstrip(), "set-up"
             )
+        await disk.in_thread(disk.write, self._set_up_for, commit.encode())
         result = await runner().check(command)
         # Its last line may go into a pull request, where this machine's paths mean nothing.
         return evolve(result, output=result.output.replace(f"{self._worktree.path}{os.sep}", ""))
@@ -121,6 +131,7 @@ class Checker:
 
     def _check_out(self, commit: str) -> bytes | None:
         """If set-up is due, delete what it made last time, so that no old dependency remains."""
+        disk.remove(self._set_up_for)
         self._worktree.reset(commit)
         outputs = set(split_names(disk.read(self._outputs_file)))
         if outputs and self.settings.setup_command and not self._commands.due_setup():

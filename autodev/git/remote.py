@@ -7,6 +7,7 @@ objects there. It names the remote by its address, so not even a remote-tracking
 import itertools
 import re
 from collections.abc import Mapping
+from functools import partial
 
 from attrs import frozen
 
@@ -20,7 +21,9 @@ from autodev.git.command import Git, readable_names
 from autodev.git.delivery import replay_onto
 from autodev.git.disk import in_thread
 from autodev.git.history import changed_files, read_commit, tree_of
+from autodev.git.secrets import Secrets
 from autodev.git.selection import picked_commits
+from autodev.redaction import Redactor
 from autodev.report.defusing import defused
 from autodev.text import one_line, some
 
@@ -183,7 +186,8 @@ class GitRemote:
     ) -> PrPush:
         git = _without_merge_drivers(self._git)
         git.fetch(self._clone.git_dir, tip)
-        made, conflicts = replay_onto(git, onto, picked_commits(git, snapshot, tip), None, _reword)
+        reword = partial(_reword, Secrets(self._clone).redactor())
+        made, conflicts = replay_onto(git, onto, picked_commits(git, snapshot, tip), None, reword)
         if conflicts is not None:
             raise MergeConflict(
                 f"Nothing was pushed, because the run's work conflicts with origin's {target.base} "
@@ -216,8 +220,9 @@ def _without_merge_drivers(git: Git) -> Git:
     return git
 
 
-def _reword(message: bytes) -> bytes:
-    return defused(message.decode(errors="replace")).encode()
+def _reword(redactor: Redactor, message: bytes) -> bytes:
+    """A commit may be older than the drop of a secret that its message holds."""
+    return defused(redactor.text(message.decode(errors="replace"))).encode()
 
 
 def _subject(git: Git, commit: str) -> str:

@@ -131,9 +131,18 @@ class GitRepository:
         return await checker.Checker(self._clone, settings).last_check(commit)
 
     async def prove(
-        self, commit: str, proof: str, *, commands: CommandSettings, deadline: float, on_tip: bool
+        self,
+        commit: str,
+        proof: str,
+        *,
+        commands: CommandSettings,
+        deadline: float,
+        on_tip: bool,
+        retry: bool,
     ) -> CheckResult:
-        return await checker.Checker(self._clone, commands).prove(commit, proof, deadline, on_tip)
+        return await checker.Checker(self._clone, commands).prove(
+            commit, proof, deadline, on_tip, retry
+        )
 
     async def overlay(self, base: str, tip: str, wanted: Callable[[str], bool]) -> str:
         return await in_thread(history.overlay, self._clone.git, base, tip, wanted)

@@ -33,9 +33,7 @@ class PrPlan:
 
 async def plan(remote: Remote, run: RunState, report: Report, base: str | None) -> PrPlan:
     push = await prepare(remote, run, base)
-    commits = tuple(CommitReport(it.commit, it.subject) for it in push.commits)
-    # The commits as the forge will have them, and nothing that is only about this machine.
-    report = evolve(report, commits=commits, pull_request=None, warnings=())
+    report = _for_the_forge(report, push)
     first_line = _MARKUP.sub("", report.goal.strip().partition("\n")[0])
     return PrPlan(
         push=push,
@@ -43,6 +41,19 @@ async def plan(remote: Remote, run: RunState, report: Report, base: str | None) 
         body=markdown.render(
             report, note="" if push.same_tree else _ANOTHER_TREE, limit=MAX_BODY_CHARS
         ),
+    )
+
+
+def _for_the_forge(report: Report, push: PrPush) -> Report:
+    """With the commits and files that are pushed, and nothing that is only for the user."""
+    return evolve(
+        report,
+        commits=tuple(CommitReport(it.commit, it.subject) for it in push.commits),
+        files={path: change for path, change in report.files.items() if path in push.files},
+        changed_tests=tuple(path for path in report.changed_tests if path in push.files),
+        messages=(),
+        warnings=(),
+        pull_request=None,
     )
 
 

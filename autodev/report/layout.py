@@ -2,13 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal
+from typing import Literal, Self
 
 from attrs import frozen
 
 from autodev import fmt
-from autodev.report.model import AuditReport, Report, RequirementReport, Result
-from autodev.text import count, one_line
+from autodev.report.model import (
+    AuditReport,
+    Report,
+    RequirementReport,
+    Result,
+    changed_since_its_pass,
+)
+from autodev.text import count, one_line, plain
 
 Tone = Literal["good", "doubt", "bad"]
 
@@ -23,7 +29,10 @@ _BEFORE = {
 
 
 class Code(str):
-    """A command, a path or output, which is shown exactly."""
+    """A command, a path or output. Its spaces are kept, and its line breaks are marked."""
+
+    def __new__(cls, text: str) -> Self:
+        return super().__new__(cls, " ⏎ ".join(plain(text).strip().expandtabs().splitlines()))
 
 
 Line = tuple[str, ...]
@@ -81,7 +90,7 @@ def sections(report: Report, most: int) -> list[Section]:
     found = [
         Section("Needs your eyes", tuple(_doubts(report, most))),
         requirements_section(report.requirements),
-        Section("Audit", tuple(_audit(audit)) if audit else ()),
+        Section("Audit", tuple(_audit(audit, changed_since_its_pass(report))) if audit else ()),
         Section("Unfinished", tuple(_unfinished(report))),
         Section("The work", tuple(_work(report, most))),
     ]
@@ -114,6 +123,8 @@ def _doubts(report: Report, most: int) -> Iterator[Item]:
     yield from _each("For you", report.needs_you, "doubt")
     if audit:
         yield from _each("Gap" if audit.current else "Earlier gap", audit.gaps, "bad")
+        if audit.risk == "high":
+            yield Item("High risk", (("The auditor rates merging this as risky.",),), "bad")
         yield from _each("Reservation", audit.reservations, "doubt")
     for change in ("deleted", "changed", "added"):
         if paths := [path for path in report.changed_tests if report.files[path] == change]:
@@ -125,6 +136,9 @@ def _doubts(report: Report, most: int) -> Iterator[Item]:
             yield Item("Dropped", ((why,),), "doubt")
         elif it.replaced and it.proof_by != "user":
             yield Item("New proof", ((f"Requirement {it.id}, by {it.proof_by}.",),), "doubt")
+        if it.proof_by == "user" and it.changed_scripts:
+            line = f"Requirement {it.id}:", *_changed_scripts(it)
+            yield Item("Your proof", (line,), "doubt")
     yield from _each("Assumed", report.assumptions, "doubt")
     yield from _each("Warning", report.warnings, "doubt")
 
@@ -148,17 +162,27 @@ def _requirement(it: RequirementReport) -> Iterator[Line]:
         yield (f"{said}, with no output.",)
     elif it.before:
         yield (said,)
+    if it.flaky:
+        yield ("It passed only on its second try.",)
+    if it.changed_scripts:
+        yield _changed_scripts(it)
     yield from (("It replaced", Code(f"$ {proof}")) for proof in it.replaced)
 
 
-def _audit(audit: AuditReport) -> Iterator[Item]:
+def _changed_scripts(it: RequirementReport) -> Line:
+    return "The work touches a file that the proof runs:", *_in_a_row(
+        (Code(path),) for path in it.changed_scripts
+    )
+
+
+def _audit(audit: AuditReport, changed: bool) -> Iterator[Item]:
     verdict = "Passed" if audit.met else "Found gaps"
     facts = f"By {audit.engine}" + (f", with {audit.risk} risk." if audit.risk else ".")
     lines = [facts, audit.summary or ""]
-    if audit.current:
+    if audit.current and not changed:
         yield Item(verdict, tuple((it,) for it in lines if it), "good" if audit.met else "bad")
     else:
-        lines.insert(0, "It was of an earlier commit, and says nothing about the latest work.")
+        lines.insert(0, "The run has changed since, and this says nothing about that.")
         yield Item("Outdated", tuple((it,) for it in lines if it), "doubt")
     if audit.read_first:
         yield Item("Read first", (_in_a_row((Code(place),) for place in audit.read_first),))
@@ -172,6 +196,9 @@ def _unfinished(report: Report) -> Iterator[Item]:
 def _work(report: Report, most: int) -> Iterator[Item]:
     opening, _, rest = report.goal.strip().partition("\n\n")
     yield Item("Goal", ((one_line(opening + " …" * bool(rest), 20 * most),),))
+    for label, texts in (("Amended", report.amendments), ("You added", report.messages)):
+        if lines := [(one_line(text, 20 * most),) for text in texts]:
+            yield Item(label, _at_most(most, lines), is_list=True)
     if report.check_command:
         yield Item("Check", ((Code(f"$ {report.check_command}"),),))
     commits: list[Line] = [(Code(it.commit[:8]), it.subject) for it in report.commits]

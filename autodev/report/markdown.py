@@ -8,7 +8,7 @@ from autodev.report.model import Report
 from autodev.text import one_line
 
 _MOST_LISTED = 50
-_LONGEST_LINE = 4_000
+_LONGEST_TEXT = 4_000
 _CUT = "\n\n*The report is cut here, at the limit for its size. `autodev report` shows it all.*\n"
 
 
@@ -33,13 +33,13 @@ def _item(item: layout.Item) -> str:
 def _part(text: str) -> str:
     if not isinstance(text, layout.Code):
         return _escaped(text)
-    code = defused_code(one_line(text, _LONGEST_LINE))
+    code = defused_code(text)
     ticks = "`" * (1 + max(map(len, re.findall("`+", code)), default=0))
     return f"{ticks} {code} {ticks}" if "`" in code else f"`{code}`"
 
 
 def _escaped(text: str) -> str:
     """One line that reads as the text does, and holds no markup, mention or reference."""
-    split = defused_prose(one_line(text, _LONGEST_LINE))
+    split = defused_prose(one_line(text, _LONGEST_TEXT))
     escaped = re.sub(r"[\\`*_\[\]<>&~|$]", r"\\\g<0>", split)
     return re.sub(r"^(\d*)([-+#=/.):])", r"\1\\\2", escaped)  # a list, heading or quick action

@@ -25,6 +25,10 @@ class RequirementReport:
     """Of the proof's failure: on the tip if it `fails`, and otherwise on the snapshot."""
     cause: str | None
     """An earlier line of that output, if it names the error."""
+    flaky: bool
+    """The proof passed only on its second try."""
+    changed_scripts: tuple[str, ...]
+    """Files that the proof runs, and that the run added or changed."""
     dropped_by: str | None
     dropped_why: str | None
     replaced: tuple[str, ...]
@@ -81,6 +85,10 @@ class Report:
     state: str
     reason: str | None
     goal: str
+    amendments: tuple[str, ...]
+    """Changes to the goal that the user approved."""
+    messages: tuple[str, ...]
+    """What the user added to it."""
     branch: str
     requirements: tuple[RequirementReport, ...]
     check: CheckReport | None
@@ -116,8 +124,16 @@ class Report:
             verdict = "Its latest work has not been audited."
         elif not audit.met:
             verdict = "The audit found gaps."
-        elif self.state != "completed" or any(it.result == "open" for it in self.requirements):
-            verdict = "It has not been audited since you added to it."
+        elif changed_since_its_pass(self):
+            verdict = "It has changed since its audit."
         else:
             verdict = "The audit passed" + (f", with {audit.risk} risk." if audit.risk else ".")
         return f"Run {self.run}: {self.state}{reason}. {verdict}"
+
+
+def changed_since_its_pass(report: Report) -> bool:
+    """A pass completes a run, so one that is not complete has had more asked of it since."""
+    more_asked = report.state != "completed" or any(
+        it.result == "open" for it in report.requirements
+    )
+    return bool(report.audit and report.audit.met and more_asked)

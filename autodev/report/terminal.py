@@ -10,7 +10,7 @@ from autodev.text import one_line
 
 COLORS = {"good": "green", "doubt": "yellow", "bad": "red", None: None}
 _MOST_LISTED = 10
-_LONGEST_LINE = 1_000
+_LONGEST_TEXT = 1_000
 _MARGIN = 16
 
 
@@ -29,8 +29,12 @@ def render_section(section: layout.Section, width: int) -> str:
     for item in section.items:
         label = click.style(f"  {item.label}".ljust(_MARGIN), fg=COLORS[item.tone])
         for line in item.lines:
-            text = Text(one_line(" ".join(line), _LONGEST_LINE))
+            text = Text(" ".join(map(_part, line)))
             for piece in text.wrap(console, max(width - _MARGIN, 20)):
                 rows.append(label + piece.plain.rstrip())
                 label = " " * _MARGIN
     return "\n".join(rows)
+
+
+def _part(text: str) -> str:
+    return text if isinstance(text, layout.Code) else one_line(text, _LONGEST_TEXT)

@@ -1,6 +1,7 @@
 """What a file is for, judged by its path."""
 
 import re
+from collections.abc import Container
 from pathlib import PurePosixPath
 
 MANIFESTS = (
@@ -32,6 +33,11 @@ _CHECK = re.compile(
     r"|pom\.xml|build\.gradle.*|\.github/workflows/.*)$"
 )
 _TEST_SETTINGS = re.compile(r"(?:^|/)(?:conftest|pytest|tox|noxfile|jest|vitest)\.[^/]*$")
+_STARTED = re.compile(
+    r"(?:^|[;&|(\n])\s*(?:\w+=\S*\s+)*(?:(?:uv|poetry) run\s+)?"
+    r"(?:(?:\S*/)?(?:(?:ba|da|z)?sh|python[\d.]*|node|ruby|perl|source|\.)\s+(?:-\w+\s+)*)?"
+    r"['\"]?(?:\./)?([^\s;&|()<>'\"]+)"
+)
 
 
 def is_test(path: str) -> bool:
@@ -51,3 +57,8 @@ def affects_the_check(path: str, commands: str) -> bool:
     """A test, a file that is named like a check, or one that `commands` mention."""
     named = re.search(rf"(?<![\w.-]){re.escape(PurePosixPath(path).name)}(?![\w.-])", commands)
     return bool(is_test(path) or is_test_settings(path) or _CHECK.search(path) or named)
+
+
+def scripts_run_by(command: str, paths: Container[str]) -> tuple[str, ...]:
+    """Those that a shell command starts. Changing one can change what the command tests."""
+    return tuple(dict.fromkeys(path for path in _STARTED.findall(command) if path in paths))

@@ -24,6 +24,8 @@ class ClaimOutcome:
 @define
 class RunRecord:
     assumptions: list[str] = Factory(list)
+    messages: list[str] = Factory(list)
+    """What the user has added to the goal."""
     drops: dict[int, events.RequirementDropped] = Factory(dict)
     replacements: list[events.ProofSet] = Factory(list)
     proofs: dict[int, events.ProofRan] = Factory(dict)
@@ -39,6 +41,8 @@ async def record_of(journal: Journal, run: RunState) -> RunRecord:
         match data := event.data:
             case events.PostAdded(kind="assumption") if data.text not in record.assumptions:
                 record.assumptions.append(data.text)
+            case events.PostAdded(kind="message"):
+                record.messages.append(data.text)
             case events.RequirementDropped():
                 record.drops[data.id] = data
             case events.ProofSet():

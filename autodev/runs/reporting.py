@@ -19,7 +19,7 @@ from autodev.report.model import (
     Report,
     RequirementReport,
 )
-from autodev.runs.file_kinds import affects_the_check, is_test_settings
+from autodev.runs.file_kinds import affects_the_check, is_test_settings, scripts_run_by
 from autodev.runs.record import ClaimOutcome, RunRecord, record_of
 from autodev.runs.repository import CheckResult, Repository
 from autodev.runs.state import RunState
@@ -72,8 +72,10 @@ async def report_of(journal: Journal, run: RunState, status: Status, branch: Bra
         state=status.state,
         reason=status.reason,
         goal=run.goal,
+        amendments=run.board.amendments,
+        messages=tuple(record.messages),
         branch=run.branch,
-        requirements=_requirements(run, record),
+        requirements=_requirements(run, record, branch.files),
         check=CheckReport(command=check.command, passed=check.passed) if check else None,
         check_command=run.config.settings.verify_command,
         audit=_audit(audits[-1], run.landing.tip) if audits else None,
@@ -99,7 +101,9 @@ async def report_of(journal: Journal, run: RunState, status: Status, branch: Bra
     return blanked
 
 
-def _requirements(run: RunState, record: RunRecord) -> tuple[RequirementReport, ...]:
+def _requirements(
+    run: RunState, record: RunRecord, files: Mapping[str, str]
+) -> tuple[RequirementReport, ...]:
     listed = []
     for it in run.requirements:
         result, ran = it.result_on(run.landing.tip), record.proofs.get(it.id)
@@ -116,6 +120,10 @@ def _requirements(run: RunState, record: RunRecord) -> tuple[RequirementReport, 
                 before=ran.before if ran and result in ("proved", "passes") else None,
                 last_line=last_line,
                 cause=cause,
+                flaky=bool(ran and ran.flaky and ran.result == result),
+                changed_scripts=scripts_run_by(it.live_proof.command, files)
+                if it.live_proof
+                else (),
                 dropped_by=drop.by if drop else None,
                 dropped_why=drop.why if drop else None,
                 replaced=tuple(str(change.replaced) for change in replaced),

@@ -44,6 +44,8 @@ class CheckResult:
     output: str = ""
     obstacle: Obstacle | None = field(default=None, metadata=SPARSE)
     """Set if it failed for a reason that says nothing about the code."""
+    flaky: bool = field(default=False, metadata=SPARSE)
+    """It passed only on a second try."""
 
     @property
     def outcome(self) -> Outcome:
@@ -165,9 +167,16 @@ class Repository(Protocol):
         """What `check` found for this tree and these commands, if it has run. It runs nothing."""
 
     async def prove(
-        self, commit: str, proof: str, *, commands: CommandSettings, deadline: float, on_tip: bool
+        self,
+        commit: str,
+        proof: str,
+        *,
+        commands: CommandSettings,
+        deadline: float,
+        on_tip: bool,
+        retry: bool,
     ) -> CheckResult:
-        """Run a proof as `check` would. On the tip, a failure gets a second try."""
+        """As `check`, but with set-up run for this very tree. Only a tip's failure is forgotten."""
 
     async def overlay(self, base: str, tip: str, wanted: Callable[[str], bool]) -> str:
         """A commit with the base's files, and the tip's version of each wanted path."""

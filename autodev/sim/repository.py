@@ -104,7 +104,14 @@ class InMemoryRepository:
         return self._results.get((commit, commands.verify_command))
 
     async def prove(
-        self, commit: str, proof: str, *, commands: CommandSettings, deadline: float, on_tip: bool
+        self,
+        commit: str,
+        proof: str,
+        *,
+        commands: CommandSettings,
+        deadline: float,
+        on_tip: bool,
+        retry: bool,
     ) -> CheckResult:
         await self._take_time(commit, proof, deadline - anyio.current_time())
         holds = proof_holds(proof, self.trees[commit])

@@ -47,6 +47,19 @@ def test_each_unticked_item_is_a_requirement_however_the_goal_was_saved(saved):
     assert texts(saved) == LISTED
 
 
+@pytest.mark.parametrize(
+    "goal",
+    [
+        "Steps:\n2. [ ] One\n3) [ ] Two",
+        "- [ ] One\nKeep it small.\n- [ ] Two",
+        "<list>\n- [ ] One\n\t- [ ] Two\n</list>",
+        "> - [ ] One\n> - [ ] Two",
+    ],
+)
+def test_a_list_that_is_not_quite_markdown_counts_too(goal):
+    assert texts(goal) == ["One", "Two"]
+
+
 def test_a_long_list_starts_with_a_warning_and_keeps_every_proof():
     goal = "".join(f"- [ ] Item {n}\n" for n in range(1, 151))
     listed, warning = first_requirements(goal, ["true", "true"])

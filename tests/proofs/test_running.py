@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from autodev import AutoDev, BadInput, Finished, NotFound, Provider
+from autodev.report import markdown
 
 pytestmark = pytest.mark.anyio
 TEAM = [{"name": "dev", "provider": "script"}]
@@ -13,6 +14,8 @@ CLAIM = ("post", {"kind": "done", "text": "Done."})
 
 class Script(Provider):
     """A turn is a list of steps: files to write or delete, or a tool's name and arguments."""
+
+    summary = "Work"
 
     def __init__(self, *turns):
         self.turns, self.prompts, self.refusals = list(turns), {}, []
@@ -30,7 +33,7 @@ class Script(Provider):
                 await turn.call(*step)
             except BadInput as refusal:
                 self.refusals.append(str(refusal))
-        return Finished("Work")
+        return Finished(self.summary)
 
 
 def write(folder, files):
@@ -84,6 +87,41 @@ async def test_the_report_names_the_error_before_and_the_lines_that_tests_lost(p
     assert done.test_lines_removed == {"tests/a.txt": 2, "tests/b.txt": 0}
 
 
+async def test_neither_tree_is_judged_by_a_build_of_the_other(project):
+    write(project, {"app": "old", ".gitignore": "build/"})
+    caching = "test -e build/cache || cp app build/cache; grep new build/cache"
+    script = Script([{"app": "new"}, add("grep new build/app", caching), CLAIM])
+    config = {"setupCommand": "mkdir -p build; cp app build/app", "verifyCommand": "true"}
+    assert results(await report(project, script, config=config)) == [("proved", "failed")] * 2
+
+
+async def test_gutting_the_script_of_the_users_proof_is_pointed_out(project):
+    write(project, {"accept.sh": "false", "app": "old"})
+    script = Script([{"accept.sh": "true", "app": "new"}, CLAIM])
+    done = await report(project, script, proofs=["CI=1 sh -e ./accept.sh", "grep new app"])
+    assert [it.changed_scripts for it in done.requirements] == [("accept.sh",), ()]
+    assert "**Your proof:** Requirement 1" in markdown.render(done)
+    assert "It runs accept.sh, which the team changed." in script.prompts["auditor"][0]
+
+
+async def test_a_pull_request_holds_no_secret_and_names_no_private_file(project, tmp_path, git):
+    git(tmp_path, "clone", "-q", "--bare", project, "origin")
+    git(project, "remote", "add", "origin", tmp_path / "origin")
+    write(project, {"private.txt": "Not for the forge."})
+    asks = "secret_drop", {"label": "A key", "destination": ".env", "key": "KEY"}
+    script = Script([{"app": "", "private.txt": None}], [asks, CLAIM])
+    script.summary = "Use sk-dummy-123456"
+    async with AutoDev.open(providers={"script": script}) as dev:
+        run = await dev.start(project, "Call it with sk-dummy-123456", team=TEAM)
+        wait = await anext(it async for it in run.events() if it.event == "wait.opened")
+        await dev.answer(wait.fields["id"], "secret", "sk-dummy-123456")
+        await run.wait()
+        plan = await run.plan_pr()
+        await run.pr(plan=plan)
+    sent = plan.title + plan.body + git(tmp_path / "origin", "log", "autodev/r1")
+    assert "Use [secret]" in sent and "sk-dummy" not in sent and "private.txt" not in sent
+
+
 async def test_a_set_up_that_fails_on_the_snapshot_proves_nothing(project):
     script = Script([{"package.json": "{}"}, add("test -e package.json"), CLAIM])
     done = await report(project, script, config={"setupCommand": "test -e package.json"})
@@ -103,7 +141,8 @@ async def test_a_proof_gets_a_second_try_is_not_repeated_and_leaves_nothing(proj
         await run.say("Claim it again.")
         assert (await run.wait()).state == "completed"
         assert results(await run.report()) == [("proved", "failed"), ("passes", "passed")]
-    assert log.read_text() == "new\nnew\n\n"
+        assert "It passed only on its second try." in await run.report_markdown()
+    assert log.read_text() == "new\nnew\n\n\n"
     assert git(project, "diff", "--name-only", "main", "autodev/r1") == "app"
 
 
@@ -182,4 +221,4 @@ async def test_the_user_changes_the_list_and_a_lost_clone_still_gives_a_report(p
         shutil.rmtree(status.folder)
         lost = await run.report()
     assert "cannot be read" in lost.needs_you[0]
-    assert lost.outcome == "Run r1: completed. It has not been audited since you added to it."
+    assert lost.outcome == "Run r1: completed. It has changed since its audit."

@@ -13,7 +13,7 @@ from rich.cells import cell_len
 
 from autodev import CheckReport, CommitReport, HeldBack
 from autodev.report import markdown, terminal
-from tests.runs.nights import night, step
+from tests.runs.nights import at, night, step
 from tests.user import DONE
 
 PIECES = (
@@ -80,6 +80,18 @@ def test_no_text_leaves_its_column_in_a_terminal(plain_report, text):
     harmless = click.unstyle(terminal.render(saying(plain_report, "z"), 80))
     assert margins <= {line[:16].strip() for line in harmless.split("\n")}
     assert max(map(cell_len, shown.split("\n"))) <= 80 and "\x1b" not in shown
+
+
+def test_a_proof_is_shown_whole_with_its_spaces_and_line_breaks(plain_report):
+    report = saying(plain_report, f"  'b  c' # {'x ' * 900}\n|| true")
+    for shown in (markdown.render(report), terminal.render(report, 3_000)):
+        assert re.search(r"\$ a  'b  c' # (x )+ ⏎ \|\| true", shown)
+
+
+def test_the_report_has_what_the_user_changed_in_the_goal():
+    user = [at(1, "approve"), at(2, "say", text="And a changelog.")]
+    body = markdown.render(night("propose", step("done", 10), user=user).report)
+    assert "**Amended:** May I?" in body and "**You added:** And a changelog." in body
 
 
 def test_a_long_body_is_cut_with_a_note_and_keeps_its_start(plain_report):

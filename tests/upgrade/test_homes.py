@@ -204,6 +204,12 @@ def test_several_finished_runs_and_a_second_project(old, new, agents, project, o
     old("server", "stop")
 
     assert_whole(before, everything(new))
+    reports = [new.send("report", run=run) for run in ("r1", "r2", "r3")]
+    assert [(it["outcome"], list(it["files"]), len(it["unfinished"])) for it in reports] == [
+        ("Run r1: completed. The audit passed.", ["one"], 0),
+        ("Run r2: stopped. It has not been audited.", [], 1),
+        ("Run r3: completed. The audit passed.", ["three"], 0),
+    ]
 
     new("approve", cwd=other)
     new.awaits("r4", "completed")

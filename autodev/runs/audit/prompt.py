@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
 
 from autodev import events
-from autodev.runs.file_kinds import affects_the_check
+from autodev.runs.file_kinds import affects_the_check, scripts_run_by
 from autodev.runs.record import RunRecord, record_of
 from autodev.runs.repository import Changes
 from autodev.runs.requirements.state import Requirement
@@ -47,7 +47,9 @@ async def auditor_prompt(services: Services, run: RunState) -> str:
     check = run.audit.claim.check
     outcome = f"`{check.command}` passed:\n\n{fenced(check.output)}" if check else "None is set."
     suspect = [path for path in changes.files if affects_the_check(path, run.config.command_text)]
-    requirements = "\n\n".join(line for it in run.requirements for line in _evidence(it, record))
+    requirements = "\n\n".join(
+        line for it in run.requirements for line in _evidence(it, record, changes)
+    )
     return sections(
         ("Audit", _HOW_TO_AUDIT),
         *goal_sections(run),
@@ -81,7 +83,7 @@ def _instruction_sections(files: Mapping[str, str]) -> Iterator[tuple[str, str]]
         yield f"The project's {one_line(path)}, as it was before this run", fenced(shown)
 
 
-def _evidence(it: Requirement, record: RunRecord) -> Iterator[str]:
+def _evidence(it: Requirement, record: RunRecord, changes: Changes) -> Iterator[str]:
     yield f"## {it.id}. [{it.result}, by {it.by}] {it.text}"
     if drop := record.drops.get(it.id):
         yield f"Dropped by {drop.by}: {one_line(drop.why, 1_000)}"
@@ -94,8 +96,11 @@ def _evidence(it: Requirement, record: RunRecord) -> Iterator[str]:
             it.live_proof.files
         )
         yield f"The proof, by {it.live_proof.by}{files}:\n{fenced(ran.proof)}"
+        for path in scripts_run_by(ran.proof, changes.files):
+            yield f"It runs {one_line(path)}, which the team {changes.files[path]}."
         yield f"Before the work it {ran.before}:\n{fenced(tail(ran.before_output, limit))}"
-        yield f"After the work it passed:\n{fenced(tail(ran.output, limit))}"
+        how = "passed on a second try" if ran.flaky else "passed"
+        yield f"After the work it {how}:\n{fenced(tail(ran.output, limit))}"
 
 
 def _earlier_gaps(record: RunRecord) -> Iterator[str]:

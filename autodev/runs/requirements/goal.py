@@ -1,7 +1,7 @@
 """The requirements that a run starts with."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from markdown_it import MarkdownIt
 
@@ -11,6 +11,10 @@ from autodev.runs.requirements.state import MAX_REQUIREMENTS, MAX_TEXT_CHARS, Pr
 from autodev.text import one_line
 
 _MARKDOWN = MarkdownIt().disable("inline")
+# Looser than Markdown, as goals are typed freely. An item goes on over the lines indented under it.
+_UNTICKED = re.compile(
+    r"^( *+)[> ]*(?:[-*+]|\d+[.)]) +\[ \] +(\S.*(?:\n\1 +(?![-*+] |\d+[.)] )\S.*)*)", re.MULTILINE
+)
 
 
 def first_requirements(goal: str, proofs: Sequence[str]) -> tuple[tuple[Requirement, ...], str]:
@@ -19,7 +23,7 @@ def first_requirements(goal: str, proofs: Sequence[str]) -> tuple[tuple[Requirem
     room = MAX_REQUIREMENTS - len(proofs)
     if room < 0:
         raise BadInput(f"A run has at most {MAX_REQUIREMENTS} requirements; give fewer proofs.")
-    items = list(_unticked(goal))
+    items = _unticked(goal)
     wanted = [*((it, None) for it in items[:room]), *((it, Proof(it, USER)) for it in proofs)]
     listed = tuple(
         Requirement(id=id, text=one_line(text, MAX_TEXT_CHARS), by=USER, proof=proof)
@@ -32,11 +36,9 @@ def first_requirements(goal: str, proofs: Sequence[str]) -> tuple[tuple[Requirem
     return listed, warning * (len(items) > room)
 
 
-def _unticked(goal: str) -> Iterator[str]:
-    # Nesting does not matter here, and a list that is indented as a whole would be read as code.
-    lines = goal.removeprefix("\ufeff").splitlines()
-    tokens = _MARKDOWN.parse("\n".join(" ".join(line.split()) for line in lines))
-    for opening, first in zip(tokens, tokens[2:], strict=False):
-        is_item = opening.type == "list_item_open" and first.type == "inline"
-        if is_item and (task := re.fullmatch(r"\[ \]\s(.+)", first.content, re.DOTALL)):
-            yield task[1]
+def _unticked(goal: str) -> list[str]:
+    lines = [re.sub(r"\s", " ", it) for it in goal.removeprefix("\ufeff").expandtabs().splitlines()]
+    for token in _MARKDOWN.parse("\n".join(map(str.strip, lines))):
+        if token.map and (token.type == "fence" or token.content.startswith("<!--")):
+            lines[slice(*token.map)] = [""] * len(range(*token.map))
+    return [item[2] for item in _UNTICKED.finditer("\n".join(lines))]

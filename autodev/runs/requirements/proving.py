@@ -19,13 +19,16 @@ async def run_proofs(
         repository.prove, commands=commands, deadline=anyio.current_time() + commands.timeout_s
     )
     proofs = {it.id: it.live_proof for it in run.requirements if it.live_proof}
-    after = {id: await prove(tip, proof.command, on_tip=True) for id, proof in proofs.items()}
+    after = {
+        id: await prove(tip, proof.command, on_tip=True, retry=True) for id, proof in proofs.items()
+    }
     runs = []
     for id, proof in proofs.items():
         before = None
         if after[id].passed:
             old = await repository.overlay(run.landing.base, tip, partial(_is_needed, proof))
-            before = await prove(old, proof.command, on_tip=False)
+            # One failure of a flaky proof would show nothing.
+            before = await prove(old, proof.command, on_tip=False, retry=after[id].flaky)
         runs.append(ProofRun(id, after[id], before))
     return tuple(runs)
 

@@ -72,6 +72,7 @@ def _event(ran: ProofRun, tip: str) -> events.ProofRan:
         output=ran.after.output,
         before=before.outcome if before else None,
         before_output=before.output if before else "",
+        flaky=ran.after.flaky,
     )
 
 
