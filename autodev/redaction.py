@@ -2,7 +2,12 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, TypeVar, cast
+
+import attrs
+
+T = TypeVar("T")
 
 REDACTED = "[secret]"
 DISTINCTIVE_LENGTH = 8
@@ -76,6 +81,22 @@ class RedactedStream:
         redacted, self._pending = self._redactor.split(data, ended=ended)
         for sink in self._sinks:
             sink(redacted)
+
+
+def map_texts(change: Callable[[str], str], value: T) -> T:
+    """A copy with every text changed, through attrs classes, tuples and mappings."""
+
+    def copy(it: Any) -> Any:
+        if attrs.has(type(it)):
+            fields = attrs.asdict(it, recurse=False)
+            return type(it)(**{name: copy(field) for name, field in fields.items()})
+        if isinstance(it, Mapping):
+            return {copy(key): copy(item) for key, item in it.items()}
+        if isinstance(it, tuple):
+            return tuple(map(copy, it))
+        return change(it) if isinstance(it, str) else it
+
+    return cast(T, copy(value))
 
 
 def distinctive_parts(secret: str) -> set[str]:

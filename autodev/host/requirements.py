@@ -1,6 +1,5 @@
 """The user's side of a run's requirements."""
 
-from autodev.errors import BadInput
 from autodev.host import commands as c
 from autodev.host.context import CommandContext, check_text
 from autodev.report.model import RequirementReport
@@ -22,8 +21,6 @@ async def carry_out(
 
 def check_proof(proof: str) -> None:
     check_text("proof", proof, MAX_PROOF_CHARS)
-    if "\0" in proof:
-        raise BadInput("The proof has a NUL character, which no command can hold.")
 
 
 def _as_call(command: RequirementsCommand) -> RequirementsCall | None:

@@ -99,7 +99,7 @@ def sections(report: Report, most: int) -> list[Section]:
 
 def requirements_section(requirements: Iterable[RequirementReport]) -> Section:
     items = (
-        Item(f"{it.id} {it.result}", tuple(_requirement(it)), _TONES.get(it.result, "doubt"))
+        Item(f"{it.id}. {it.result}", tuple(_requirement(it)), _TONES.get(it.result, "doubt"))
         for it in requirements
     )
     return Section("Requirements", tuple(items))
@@ -182,7 +182,7 @@ def _audit(audit: AuditReport, changed: bool) -> Iterator[Item]:
     if audit.current and not changed:
         yield Item(verdict, tuple((it,) for it in lines if it), "good" if audit.met else "bad")
     else:
-        lines.insert(0, "The run has changed since, and this says nothing about that.")
+        lines.insert(0, "This verdict is from before the run's latest changes.")
         yield Item("Outdated", tuple((it,) for it in lines if it), "doubt")
     if audit.read_first:
         yield Item("Read first", (_in_a_row((Code(place),) for place in audit.read_first),))

@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any
 
-import attrs
 from attrs import Factory, frozen
 
 from autodev import events
 from autodev.errors import AutoDevError
-from autodev.redaction import Redactor
+from autodev.redaction import Redactor, map_texts
 from autodev.report.model import (
     AuditReport,
     CheckReport,
@@ -97,8 +95,8 @@ async def report_of(journal: Journal, run: RunState, status: Status, branch: Bra
         unknown_turns=status.unknown_turns,
         pull_request=_pull_request(record.push) if record.push else None,
     )
-    blanked: Report = _blanked(report, Redactor(branch.secrets))
-    return blanked
+    redactor = Redactor(branch.secrets)
+    return map_texts(lambda text: redactor.text(plain(text)), report)
 
 
 def _requirements(
@@ -183,18 +181,3 @@ def _unfinished(run: RunState, status: Status) -> Iterator[str]:
             yield f"{name} has work that did not land; it is in that worktree."
         elif member.cut_short:
             yield f"{name}'s last turn was cut short."
-
-
-def _blanked(value: Any, redactor: Redactor) -> Any:
-    """Every text of the report, without secrets or control codes."""
-    match value:
-        case str():
-            return redactor.text(plain(value))
-        case tuple():
-            return tuple(_blanked(item, redactor) for item in value)
-        case Mapping():
-            return {_blanked(key, redactor): item for key, item in value.items()}
-        case _ if attrs.has(type(value)):
-            fields = attrs.asdict(value, recurse=False)
-            return type(value)(**{name: _blanked(it, redactor) for name, it in fields.items()})
-    return value

@@ -7,13 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import attrs
-
 from autodev.config.validator import structure
 from autodev.config.values import InvalidValue
 from autodev.engines.provider import Role
 from autodev.errors import AutoDevError, BadInput
-from autodev.redaction import Redactor
+from autodev.redaction import Redactor, map_texts
 from autodev.tool_schema import TOOLS, Tool
 from autodev.tools import asking, browsing  # noqa: F401 (importing a tool's class registers it)
 from autodev.towers import calls  # noqa: F401
@@ -56,15 +54,8 @@ class Toolbox:
             raise BadInput(f"Bad arguments for {tool}: {problems}.") from None
         # What goes to the browser is never stored, and may be a password that a page needs.
         if not isinstance(call, browsing.BrowserTool):
-            call = self._redacted(call)
+            call = map_texts(self._redactor.text, call)
         return await self.handle(call.as_call() if hasattr(call, "as_call") else call)
-
-    def _redacted(self, value: Any) -> Any:
-        if attrs.has(type(value)):
-            return type(value)(*self._redacted(attrs.astuple(value, recurse=False)))
-        if isinstance(value, tuple):
-            return tuple(map(self._redacted, value))
-        return self._redactor.text(value) if isinstance(value, str) else value
 
 
 class ToolGateway:

@@ -199,7 +199,7 @@ def test_doctor_finds_what_would_spoil_the_night_and_leaves_nothing(autodev, age
 def test_the_demo_shows_a_whole_run(env):
     shown = subprocess.run([*AUTODEV, "demo"], env=env, capture_output=True, text=True, check=True)
     story = ["scripted", "failed", "hit a limit", "found a gap", "was returned", "r1 completed"]
-    story += ["$ autodev report", "Needs your eyes", "1 proved      Words"]
+    story += ["$ autodev report", "Needs your eyes", "1. proved     Words"]
     places = [shown.stdout.index(moment) for moment in story]
     assert places == sorted(places)
 

@@ -165,6 +165,7 @@ async def test_an_agent_cannot_weaken_the_users_requirements(project):
     calls = [drop(1), drop(2), prove(2, "true"), prove(1, "test -e a"), prove(1, "true"), drop(9)]
     calls += [{"add": [{"text": "Lost with the rest"}], **drop(1)}]
     calls += [{"add": [{"text": "Has a", "proof": "true"}]}, {"prove": {"id": 1, "text": "Easy"}}]
+    calls += [{"add": [{"text": "Cannot run", "proof": "true\0"}]}]
     calls += [{"add": [{"text": f"Number {n}"} for n in range(99)]}]
     script = Script([*(("requirements", it) for it in calls), {"a": "", "b": ""}, CLAIM])
     done = await report(project, script, "- [ ] Has a", proofs=["test -e b"])
@@ -172,7 +173,7 @@ async def test_an_agent_cannot_weaken_the_users_requirements(project):
         ("Has a", "user", "test -e a", "dev", "proved"),
         ("test -e b", "user", "test -e b", "user", "proved"),
     ]
-    assert len(script.refusals) == 9 and "at most 100" in script.refusals[-1]
+    assert len(script.refusals) == 10 and "at most 100" in script.refusals[-1]
     assert "Only the user can drop requirement 1" in script.refusals[0]
 
 

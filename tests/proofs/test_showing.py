@@ -123,6 +123,6 @@ def test_the_commands_from_start_to_report(autodev, agents, project):
     autodev.awaits_status(state="completed")
     report = json.loads(autodev("report", "--json").stdout)
     assert [it["result"] for it in report["requirements"]] == ["proved", "proved", "dropped"]
-    assert "- **2 proved:** `$ test -e b` (user)" in autodev("report", "--markdown").stdout
+    assert "- **2. proved:** `$ test -e b` (user)" in autodev("report", "--markdown").stdout
     in_a_turn = {"AUTODEV_TOKEN": "any"}
     assert "Only the user" in autodev("requirements", "drop", "1", env=in_a_turn, expect=1).stderr

@@ -153,7 +153,7 @@ def test_the_report_tells_what_was_proved_from_what_was_only_said(autodev, agent
         assert "Run r1: running. It has not been audited." in shown
         assert "6 requirements: 1 failing, 1 proved, 3 only passing, 1 dropped." in shown
     assert "Fails Requirement 3: 212 is written 212th" in text
-    assert f"3 fails 212 is written 212th (dev) $ {HUNDREDS} (dev) It failed: " in text
+    assert f"3. fails 212 is written 212th (dev) $ {HUNDREDS} (dev) It failed: " in text
     assert "- **Fails:** Requirement 3: 212 is written 212th\n" in markdown
 
     (agents.notes / "go-on").touch()
@@ -196,10 +196,10 @@ def test_the_report_tells_what_was_proved_from_what_was_only_said(autodev, agent
         assert "The check passes. 1 reservation and 1 assumption to read." in shown
     shows_nothing = "It passed before too, so it shows nothing about this work."
     for said in (
-        f"1 proved 1011 is written 1011th (user) $ {THOUSANDS} (dev) "
+        f"1. proved 1011 is written 1011th (user) $ {THOUSANDS} (dev) "
         f"Before, it failed: {cause} · {last_line}",
-        f"4 passes 21 is still written 21st (dev) $ {TWENTIES} (dev) {shows_nothing}",
-        f"5 passes The docs are still right (dev) $ true (dev) {shows_nothing}",
+        f"4. passes 21 is still written 21st (dev) $ {TWENTIES} (dev) {shows_nothing}",
+        f"5. passes The docs are still right (dev) $ true (dev) {shows_nothing}",
         f"Dropped Requirement 6, by dev: {WHY_DROPPED}",
         "Test deleted test_large.py",
         f"Assumed {ASSUMPTION}",
@@ -208,11 +208,11 @@ def test_the_report_tells_what_was_proved_from_what_was_only_said(autodev, agent
     ):
         assert said in text
     for said in (
-        f"**1 proved:** 1011 is written 1011th (user)\n  - `$ {THOUSANDS}` (dev)\n"
+        f"**1. proved:** 1011 is written 1011th (user)\n  - `$ {THOUSANDS}` (dev)\n"
         f"  - Before, it failed: `{cause}` · `{last_line}`",
-        f"**4 passes:** 21 is still written 21st (dev)\n  - `$ {TWENTIES}` (dev)\n"
+        f"**4. passes:** 21 is still written 21st (dev)\n  - `$ {TWENTIES}` (dev)\n"
         f"  - {shows_nothing}",
-        f"**5 passes:** The docs are still right (dev)\n  - `$ true` (dev)\n  - {shows_nothing}",
+        f"**5. passes:** The docs are still right (dev)\n  - `$ true` (dev)\n  - {shows_nothing}",
         f"**Dropped:** Requirement 6, by dev: {WHY_DROPPED}",
         "**Test deleted:** `test_large.py`",
         "**Assumed:** " + ASSUMPTION.replace("_", r"\_"),

@@ -2,7 +2,9 @@
 
 from attrs import frozen
 
+from autodev.errors import BadInput
 from autodev.report.model import Result
+from autodev.text import plain
 
 MAX_REQUIREMENTS = 100
 MAX_TEXT_CHARS = 1_000
@@ -15,6 +17,10 @@ class Proof:
     by: str
     files: tuple[str, ...] = ()
     """Files or folders, other than tests, that it needs in order to run on the snapshot."""
+
+    def __attrs_post_init__(self) -> None:
+        if plain(self.command) != self.command:  # it could not be shown as it is, or not be run
+            raise BadInput("A proof cannot hold control characters, other than tabs and newlines.")
 
 
 @frozen(kw_only=True)
