@@ -12,12 +12,12 @@ pytestmark = pytest.mark.slow
 
 THE_FILE = """
 from autodev.engines.provider import Failed, Finished
-from autodev.engines.providers.agent_cli import AgentCli, Descriptor
+from autodev.engines.providers.agent_cli import AgentCli, CliDescriptor
 from autodev.engines.providers.program import launch
 
 
 class Parrot(AgentCli):
-    cli = Descriptor(
+    cli = CliDescriptor(
         program="parrot-cli",
         install="pip install parrot",
         login=("hello",),
