@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Self, dataclass_transform
 from attrs import Factory, field, frozen
 
 from autodev.codec import SPARSE, Tags, decode, iso, stored
-from autodev.report.model import Outcome, Risk
+from autodev.report.model import CommandOutcome, Risk
 
 _CLASSES = Tags()
 
@@ -262,7 +262,7 @@ class ProofRan(EventData, event="proof.ran"):
     commit: str
     result: str
     output: str
-    before: Outcome | None
+    before: CommandOutcome | None
     before_output: str
     flaky: bool
 

@@ -1,6 +1,7 @@
 """The rules of the source's layout that import-linter cannot state."""
 
 import ast
+import importlib
 import inspect
 import re
 import typing
@@ -73,6 +74,14 @@ def test_every_class_that_the_public_api_reaches_is_exported():
     errors = {it for it in vars(autodev.errors).values() if isinstance(it, type)}
     assert {autodev.EngineSpec, autodev.Finding} <= found and errors <= public
     assert found - public <= {events.EventData}
+
+
+def test_each_export_is_the_one_that_type_checkers_see():
+    for node in ast.walk(ast.parse(Path(autodev.__file__).read_text())):
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("autodev."):
+            module = importlib.import_module(node.module)
+            for it in node.names:
+                assert getattr(autodev, it.name) is getattr(module, it.name), it.name
 
 
 def test_the_table_of_events_is_the_classes():

@@ -38,7 +38,7 @@ def show_night(night: Night, width: int) -> None:
     show(f"{status.state.capitalize()}{reason} at {_clock(night, _last_minute(night))}", bold=True)
     if status.detail:
         show(status.detail)
-    if night.report.requirements:
+    if night.report and night.report.requirements:
         show(tally(night.report.requirements))
     show()
     _show_lanes(night, width)

@@ -6,7 +6,7 @@ from typing import Literal
 from attrs import field, frozen
 
 Result = Literal["proved", "passes", "fails", "unproved", "dropped", "open"]
-Outcome = Literal["passed", "failed", "could not run"]
+CommandOutcome = Literal["passed", "failed", "could not run"]
 Risk = Literal["low", "medium", "high"]
 
 
@@ -19,7 +19,7 @@ class RequirementReport:
     proof: str | None
     proof_by: str | None
     result: Result
-    before: Outcome | None
+    before: CommandOutcome | None
     """How the proof did on the snapshot, if it passes on the tip."""
     last_line: str | None
     """Of the proof's failure: on the tip if it `fails`, and otherwise on the snapshot."""

@@ -8,7 +8,7 @@ from attrs import field, frozen
 
 from autodev.codec import SPARSE
 from autodev.forge.port import Remote
-from autodev.report.model import Outcome, Result
+from autodev.report.model import CommandOutcome, Result
 
 
 @frozen
@@ -48,7 +48,7 @@ class CheckResult:
     """It passed only on a second try."""
 
     @property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> CommandOutcome:
         return "passed" if self.passed else "could not run" if self.obstacle else "failed"
 
     @property

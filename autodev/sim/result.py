@@ -29,7 +29,8 @@ class Span:
 @frozen(kw_only=True)
 class Night:
     status: Status
-    report: Report
+    report: Report | None = None
+    """A simulated night always has one."""
     events: Sequence[Json] = field(repr=False)
     """As `autodev log --json` prints them, each with `min`: the minutes since the run began."""
     morning: Morning | None

@@ -115,13 +115,18 @@ def differences(old, new, path="", ignore=()):
         yield f"{path} was {old!r}, and is {new!r}"
 
 
+_EXACT = ("run", "state", "mode", "kind", "name", "event")
+
+
 def shape_differences(old, new, path=""):
     """The same for two separate runs, whose times, hashes and wording need not agree."""
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old:
             if key not in new:
                 yield f"{path}.{key} is gone"
-            elif key in ("run", "state", "mode", "kind", "name", "event") and old[key] != new[key]:
+            elif key == "enum":
+                yield from (f"{path} no longer takes {it}" for it in old[key] if it not in new[key])
+            elif key in _EXACT and not isinstance(old[key], dict) and old[key] != new[key]:
                 yield f"{path}.{key} was {old[key]!r}, and is {new[key]!r}"
             else:
                 yield from shape_differences(old[key], new[key], f"{path}.{key}")

@@ -96,6 +96,7 @@ class DueTurnsStart(LimitTracker):
     """While another turn may run, nobody who is due a turn and has a usable engine waits."""
 
     _RETRY_MIN = (0, 1, 2, 4, 8, 15, 30)
+    _ERROR_WAITS_S = (0, 5, 30, 120, 600)
 
     def __init__(self) -> None:
         super().__init__()
@@ -125,7 +126,9 @@ class DueTurnsStart(LimitTracker):
             elif outcome == "failed" or (outcome == "limited" and not turn.resets_at):
                 minutes = next(iter(self._RETRY_MIN[self._failures[name] :]), 60)
                 self._failures[name] += 1
-                self._retry_at[name] = event.at + timedelta(minutes=minutes)
+                # A failure on our own side has a delay of its own, which others' turns do not end.
+                own_s = self._ERROR_WAITS_S[min(run.usage.errors, 4)]
+                self._retry_at[name] = event.at + timedelta(seconds=max(minutes * 60, own_s))
 
     def idle(self, run: RunState, repository: InMemoryRepository) -> None:
         busy = self._working or repository.checking
