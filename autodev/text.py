@@ -41,7 +41,12 @@ def sections(*parts: tuple[str, str]) -> str:
     return "\n\n".join(f"# {title}\n\n{body}" for title, body in parts if body) + "\n"
 
 
+def backticks_around(text: str, at_least: int = 1) -> str:
+    """More of them than the text has in a row."""
+    return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
 def fenced(text: str) -> str:
     """In a fence that the text cannot close, so that it cannot pose as another section."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    fence = backticks_around(text, at_least=3)
     return f"{fence}\n{text.rstrip()}\n{fence}"

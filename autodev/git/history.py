@@ -1,7 +1,7 @@
 """Reading, writing and merging commits and trees. None of it needs a worktree."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -103,9 +103,7 @@ def lines_removed(git: Git, old: str, new: str) -> dict[str, int]:
 
 def partly_changed(git: Git, old: str, new: str, wanted: Callable[[str], bool]) -> str:
     """The old tree, with the new one's version of each wanted path."""
-    # Each entry is ":MODE MODE BLOB BLOB STATUS" and a name; mode 0 removes a file.
-    fields = git.names("diff-tree", "-r", "--no-renames", old, new)
-    entries = zip(map(str.split, fields[::2]), fields[1::2], strict=True)
+    entries = _raw_diff(git, "-r", "--no-renames", old, new)
     changes = (f"{entry[1]} {entry[3]}\t{name}" for entry, name in entries if wanted(name))
     with TemporaryDirectory(prefix="autodev-") as scratch:
         staged = git.using(GIT_INDEX_FILE=Path(scratch, "index"))
@@ -153,7 +151,11 @@ def newly_marked(git: Git, old: str, new: str) -> tuple[str, ...]:
         content = git.run("cat-file", "blob", blob).stdout if int(blob, 16) else b""
         return len(re.findall(_MARKER.encode(), content, re.MULTILINE))
 
-    # Each entry is ":MODE MODE BLOB BLOB STATUS" and a name; an absent blob is all zeros.
-    fields = git.names("diff-tree", *_TOUCHING_MARKERS, old, new)
-    entries = zip(map(str.split, fields[::2]), fields[1::2], strict=True)
+    entries = _raw_diff(git, *_TOUCHING_MARKERS, old, new)
     return readable_names(name for entry, name in entries if markers(entry[3]) > markers(entry[2]))
+
+
+def _raw_diff(git: Git, *args: str) -> Iterator[tuple[list[str], str]]:
+    """Each is ":MODE MODE BLOB BLOB STATUS" and a name. An absent side is all zeros."""
+    fields = git.names("diff-tree", *args)
+    return zip(map(str.split, fields[::2]), fields[1::2], strict=True)

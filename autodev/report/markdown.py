@@ -5,7 +5,7 @@ import re
 from autodev.report import layout
 from autodev.report.defusing import defused_code, defused_prose
 from autodev.report.model import Report
-from autodev.text import one_line
+from autodev.text import backticks_around, one_line
 
 _MOST_LISTED = 50
 _LONGEST_TEXT = 4_000
@@ -34,7 +34,7 @@ def _part(text: str) -> str:
     if not isinstance(text, layout.Code):
         return _escaped(text)
     code = defused_code(text)
-    ticks = "`" * (1 + max(map(len, re.findall("`+", code)), default=0))
+    ticks = backticks_around(code)
     return f"{ticks} {code} {ticks}" if "`" in code else f"`{code}`"
 
 

@@ -106,7 +106,10 @@ def _requirements(
     for it in run.requirements:
         result, ran = it.result_on(run.landing.tip), record.proofs.get(it.id)
         drop, replaced = record.drops.get(it.id), [e for e in record.replacements if e.id == it.id]
-        cause, last_line = _failure(ran) if ran and ran.result == result else (None, None)
+        if ran and ran.result != result:  # outdated, or dropped since
+            ran = None
+        cause, last_line = _failure(ran) if ran else (None, None)
+        scripts = scripts_run_by(it.live_proof.command, files) if it.live_proof else ()
         listed.append(
             RequirementReport(
                 id=it.id,
@@ -115,13 +118,11 @@ def _requirements(
                 proof=it.proof.command if it.proof else None,
                 proof_by=it.proof.by if it.proof else None,
                 result=result,
-                before=ran.before if ran and result in ("proved", "passes") else None,
+                before=ran.before if ran else None,
                 last_line=last_line,
                 cause=cause,
-                flaky=bool(ran and ran.flaky and ran.result == result),
-                changed_scripts=scripts_run_by(it.live_proof.command, files)
-                if it.live_proof
-                else (),
+                flaky=bool(ran and ran.flaky),
+                changed_scripts=scripts,
                 dropped_by=drop.by if drop else None,
                 dropped_why=drop.why if drop else None,
                 replaced=tuple(str(change.replaced) for change in replaced),
